@@ -1,0 +1,47 @@
+# A thin front to CMake. docs/contributing.md describes the targets.
+JOBS ?= $(shell nproc)
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all demo test guests test-guests test-sanitizers lint bench clean
+
+all:
+	cmake -S . -B build --log-level=WARNING
+	cmake --build build -j $(JOBS)
+
+demo:
+	@scripts/install-packages build
+	@$(MAKE) all
+	@scripts/demo
+
+test:
+	@scripts/install-packages build 'test*'
+	cmake -S . -B build --log-level=WARNING -DTALLY_TESTS=ON
+	cmake --build build -j $(JOBS)
+	@scripts/run-tests build -j $(JOBS)
+
+test-sanitizers:
+	@scripts/install-packages build 'test*'
+	cmake -S . -B build/sanitize --log-level=WARNING -DTALLY_TESTS=ON -DTALLY_SANITIZE=address,undefined
+	cmake --build build/sanitize -j $(JOBS)
+	@scripts/run-tests build/sanitize -j $(JOBS)
+
+guests:
+	@scripts/install-packages build 'guests*'
+	tests/guests/build
+
+test-guests:
+	@scripts/install-packages build 'guests*'
+	tests/guests/run
+
+lint:
+	@scripts/install-packages build 'test*' lint
+	scripts/lint
+
+bench:
+	@scripts/install-packages build 'test*' 'guests*' 'bench*'
+	cmake -S . -B build --log-level=WARNING -DTALLY_TESTS=ON
+	cmake --build build -j $(JOBS)
+	bench/run
+
+clean:
+	rm -rf build

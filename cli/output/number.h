@@ -1,0 +1,25 @@
+/* Numbers as text, the same in every locale. */
+#ifndef OUTPUT_NUMBER_H
+#define OUTPUT_NUMBER_H
+
+#include "base/value.h"
+
+#include <stddef.h>
+
+struct number_text {
+    char digits[40];
+    size_t length;
+};
+
+/* For people: 1,234,567, and about four significant digits of a fraction. */
+struct number_text number_grouped(uint64_t integer);
+struct number_text number_rounded(double number);
+/* "~" marks an estimate, and "-" stands for what is unavailable. */
+struct number_text number_for_people(const struct value *value);
+
+/* For programs: no grouping, and nothing for what is unavailable. */
+struct number_text number_integer(uint64_t integer);
+struct number_text number_precise(double number);
+struct number_text number_for_programs(const struct value *value);
+
+#endif

@@ -1,0 +1,46 @@
+/* A table of text, written aligned, as CSV, as Markdown or as HTML. */
+#ifndef OUTPUT_TABLE_H
+#define OUTPUT_TABLE_H
+
+#include "base/value.h"
+#include "base/vector.h"
+#include "output/output.h"
+
+enum alignment {
+    ALIGN_LEFT,
+    ALIGN_RIGHT
+};
+
+struct table_cell {
+    const char *text;
+    const char *plain; /* for CSV, where it differs: a number without grouping */
+    enum style style;
+};
+
+struct table_column {
+    const char *title;
+    enum alignment alignment;
+    size_t width; /* at least this wide */
+};
+
+/* Set `arena`, add the columns, then the cells row by row. */
+struct table {
+    struct arena *arena;
+    VECTOR(struct table_column) columns;
+    VECTOR(struct table_cell) cells;
+    bool no_header;
+};
+
+void table_column(struct table *table, const char *title, enum alignment alignment);
+void table_cell(struct table *table, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
+void table_integer(struct table *table, enum style style, uint64_t integer);
+void table_number(struct table *table, enum style style, double number);
+/* "~" marks an estimate, and "-" stands for what is unavailable. */
+void table_value(struct table *table, enum style style, const struct value *value);
+/* Leaves the rest of the row empty. */
+void table_end_row(struct table *table);
+
+/* Text leaves out columns with no cells, and wraps the last column to the terminal. */
+void table_write(struct table *table, struct output *output);
+
+#endif

@@ -1,0 +1,10 @@
+/* Reads saved counts: Tally's own files, perf stat output, or a table of events and counts. */
+#ifndef REPORT_LOAD_H
+#define REPORT_LOAD_H
+
+#include "result/result.h"
+
+/* Fills a result that has only its arena set, with the metrics that the file holds. "-" is stdin. */
+int result_load(struct result *result, const char *path, tally_error *error);
+
+#endif

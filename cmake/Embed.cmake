@@ -1,0 +1,29 @@
+# tally_embed(TARGET SYMBOL FOLDER) builds every file below FOLDER into TARGET, as
+# `const struct embedded_file SYMBOL[]` (src/base/embedded.h).
+function(tally_embed target symbol folder)
+  file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*)
+  set(definitions "")
+  set(table "")
+  set(paths "")
+  foreach(name IN LISTS names)
+    list(LENGTH paths number)
+    set(label ${symbol}_${number})
+    list(APPEND paths ${folder}/${name})
+    string(APPEND definitions
+      "__asm__(\".pushsection .rodata\\n${label}: .incbin \\\"${folder}/${name}\\\"\\n\"\n"
+      "        \"${label}_end: .byte 0\\n.popsection\");\n"
+      "extern const char ${label}[] HIDDEN, ${label}_end[] HIDDEN;\n")
+    string(APPEND table "    {\"${name}\", ${label}, ${label}_end},\n")
+  endforeach()
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.c)
+  file(CONFIGURE OUTPUT ${source} @ONLY CONTENT
+"/* ccache:disable, since it cannot see the included files. */
+#include \"base/embedded.h\"
+#define HIDDEN __attribute__((visibility(\"hidden\")))
+@definitions@const struct embedded_file @symbol@[] = {
+@table@    {0},
+};
+")
+  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${paths}")
+  target_sources(${target} PRIVATE ${source})
+endfunction()

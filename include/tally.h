@@ -1,0 +1,8 @@
+/* Tally counts what a CPU does, by name. docs/library.md is the manual. */
+#ifndef TALLY_H
+#define TALLY_H
+
+#include "tally/catalog.h"
+#include "tally/status.h"
+
+#endif

@@ -1,0 +1,26 @@
+/* perf_event_open, for everything that calls it: counting, user-space reads and sampling. */
+#ifndef BACKEND_PERF_SYSCALL_H
+#define BACKEND_PERF_SYSCALL_H
+
+#include "backend/backend.h"
+
+#include <linux/perf_event.h>
+
+/* Zeroes `attr`, then fills in what to count; how to count it is left to the caller. */
+void perf_attr_of(const struct event_part *part, struct perf_event_attr *attr);
+
+/* A descriptor that closes on exec, or -1 and errno. `leader` is -1 for a new group. */
+int perf_open(struct perf_event_attr *attr, struct target target, int leader);
+
+/* The true cause behind an errno of perf_open, with the smallest fix. */
+void perf_explain(struct machine *machine, const struct event_part *part, struct target target,
+                  int code, struct refusal *refusal);
+
+/*
+ * Tries each event alone on `target`. One that opens only for user mode is narrowed, and renamed
+ * with ":u", where that keeps its meaning. One that cannot be counted becomes unavailable.
+ */
+int perf_admit(struct machine *machine, struct arena *arena, event_list *events,
+               struct target target, tally_error *error);
+
+#endif

@@ -1,0 +1,20 @@
+/* Whole files in and out. Errors come back in errno. */
+#ifndef BASE_FILE_H
+#define BASE_FILE_H
+
+#include "base/arena.h"
+#include "base/text.h"
+
+/* The contents have a NUL after them. Past `limit` bytes it fails with EFBIG. */
+int file_read(struct arena *arena, const char *path, size_t limit, struct text *contents);
+
+/* Retries after signals and short writes. */
+int file_write_all(int descriptor, struct text contents);
+
+/* Readers see the old file or the new one, whole. Keeps its mode, and follows symbolic links. */
+int file_replace(const char *path, struct text contents);
+
+/* Whether file_replace could work now. Changes nothing. */
+int file_check_replaceable(const char *path);
+
+#endif

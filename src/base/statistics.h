@@ -1,0 +1,22 @@
+#ifndef BASE_STATISTICS_H
+#define BASE_STATISTICS_H
+
+#include <stdint.h>
+
+/* A summary of samples in constant memory. A zeroed struct holds none. */
+struct statistics {
+    uint64_t count;
+    double mean, squared_deviations, minimum, maximum;
+};
+
+void statistics_add(struct statistics *statistics, double sample);
+/* The sample variance; 0 below two samples. */
+double statistics_variance(const struct statistics *statistics);
+
+/* How many standard errors a two-sided 95% interval spans on each side. */
+double student_t_95(double degrees_of_freedom);
+
+/* The library does without libm. 0 for a negative number. */
+double square_root(double number);
+
+#endif

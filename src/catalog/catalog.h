@@ -1,0 +1,58 @@
+/*
+ * The catalog's text, as records: syntax, inheritance and look-up. What a record means is up to
+ * the module that reads its kind. docs/catalog.md describes the format.
+ */
+#ifndef CATALOG_CATALOG_H
+#define CATALOG_CATALOG_H
+
+#include "base/embedded.h"
+#include "base/vector.h"
+
+/* The built-in files and the user's. */
+struct catalog;
+/* One CPU's records, with all that it inherits. Lives as long as its catalog. */
+struct catalog_cpu;
+
+/* KIND NAME key=value flag key="with spaces" "Description" */
+struct record {
+    struct text kind, name;
+    struct text body; /* the rest, with its continuation lines */
+    const struct embedded_file *file;
+};
+
+typedef VECTOR(struct record) record_list;
+
+/* `user_files` come after the built-in ones, end with a NULL name, and may be NULL. */
+struct catalog *catalog_open(const struct embedded_file *user_files, tally_error *error);
+/* With the files of the user's data folder, which are mapped as they are needed. */
+struct catalog *catalog_open_with_user_data(tally_error *error);
+void catalog_close(struct catalog *catalog);
+
+/* By name or alias. "generic" has what every CPU has. A wrong name suggests the nearest. */
+struct catalog_cpu *catalog_cpu_named(struct catalog *catalog, struct text name,
+                                      tally_error *error);
+/* The `cpu` records. */
+int catalog_cpus(struct catalog *catalog, struct arena *arena, record_list *cpus,
+                 tally_error *error);
+const char *catalog_cpu_name(const struct catalog_cpu *cpu);
+
+/* The last record of that kind and name, in any letter case. */
+bool catalog_find(struct catalog_cpu *cpu, const char *kind, struct text name,
+                  struct record *record);
+/* Every record of a kind that no later one replaces, in the order of first appearance. */
+int catalog_list(struct catalog_cpu *cpu, const char *kind, struct arena *arena,
+                 record_list *records, tally_error *error);
+
+/* Without its quotes. A flag has an empty value. */
+bool record_attribute(const struct record *record, const char *key, struct text *value);
+/* Steps through the attributes, which may repeat; `rest` starts as the record's body. */
+bool record_next_attribute(struct text *rest, struct text *key, struct text *value);
+/* Leaves `number` alone if the key is absent, and fails if its value is no number. */
+int record_number(const struct record *record, const char *key, uint64_t *number,
+                  tally_error *error);
+/* Empty if there is none. */
+struct text record_description(const struct record *record);
+/* Puts the record's file and line before the message, and gives -1. */
+int record_blame(const struct record *record, tally_error *error);
+
+#endif

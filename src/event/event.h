@@ -1,0 +1,81 @@
+/* From an event's name to what the hardware or the kernel must be told. */
+#ifndef EVENT_EVENT_H
+#define EVENT_EVENT_H
+
+#include "base/value.h"
+#include "event/machine.h"
+
+/* Where a core event can be counted. Bit N of a mask is counter N. */
+struct constraints {
+    uint64_t general;         /* to be intersected with the counters that exist */
+    uint64_t fixed;           /* empty if a modifier rules the fixed counter out */
+    bool needs_pair;          /* an even counter and the next */
+    bool halves_counters;     /* with SMT on, a thread may use only half of its counters */
+    bool needs_slots;         /* read through the slots counter, which must lead its group */
+    bool is_slots;
+    bool alone;               /* no other event may be on a general counter */
+    uint32_t extra_registers[2]; /* any one of these MSRs holds config1; 0 for none */
+    struct text set;          /* names a `set` record; empty for none */
+    struct text exclusive;    /* one event of this class at a time; empty for none */
+};
+
+/* One counter's worth of an event. */
+struct event_part {
+    enum pmu_kind kind;
+    const char *pmu_name;
+    const struct pmu *pmu;        /* NULL off the host, and for the kernel's built-in types */
+    const struct core_type *core; /* for PMU_CORE */
+
+    /* As in struct perf_event_attr. */
+    uint32_t type;
+    uint64_t config, config1, config2, config3;
+    uint32_t breakpoint_type;
+    bool exclude_user, exclude_kernel, pinned;
+    unsigned precise;
+
+    /*
+     * The config that the CPU's own register takes. It differs from `config` for the kernel's
+     * generic events, and is unknown for those that the catalog cannot map.
+     */
+    bool has_native;
+    uint64_t native;
+
+    struct constraints constraints;
+    enum sharing sharing;
+    double scale;    /* a count times this is in the event's unit; 1 for most */
+    size_t term;     /* parts with the same term count one thing on different core types */
+};
+
+/* The sum of its parts. */
+struct event {
+    const char *name;     /* as the user wrote it */
+    const char *resolved; /* in full, as in "L2_RQSTS.MISS:u" or "A + B" */
+    const char *unit;     /* "" for a plain count */
+    VECTOR(struct event_part) parts;
+
+    enum privilege privilege;
+    bool privilege_chosen; /* by the user, so never to be narrowed */
+    bool kernel_only;      /* reads 0 when narrowed to user mode */
+    unsigned group;        /* events in the same braces share a number; 0 outside braces */
+
+    /* A real name that this machine cannot count has no parts, and these instead. */
+    tally_cause cause;
+    const char *reason;
+};
+
+typedef VECTOR(struct event) event_list;
+
+/* Fails on a wrong name, modifier or value. The event points into `arena` and `machine`. */
+int event_resolve(struct machine *machine, struct arena *arena, struct text name,
+                  struct event *event, tally_error *error);
+/* Appends the events of a list such as "cycles,{a,b}:u,cpu/event=1,umask=2/". */
+int event_resolve_list(struct machine *machine, struct arena *arena, struct text names,
+                       event_list *events, tally_error *error);
+
+/* Whether two events count the same thing, however they are spelled. */
+bool event_same(const struct event *left, const struct event *right);
+
+/* The whole PERFEVTSEL, PMEVTYPER or PMC value of a core part: enabled, with no interrupt. */
+uint64_t event_register_value(const struct event_part *part);
+
+#endif

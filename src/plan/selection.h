@@ -1,0 +1,30 @@
+/* What the user asked to count: events and metrics by name, resolved for one machine. */
+#ifndef PLAN_SELECTION_H
+#define PLAN_SELECTION_H
+
+#include "event/event.h"
+#include "metric/metric.h"
+
+struct selection {
+    event_list events;  /* those asked for, in order; then those that only metrics need */
+    size_t asked_count; /* how many were asked for */
+    struct metric_set metrics;
+    index_list event_of_input; /* for each of the metrics' inputs; NO_INDEX for the duration */
+    constant_list constants;   /* as the formulas were folded, for the result to keep */
+};
+
+struct selection_request {
+    string_list events, metrics; /* each item is one -e or -M list */
+    bool default_if_empty;       /* with neither, take the catalog's default summary */
+    constant_list constants;     /* override the machine's */
+};
+
+/* A metric's input that this machine lacks becomes an unavailable event, not a failure. */
+int selection_make(struct selection *selection, struct arena *arena, struct machine *machine,
+                   const struct selection_request *request, tally_error *error);
+
+/* The machine's catalogs and constants, for those who choose metrics without counting. */
+int metric_context_of(struct metric_context *context, struct arena *arena, struct machine *machine,
+                      const constant_list *overrides, tally_error *error);
+
+#endif

@@ -1,0 +1,62 @@
+# shellcheck shell=bash
+# What the command's tests share. Any failing command fails the test.
+trap 'echo "failed at ${BASH_SOURCE[0]:-}:$LINENO: $BASH_COMMAND" >&2' ERR
+
+fail() {
+    echo "FAILED: $*" >&2
+    exit 1
+}
+
+skip() {
+    echo "SKIPPED: $*"
+    exit 77
+}
+
+# expect_exit STATUS COMMAND...: leaves the command's output in the files out and err.
+expect_exit() {
+    local status=0
+    "${@:2}" >out 2>err || status=$?
+    ((status == $1)) || fail "${*:2} gave $status, not $1: $(cat out err)"
+}
+
+expect_equal() { [[ $1 == "$2" ]] || fail "got '$1', expected '$2'"; }
+
+# expect_between NUMBER LOW HIGH
+expect_between() {
+    jq -en --argjson n "$1" "(\$n | type) == \"number\" and \$n >= $2 and \$n <= $3" >/dev/null ||
+        fail "$1 is not between $2 and $3"
+}
+
+# expect_text FILE TEXT, and its opposite.
+expect_text() { grep -qF -- "$2" "$1" || fail "no '$2' in: $(cat "$1")"; }
+expect_no_text() { ! grep -qF -- "$2" "$1" || fail "unexpected '$2' in: $(cat "$1")"; }
+
+# expect_json FILE FILTER: the jq filter must give true.
+expect_json() { jq -e "$2" "$1" >/dev/null || fail "not true: $2 in: $(cat "$1")"; }
+
+# count_of FILE EVENT [KEY] and metric_of FILE NAME [KEY] read a result's totals. An event that
+# Tally narrowed to user mode is found under its plain name too.
+count_of() {
+    jq -r --arg name "$2" \
+        "first(.counts[] | select(.event == \$name or .event == \$name + \":u\")).${3:-value}" "$1"
+}
+metric_of() { jq -r --arg name "$2" ".metrics[] | select(.name == \$name).${3:-value}" "$1"; }
+
+need_root() { ((EUID == 0)) || skip "needs root"; }
+
+# as_nobody COMMAND...: runs copies of the built programs, since nobody may not reach the build.
+as_nobody() {
+    need_root
+    if [[ ! -d nobody ]]; then
+        mkdir -m 755 nobody
+        cp -R "$BUILD/tally" "$BUILD"/programs/* nobody
+        [[ ! -d $BUILD/libexec ]] || cp -R "$BUILD/libexec" nobody
+        chmod -R a+rX nobody
+    fi
+    setpriv --reuid=65534 --regid=65534 --clear-groups env PATH="$PWD/nobody:/usr/bin:/bin" "$@"
+}
+
+# with_double NAME COMMAND...: loads tests/doubles/NAME.c into the command.
+with_double() {
+    LD_PRELOAD=$BUILD/doubles/$1.so ASAN_OPTIONS=verify_asan_link_order=0 "${@:2}"
+}

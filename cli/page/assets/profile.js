@@ -1,0 +1,74 @@
+// The sections of a sampling profile.
+
+const MODULE_COLUMN = { title: "Module", kind: "muted tight", cell: (row) => row.module };
+
+function samplingFacts(sampled) {
+  return facts([
+    ["Sampled event", sampled.event],
+    ["Every", sampled.every],
+    ["Samples", formatNumber(sampled.samples)],
+    ["Lost", formatNumber(sampled.lost)],
+    ["Throttled", formatNumber(sampled.throttled)],
+    ["Whole stacks", sampled.samples ? formatPercent(100 - (100 * sampled.incomplete_stacks) / sampled.samples) : null],
+    ["Shares are", statusBadge({ status: "estimated", reason: "taken from samples" })],
+  ]);
+}
+
+function functionsSection(sampled, flame) {
+  function highlight(frame) {
+    flame.search(frame.name, (other) => other === frame);
+    flame.element.scrollIntoView({ block: "nearest" });
+  }
+  const columns = [
+    { title: "Self", kind: "number", cell: (row) => shareBar(row.self_percent) },
+    { title: "Samples", kind: "number", cell: (row) => formatNumber(row.self_samples) },
+    { title: "Total", kind: "number", cell: (row) => shareBar(row.total_percent) },
+    { title: "Samples", kind: "number", cell: (row) => formatNumber(row.total_samples) },
+    {
+      title: "Function",
+      kind: "name wide",
+      cell: (row) => element("button", { class: "link", title: row.name, click: () => highlight(row) }, row.name),
+    },
+    MODULE_COLUMN,
+  ];
+  const functions = sampled.functions.filter((row) => row.kind !== "process" && row.kind !== "gap");
+  const body = element("div");
+  function order(index) {
+    const key = ["self_percent", "total_percent"][index];
+    body.replaceChildren(table(columns, functions.sort((a, b) => b[key] - a[key]), 15));
+  }
+  order(0);
+  return section("functions", "Hottest functions", chooser("Order", ["By self", "By total"], order), body);
+}
+
+function linesSection(lines) {
+  return section("lines", "Hottest lines", null, table([
+    { title: "Self", kind: "number", cell: (row) => shareBar(row.self_percent) },
+    { title: "Samples", kind: "number", cell: (row) => formatNumber(row.self_samples) },
+    { title: "Line", kind: "name", cell: (row) => (row.file == null ? "no line information" : `${row.file}:${row.line}`) },
+    { title: "Function", kind: "name wide", cell: (row) => row.function },
+  ], lines, 15));
+}
+
+function sampledSections(sampled) {
+  if (!sampled.samples) return element("p", { class: "note" }, "No samples were taken.");
+  const flame = new FlameGraph(sampled);
+  return [flame.element, functionsSection(sampled, flame), sampled.lines && linesSection(sampled.lines)];
+}
+
+function profileSections(profile) {
+  const body = element("div");
+  function show(index) {
+    const sampled = profile.events[index];
+    body.replaceChildren(element("div", {}, samplingFacts(sampled), sampledSections(sampled)));
+  }
+  show(0);
+  const events = chooser("Sampled event", profile.events.map((sampled) => sampled.event), show);
+  const functionColumn = { title: "Function", kind: "name wide", cell: (row) => row.name };
+  return [
+    events && element("p", {}, events),
+    body,
+    profile.metrics_by_function?.length > 0 && section("function-metrics", "Metrics by function", null,
+      readingsTable([functionColumn], profile.metrics_by_function)),
+  ];
+}

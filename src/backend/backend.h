@@ -11,7 +11,12 @@ struct target {
     int cgroup; /* a descriptor of its folder, or -1 */
 };
 
-/* Totals since the slice was opened, in 64 bits that do not wrap. Times are nanoseconds. */
+#define TARGET_SELF ((struct target){.thread = 0, .cpu = -1, .cgroup = -1})
+
+/*
+ * Totals since the slice was opened, in 64 bits that do not wrap. Times are nanoseconds, and stand
+ * still while the group is stopped.
+ */
 struct reading {
     uint64_t count, enabled, running;
 };
@@ -22,6 +27,8 @@ struct refusal {
     tally_cause cause; /* TALLY_CAUSE_NONE if the failure must end the measurement */
     tally_error error;
 };
+
+enum { BACKEND_GROUP_LOST = 1 };
 
 struct backend_options {
     bool inherit;       /* follow threads and children */
@@ -39,7 +46,10 @@ struct backend_operations {
                                   struct refusal *refusal);
     int (*start)(struct backend_group *group, tally_error *error);
     int (*stop)(struct backend_group *group, tally_error *error);
-    /* One reading for each placement. */
+    /*
+     * One reading for each placement. Gives BACKEND_GROUP_LOST, and no readings, if the group has
+     * been taken off its counters for good.
+     */
     int (*read)(struct backend_group *group, struct reading *readings, tally_error *error);
     void (*close)(struct backend_group *group);
     void (*destroy)(struct backend *backend);
@@ -52,6 +62,7 @@ struct backend {
     bool needs_rotation;    /* its user must run one turn at a time; perf_event rotates by itself */
     uint64_t longest_sleep; /* nanoseconds between reads before a counter could wrap; 0 for any */
     uint64_t busy_general, busy_fixed; /* for the planner */
+    struct backend_options options;    /* for the groups that are opened from now on */
 };
 
 struct backend *perf_backend_open(struct machine *machine, const struct backend_options *options,

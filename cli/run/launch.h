@@ -1,0 +1,49 @@
+/* Starts a command in two steps, so that counters can be opened on it before it runs. */
+#ifndef RUN_LAUNCH_H
+#define RUN_LAUNCH_H
+
+#include "base/id_list.h"
+#include "run/input.h"
+
+#include <sys/resource.h>
+
+struct launch_options {
+    string_list command;          /* with a NULL after it */
+    id_list pin;                  /* the CPUs that it may run on; empty for any */
+    string_list environment;      /* NAME=VALUE, beside Tally's own */
+    struct repeated_input *input; /* NULL leaves it Tally's standard input */
+    bool discard_output, discard_errors;
+    /* NULL, or called in the child just before the exec. */
+    void (*prepare)(void *context);
+    void *context;
+};
+
+struct launch {
+    int pid;
+    bool ended;
+    /* Once it has ended. */
+    int status;          /* as in the shell: 128+N after signal N, 126 or 127 if it never ran */
+    int signal;          /* that killed it, or 0 */
+    double seconds;      /* from release to end */
+    struct rusage usage; /* from its exec on, with the children that it waited for */
+
+    const char *name;
+    int channel;
+    uint64_t released_at;
+    struct rusage usage_before;
+    struct repeated_input *input;
+};
+
+/* Forks a child that waits. From here on, signals that would end Tally wait for the loop. */
+int launch_hold(struct launch *launch, const struct launch_options *options, tally_error *error);
+/* Returns after the exec. If that fails, so does this, and `status` is 126 or 127. */
+int launch_release(struct launch *launch, tally_error *error);
+/* Kills a child that has not ended, held or not. */
+void launch_cancel(struct launch *launch);
+/* Whether it has ended; if so, fills in how. */
+bool launch_reap(struct launch *launch);
+
+/* Holds, releases and waits. Fails only if the command never ran; `status` is then 125 to 127. */
+int launch_run(struct launch *launch, const struct launch_options *options, tally_error *error);
+
+#endif

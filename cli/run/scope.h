@@ -1,0 +1,31 @@
+/* What to count, other than a command: running tasks, CPUs or cgroups. */
+#ifndef RUN_SCOPE_H
+#define RUN_SCOPE_H
+
+#include "host/host.h"
+
+/* A zeroed struct means the command. */
+struct scope {
+    id_list processes, threads, cpus; /* -p, -t, -C */
+    bool all_cpus;                    /* -a */
+    string_list cgroups;              /* -G */
+    id_list cgroup_descriptors;       /* in the same order */
+};
+
+static inline bool scope_has_tasks(const struct scope *scope)
+{
+    return scope->processes.count || scope->threads.count;
+}
+
+/* Checks that it all exists and goes together. Fills in the CPUs of -a and -G. */
+int scope_resolve(struct scope *scope, struct arena *arena, struct host *host, tally_error *error);
+void scope_close(struct scope *scope);
+
+/* The threads that it has at this moment. */
+id_list scope_threads(const struct scope *scope, struct arena *arena);
+bool scope_tasks_ended(const struct scope *scope);
+/* "process 12", "all CPUs", or else the command's words. */
+const char *scope_describe(const struct scope *scope, struct arena *arena,
+                           const string_list *command);
+
+#endif

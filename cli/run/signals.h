@@ -1,0 +1,16 @@
+/* The signals that Tally takes through its loop, so that it can always finish its result. */
+#ifndef RUN_SIGNALS_H
+#define RUN_SIGNALS_H
+
+#include "base/error.h"
+
+/* Blocks them, and gives a descriptor that is readable when one waits. May be called again. */
+int signals_catch(tally_error *error);
+/* Takes those that wait, and passes on to `child`, unless it is 0, what it has not had itself. */
+void signals_take(int child);
+/* The first signal that asked Tally to end, or 0. Whoever repeats runs should stop at one. */
+int signals_interruption(void);
+/* In a child: as they were when Tally started. */
+void signals_restore(void);
+
+#endif

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The Valgrind tool behind `tally stat --sim`: start-up, and the life of a process.
+#include "core.h"
+#include "counting.h"
+#include "instrument.h"
+#include "ledger.h"
+
+#include <pub_tool_aspacemgr.h>
+#include <pub_tool_libcfile.h>
+#include <pub_tool_libcprint.h>
+#include <pub_tool_libcproc.h>
+#include <pub_tool_options.h>
+#include <pub_tool_vki.h>
+#include <pub_tool_vkiscnums.h>
+
+#include <pub_tool_xarray.h>
+
+#include <pub_tool_clientstate.h>
+
+enum { USUAL_TRANSLATION_SIZE = 300 };
+
+static Bool is_exec(UInt number)
+{
+    return number == __NR_execve || number == __NR_execveat;
+}
+
+static void before_system_call(ThreadId thread, UInt number, UWord *arguments, UInt count)
+{
+    (void)thread;
+    (void)arguments;
+    (void)count;
+    this_process->kind = is_exec(number) ? LEDGER_PROCESS_IN_EXEC : LEDGER_PROCESS_IN_SYSTEM_CALL;
+}
+
+static Bool installs_fault_handler(UInt number, const UWord *arguments)
+{
+    if (number != __NR_rt_sigaction || arguments[1] == 0 ||
+        (arguments[0] != VKI_SIGSEGV && arguments[0] != VKI_SIGBUS)) {
+        return False;
+    }
+    const vki_sigaction_toK_t *action = (const vki_sigaction_toK_t *)arguments[1];
+    return action->ksa_handler != VKI_SIG_DFL && action->ksa_handler != VKI_SIG_IGN;
+}
+
+static Bool is_privileged(const HChar *path)
+{
+    struct vg_stat status;
+    return !sr_isError(VG_(stat)(path, &status)) && VKI_S_ISREG(status.mode) &&
+           (status.mode & (VKI_S_ISUID | VKI_S_ISGID)) != 0;
+}
+
+static void after_system_call(ThreadId thread, UInt number, UWord *arguments, UInt count,
+                              SysRes result)
+{
+    (void)thread;
+    (void)count;
+    if (!sr_isError(result) && installs_fault_handler(number, arguments)) {
+        core_make_faults_precise();
+    }
+    if (number == __NR_execve && sr_Err(result) == VKI_EACCES &&
+        is_privileged((const HChar *)arguments[0])) {
+        this_process->process.exec_refused = True;
+    }
+}
+
+static void before_signal_handler(ThreadId thread, Int signal, Bool on_other_stack)
+{
+    (void)thread;
+    (void)on_other_stack;
+    if (signal == VKI_SIGILL) {
+        this_process->process.unknown_instruction_handled = True;
+    }
+}
+
+static void after_fork_in_child(ThreadId thread)
+{
+    (void)thread;
+    ledger_enter_forked_child();
+}
+
+static void start(void)
+{
+    ledger_open();
+    ledger_rename(this_process, VG_(args_the_exename));
+    core_restore_environment();
+    counting_start();
+}
+
+static IRSB *instrument(VgCallbackClosure *closure, IRSB *block, const VexGuestLayout *layout,
+                        const VexGuestExtents *extents, const VexArchInfo *host, IRType guest_word,
+                        IRType host_word)
+{
+    (void)closure;
+    (void)extents;
+    (void)host;
+    (void)guest_word;
+    (void)host_word;
+    return instrument_block(block, layout);
+}
+
+static void finish(Int exit_status)
+{
+    (void)exit_status;
+    this_process->kind = LEDGER_PROCESS_ENDED;
+}
+
+static void print_usage(void)
+{
+    VG_(printf)("    (run this tool through `tally stat --sim`)\n");
+}
+
+static void register_tool(void)
+{
+    VG_(details_name)("Tally");
+    VG_(details_version)(NULL);
+    VG_(details_description)("totals of instructions, branches and cache misses");
+    VG_(details_copyright_author)("Licensed under the GNU GPL, version 2 or later.");
+    VG_(details_bug_reports_to)("the Tally project");
+    VG_(details_avg_translation_sizeB)(USUAL_TRANSLATION_SIZE);
+
+    // Only a fault handler can see registers in the middle of a block, so until the program
+    // installs one they need not be kept current. Generated code always has one behind it.
+    VG_(clo_px_file_backed) = VexRegUpdSpAtMemAccess;
+    VG_(clo_vex_control).iropt_register_updates_default = VexRegUpdAllregsAtMemAccess;
+
+    VG_(basic_tool_funcs)(start, instrument, finish);
+    VG_(needs_command_line_options)(ledger_take_option, print_usage, print_usage);
+    VG_(needs_syscall_wrapper)(before_system_call, after_system_call);
+    VG_(track_pre_deliver_signal)(before_signal_handler);
+    VG_(atfork)(NULL, NULL, after_fork_in_child);
+}
+
+VG_DETERMINE_INTERFACE_VERSION(register_tool)

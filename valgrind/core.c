@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "core.h"
 
 #include "decode.h"
@@ -34,20 +34,18 @@ void *core_map_shared(Int fd, SizeT size)
 static HChar **find_variable(const HChar *prefix)
 {
     for (HChar **variable = VG_(client_envp); *variable != NULL; variable++) {
-        if (VG_(strncmp)(*variable, prefix, VG_(strlen)(prefix)) == 0) {
+        if (VG_(strncmp)(*variable, prefix, VG_(strlen)(prefix)) == 0)
             return variable;
-        }
     }
     return NULL;
 }
 
-// The auxiliary vector must start right after the environment, so it moves down too.
+/* The auxiliary vector must start right after the environment, so it moves down too. */
 static void remove_variable(HChar **variable)
 {
     UWord *end = VG_(client_auxv);
-    while (end[0] != 0) {
+    while (end[0] != 0)
         end += 2;
-    }
     VG_(memmove)((void *)variable, (void *)(variable + 1), (Addr)(end + 2) - (Addr)(variable + 1));
     VG_(client_auxv)--;
 }
@@ -62,9 +60,8 @@ void core_restore_environment(void)
         remove_variable(preload);
     }
     HChar **library = find_variable("VALGRIND_LIB=");
-    if (library != NULL) {
+    if (library != NULL)
         remove_variable(library);
-    }
 }
 
 void core_make_faults_precise(void)
@@ -75,7 +72,7 @@ void core_make_faults_precise(void)
     }
 }
 
-// The linker sends the core's calls of these functions here (--wrap, in CMakeLists.txt).
+/* The linker sends the core's calls of these functions here (--wrap, in CMakeLists.txt). */
 #define WRAPS(symbol) __asm__("__wrap_" #symbol)
 #define ORIGINAL(symbol) __asm__("__real_" #symbol)
 
@@ -85,17 +82,16 @@ ULong skip_debug_information(Addr address, Bool any_file, Int fd) WRAPS(vgPlain_
 void skip_core_dump(void) WRAPS(vgPlain_make_coredump);
 void skip_type_check(void) WRAPS(sanityCheckIRSB);
 
-// Being its own launcher, this program needs no installed Valgrind and cannot meet a wrong one.
+/* Being its own launcher, this program needs no installed Valgrind and cannot meet a wrong one. */
 HChar *getenv_naming_this_launcher(const HChar *name)
 {
     static HChar path[VKI_PATH_MAX];
-    if (VG_(strcmp)(name, "VALGRIND_LAUNCHER") != 0) {
+    if (VG_(strcmp)(name, "VALGRIND_LAUNCHER") != 0)
         return original_getenv(name);
-    }
     return VG_(readlink)("/proc/self/exe", path, sizeof path - 1) > 0 ? path : NULL;
 }
 
-// Totals need no symbols, and reading them is most of Valgrind's start-up.
+/* Totals need no symbols, and reading them is most of Valgrind's start-up. */
 ULong skip_debug_information(Addr address, Bool any_file, Int fd)
 {
     (void)address;
@@ -104,13 +100,17 @@ ULong skip_debug_information(Addr address, Bool any_file, Int fd)
     return 0;
 }
 
-// It would leave a vgcore file in the user's directory.
-void skip_core_dump(void) {}
+/* It would leave a vgcore file in the user's directory. */
+void skip_core_dump(void)
+{
+}
 
-// VEX checks its own output twice for each block that it translates.
-void skip_type_check(void) {}
+/* VEX checks its own output twice for each block that it translates. */
+void skip_type_check(void)
+{
+}
 
-// The translator's result for one instruction, which only passes through here.
+/* The translator's result for one instruction, which only passes through here. */
 struct translated {
     UInt opaque[4];
 };
@@ -122,8 +122,10 @@ struct translated translate_without_speculating(IRSB *, const UChar *, Long, Add
                                                 const VexArchInfo *, const VexAbiInfo *, VexEndness,
                                                 Bool) WRAPS(disInstr_AMD64);
 
-// Following jumps and calls into one block is fast and exact. Past a conditional branch VEX would
-// run instructions that the program skips, and they would be counted.
+/*
+ * Following jumps and calls into one block is fast and exact. Past a conditional branch VEX would
+ * run instructions that the program skips, and they would be counted.
+ */
 struct translated translate_without_speculating(IRSB *block, const UChar *code, Long offset,
                                                 Addr address, VexArch architecture,
                                                 const VexArchInfo *features, const VexAbiInfo *abi,

@@ -1,21 +1,23 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-// Everything that reaches past Valgrind's public tool interface. The core is linked into this
-// program, so a Valgrind that changed any of it fails the build or the tests, never a user's run.
-#ifndef TALLY_CORE_H
-#define TALLY_CORE_H
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Everything that reaches past Valgrind's public tool interface. The core is linked into this
+ * program, so a Valgrind that changed any of it fails the build or the tests, never a user's run.
+ */
+#ifndef VALGRIND_TOOL_CORE_H
+#define VALGRIND_TOOL_CORE_H
 
 #include <pub_tool_basics.h>
 
-// Moves a descriptor to where the program can neither see nor close it. It survives exec.
+/* Moves a descriptor to where the program can neither see nor close it. It survives exec. */
 Int core_hide_fd(Int fd);
 
-// Returns NULL on failure.
+/* Returns NULL on failure. */
 void *core_map_shared(Int fd, SizeT size);
 
-// Takes Valgrind's own variables out of the program's environment.
+/* Takes Valgrind's own variables out of the program's environment. */
 void core_restore_environment(void);
 
-// From now on, a signal handler sees the true registers of an access that faults.
+/* From now on, a signal handler sees the true registers of an access that faults. */
 void core_make_faults_precise(void);
 
 #endif

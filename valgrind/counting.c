@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "counting.h"
 
 #include "caches.h"
@@ -11,8 +11,8 @@
 #include <pub_tool_tooliface.h>
 
 enum {
-    TRACE_LIMIT = 1024,   // entries; a trace should stay in the host's first-level cache
-    BLOCK_ROOM = 1 << 14, // more than one block can append
+    TRACE_LIMIT = 1024,   /* entries; a trace should stay in the host's first-level cache */
+    BLOCK_ROOM = 1 << 14, /* more than one block can append */
     TRACE_SLACK = 1 << 21,
     SHADOW = 1,
 };
@@ -64,9 +64,8 @@ static void collect_live_state(ThreadId thread)
 {
     struct live_state live;
     VG_(get_shadow_regs_area)(thread, (UChar *)&live, SHADOW, 0, sizeof live);
-    for (Int event = 0; event < DIRECT_EVENT_COUNT; event++) {
+    for (Int event = 0; event < DIRECT_EVENT_COUNT; event++)
         unposted.of[event] += live.counts[event];
-    }
     caches_replay(traces[TRACE_ACCESSES], live.cursors[TRACE_ACCESSES], &unposted);
     predictor_replay(traces[TRACE_BRANCHES], live.cursors[TRACE_BRANCHES], &unposted);
 }
@@ -78,7 +77,7 @@ void counting_replay_traces(void)
     reset_live_state(thread);
 }
 
-// Signal frames save and restore shadow registers, so these mean nothing between two visits.
+/* Signal frames save and restore shadow registers, so these mean nothing between two visits. */
 static void enter_generated_code(ThreadId thread, ULong blocks_done)
 {
     (void)blocks_done;
@@ -105,9 +104,8 @@ const struct sim_counts *counts_of_thread(ThreadId thread)
 void counting_start(void)
 {
     thread_counts = VG_(calloc)("tally.threads", VG_N_THREADS, sizeof *thread_counts);
-    if (is_traced(TRACE_ACCESSES)) {
+    if (is_traced(TRACE_ACCESSES))
         caches_create(&ledger->geometry, models_last_level());
-    }
     VG_(track_start_client_code)(enter_generated_code);
     VG_(track_stop_client_code)(leave_generated_code);
 }

@@ -1,21 +1,29 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-// What generated code writes to, and how that reaches the ledger.
-//
-// Generated code only adds to counters and appends to traces. Tight loops then replay the traces
-// through the models, which is much faster than a call, or even a test, at each access.
-#ifndef TALLY_COUNTING_H
-#define TALLY_COUNTING_H
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What generated code writes to, and how that reaches the ledger.
+ *
+ * Generated code only adds to counters and appends to traces. Tight loops then replay the traces
+ * through the models, which is much faster than a call, or even a test, at each access.
+ */
+#ifndef VALGRIND_TOOL_COUNTING_H
+#define VALGRIND_TOOL_COUNTING_H
 
 #include "ledger_format.h"
 
 #include <pub_tool_basics.h>
 
-// The events before SIM_BRANCH_MISSES need no model.
-enum { DIRECT_EVENT_COUNT = SIM_BRANCH_MISSES };
+/* The events before SIM_BRANCH_MISSES need no model. */
+enum {
+    DIRECT_EVENT_COUNT = SIM_BRANCH_MISSES
+};
 
-enum trace { TRACE_ACCESSES, TRACE_BRANCHES, TRACE_COUNT };
+enum trace {
+    TRACE_ACCESSES,
+    TRACE_BRANCHES,
+    TRACE_COUNT
+};
 
-// Lives in the running thread's shadow registers, which generated code reaches most cheaply.
+/* Lives in the running thread's shadow registers, which generated code reaches most cheaply. */
 struct live_state {
     ULong counts[DIRECT_EVENT_COUNT];
     ULong *cursors[TRACE_COUNT];
@@ -27,15 +35,17 @@ Bool traces_fetches(void);
 Bool traces_data(void);
 Bool is_traced(enum trace trace);
 
-// A block that starts with a cursor past its limit calls counting_replay_traces() first.
+/* A block that starts with a cursor past its limit calls counting_replay_traces() first. */
 Addr trace_limit(enum trace trace);
 void counting_replay_traces(void);
 
-// A block that cannot run twice between two such checks needs none, if it can reserve room past
-// the limit for all that it appends.
+/*
+ * A block that cannot run twice between two such checks needs none, if it can reserve room past
+ * the limit for all that it appends.
+ */
 Bool counting_reserve_slack(Int entries);
 
-// Exact whenever the thread is outside generated code.
+/* Exact whenever the thread is outside generated code. */
 const struct sim_counts *counts_of_thread(ThreadId thread);
 
 #endif

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "emit.h"
 
 #include "ledger.h"
@@ -6,7 +6,10 @@
 #include <pub_tool_libcbase.h>
 #include <pub_tool_machine.h>
 
-enum { ENTRY_SIZE = sizeof(ULong), TAG_OFFSET = ENTRY_SIZE - sizeof(UShort) };
+enum {
+    ENTRY_SIZE = sizeof(ULong),
+    TAG_OFFSET = ENTRY_SIZE - sizeof(UShort)
+};
 
 IRExpr *emit_constant(ULong value)
 {
@@ -40,9 +43,8 @@ static Int cursor_offset(const struct emitter *emitter, enum trace trace)
 static IRExpr *emit_trace_address(struct emitter *emitter, enum trace trace, Int offset)
 {
     IRExpr **start = &emitter->traces[trace].start;
-    if (*start == NULL) {
+    if (*start == NULL)
         *start = emit_get(emitter, cursor_offset(emitter, trace));
-    }
     return emit_sum(emitter, *start, emit_constant((ULong)offset));
 }
 
@@ -71,21 +73,21 @@ static void emit_trace_check(struct emitter *emitter, enum trace trace)
 void emit_room_check(struct emitter *emitter)
 {
     for (enum trace trace = 0; trace < TRACE_COUNT; trace++) {
-        if (is_traced(trace)) {
+        if (is_traced(trace))
             emit_trace_check(emitter, trace);
-        }
     }
 }
 
-// The tag is stored as a whole word, since that takes one instruction. It spills into the next
-// entry, which is not written yet.
+/*
+ * The tag is stored as a whole word, since that takes one instruction. It spills into the next
+ * entry, which is not written yet.
+ */
 void emit_entry(struct emitter *emitter, enum trace trace, IRExpr *value, UShort tag)
 {
     const Int offset = emitter->traces[trace].appended++ * ENTRY_SIZE;
     emit_store(emitter, trace, offset, value);
-    if (tag != 0) {
+    if (tag != 0)
         emit_store(emitter, trace, offset + TAG_OFFSET, emit_constant(tag));
-    }
 }
 
 void emit_replace_last_entry(struct emitter *emitter, enum trace trace, IRExpr *value)
@@ -96,7 +98,8 @@ void emit_replace_last_entry(struct emitter *emitter, enum trace trace, IRExpr *
 void emit_guarded_entry(struct emitter *emitter, enum trace trace, IRExpr *value, UShort tag,
                         IRExpr *guard)
 {
-    IRExpr *without = emit_trace_address(emitter, trace, emitter->traces[trace].appended * ENTRY_SIZE);
+    IRExpr *without =
+        emit_trace_address(emitter, trace, emitter->traces[trace].appended * ENTRY_SIZE);
     emit_entry(emitter, trace, value, tag);
     IRExpr *with = emit_sum(emitter, without, emit_constant(ENTRY_SIZE));
     emitter->traces[trace].start = emit_value(emitter, IRExpr_ITE(guard, with, without));

@@ -1,8 +1,10 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-// Writes the statements that update a live_state. Updates gather while a block runs straight on,
-// and are committed together before each way out.
-#ifndef TALLY_EMIT_H
-#define TALLY_EMIT_H
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Writes the statements that update a live_state. Updates gather while a block runs straight on,
+ * and are committed together before each way out.
+ */
+#ifndef VALGRIND_TOOL_EMIT_H
+#define VALGRIND_TOOL_EMIT_H
 
 #include "counting.h"
 
@@ -10,10 +12,10 @@
 
 struct emitter {
     IRSB *block;
-    Int state_offset; // of the live_state, among the guest's registers
+    Int state_offset; /* of the live_state, among the guest's registers */
     Long pending_counts[DIRECT_EVENT_COUNT];
     struct {
-        IRExpr *start; // the cursor as the block found it; NULL until it is needed
+        IRExpr *start; /* the cursor as the block found it; NULL until it is needed */
         Int appended;
         Int committed;
     } traces[TRACE_COUNT];
@@ -22,14 +24,14 @@ struct emitter {
 IRExpr *emit_constant(ULong value);
 IRExpr *emit_value(struct emitter *emitter, IRExpr *expression);
 
-// Goes first in a block.
+/* Goes first in a block. */
 void emit_room_check(struct emitter *emitter);
 
-// Appends `value` with `tag` in its top two bytes.
+/* Appends `value` with `tag` in its top two bytes. */
 void emit_entry(struct emitter *emitter, enum trace trace, IRExpr *value, UShort tag);
 void emit_replace_last_entry(struct emitter *emitter, enum trace trace, IRExpr *value);
 
-// Appends an entry that counts only if `guard` holds.
+/* Appends an entry that counts only if `guard` holds. */
 void emit_guarded_entry(struct emitter *emitter, enum trace trace, IRExpr *value, UShort tag,
                         IRExpr *guard);
 void emit_count(struct emitter *emitter, enum sim_event event, IRExpr *amount);

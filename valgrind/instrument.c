@@ -1,5 +1,5 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-// Decides what each statement of a block counts as.
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Decides what each statement of a block counts as. */
 #include "instrument.h"
 
 #include "caches.h"
@@ -13,11 +13,11 @@
 
 struct walk {
     struct emitter emitter;
-    Addr address; // of the current instruction
+    Addr address; /* of the current instruction */
     UInt length;
     enum instruction_kind kind;
-    Addr fetched_line; // the address of the last line fetched in this block, or 0
-    IRExpr *last_address; // that the current instruction accessed
+    Addr fetched_line;    /* the address of the last line fetched in this block, or 0 */
+    IRExpr *last_address; /* that the current instruction accessed */
 };
 
 static Addr line_of(Addr address)
@@ -25,7 +25,7 @@ static Addr line_of(Addr address)
     return address & ~(Addr)(ledger->geometry.line_size - 1);
 }
 
-// The line that was fetched last is the newest of its set, so fetching it again changes nothing.
+/* The line that was fetched last is the newest of its set, so fetching it again changes nothing. */
 static void fetch_instruction(struct walk *walk)
 {
     const Addr last_line = line_of(walk->address + walk->length - 1);
@@ -43,45 +43,41 @@ static void begin_instruction(struct walk *walk, Addr address, UInt length)
     walk->address = address;
     walk->length = length;
     walk->last_address = NULL;
-    if (length == 0) { // VEX could not decode it, so it will not run
+    if (length == 0) { /* VEX could not decode it, so it will not run */
         walk->kind = INSTRUCTION_ORDINARY;
         return;
     }
     walk->kind = decode_instruction((const UChar *)address);
     walk->emitter.pending_counts[SIM_INSTRUCTIONS] += !is_repetition;
     walk->emitter.pending_counts[SIM_BRANCHES] += is_branch(walk->kind);
-    if (traces_fetches()) {
+    if (traces_fetches())
         fetch_instruction(walk);
-    }
 }
 
-// Helpers such as XSAVE's touch more than a line; only the first is modelled.
+/* Helpers such as XSAVE's touch more than a line; only the first is modelled. */
 static UShort data_tag(Int size)
 {
     const UInt line_size = ledger->geometry.line_size;
     return access_tag((UInt)size < line_size ? (UInt)size : line_size, False);
 }
 
-// An instruction that reads a place and writes it back makes one access.
+/* An instruction that reads a place and writes it back makes one access. */
 static void access_data(struct walk *walk, IRExpr *address, Int size)
 {
-    if (walk->last_address != NULL && eqIRAtom(walk->last_address, address)) {
+    if (walk->last_address != NULL && eqIRAtom(walk->last_address, address))
         return;
-    }
     walk->last_address = address;
     walk->emitter.pending_counts[SIM_MEMORY_ACCESSES]++;
-    if (traces_data()) {
+    if (traces_data())
         emit_entry(&walk->emitter, TRACE_ACCESSES, address, data_tag(size));
-    }
 }
 
 static void access_data_if(struct walk *walk, IRExpr *guard, IRExpr *address, Int size)
 {
     struct emitter *emitter = &walk->emitter;
     emit_count(emitter, SIM_MEMORY_ACCESSES, emit_value(emitter, IRExpr_Unop(Iop_1Uto64, guard)));
-    if (traces_data()) {
+    if (traces_data())
         emit_guarded_entry(emitter, TRACE_ACCESSES, address, data_tag(size), guard);
-    }
 }
 
 static Int size_of(const struct walk *walk, const IRExpr *value)
@@ -102,9 +98,8 @@ static void count_accesses(struct walk *walk, const IRStmt *statement)
     switch (statement->tag) {
     case Ist_WrTmp: {
         const IRExpr *value = statement->Ist.WrTmp.data;
-        if (value->tag == Iex_Load) {
+        if (value->tag == Iex_Load)
             access_data(walk, value->Iex.Load.addr, sizeofIRType(value->Iex.Load.ty));
-        }
         break;
     }
     case Ist_Store:
@@ -125,9 +120,8 @@ static void count_accesses(struct walk *walk, const IRStmt *statement)
     }
     case Ist_Dirty: {
         const IRDirty *helper = statement->Ist.Dirty.details;
-        if (helper->mFx != Ifx_None) {
+        if (helper->mFx != Ifx_None)
             access_data(walk, helper->mAddr, helper->mSize);
-        }
         break;
     }
     default:
@@ -135,22 +129,26 @@ static void count_accesses(struct walk *walk, const IRStmt *statement)
     }
 }
 
-// VEX repeats a string instruction, or retries a locked one, by jumping back to it. As on a real
-// CPU it counts once: on the way out that moves on.
+/*
+ * VEX repeats a string instruction, or retries a locked one, by jumping back to it. As on a real
+ * CPU it counts once: on the way out that moves on.
+ */
 static void commit_for_exit(struct walk *walk, Addr destination)
 {
-    const Bool runs_again = destination == walk->address && !is_branch(walk->kind) && walk->length > 0;
+    const Bool runs_again =
+        destination == walk->address && !is_branch(walk->kind) && walk->length > 0;
     walk->emitter.pending_counts[SIM_INSTRUCTIONS] -= runs_again;
     emit_commit(&walk->emitter);
     walk->emitter.pending_counts[SIM_INSTRUCTIONS] += runs_again;
 }
 
-// A branch's entry assumes that the exit is taken, and is corrected after it if not.
+/* A branch's entry assumes that the exit is taken, and is corrected after it if not. */
 static void take_side_exit(struct walk *walk, IRStmt *exit)
 {
     struct emitter *emitter = &walk->emitter;
     const Addr destination = exit->Ist.Exit.dst->Ico.U64;
-    const Bool is_predicted = walk->kind == INSTRUCTION_CONDITIONAL_JUMP && is_traced(TRACE_BRANCHES);
+    const Bool is_predicted =
+        walk->kind == INSTRUCTION_CONDITIONAL_JUMP && is_traced(TRACE_BRANCHES);
     const Bool exit_jumps = destination != walk->address + walk->length;
     if (is_predicted) {
         emit_entry(emitter, TRACE_BRANCHES,
@@ -170,35 +168,34 @@ static void note_unknown_instruction(const UChar *bytes)
     const SizeT left_in_page = VKI_PAGE_SIZE - (Addr)bytes % VKI_PAGE_SIZE;
     process->unknown_instruction_address = (Addr)bytes;
     process->unknown_instruction_handled = False;
-    VG_(memcpy)(process->unknown_instruction, bytes,
-                left_in_page < LEDGER_OPCODE_SIZE ? left_in_page : LEDGER_OPCODE_SIZE);
+    VG_(memcpy)
+    (process->unknown_instruction, bytes,
+     left_in_page < LEDGER_OPCODE_SIZE ? left_in_page : LEDGER_OPCODE_SIZE);
 }
 
 static void end_block(struct walk *walk)
 {
     IRSB *block = walk->emitter.block;
     const Bool is_direct = block->next->tag == Iex_Const;
-    if (walk->kind == INSTRUCTION_INDIRECT_JUMP && is_traced(TRACE_BRANCHES)) {
+    if (walk->kind == INSTRUCTION_INDIRECT_JUMP && is_traced(TRACE_BRANCHES))
         emit_entry(&walk->emitter, TRACE_BRANCHES, block->next, indirect_tag(walk->address));
-    }
     commit_for_exit(walk, is_direct ? block->next->Iex.Const.con->Ico.U64 : 0);
     if (block->jumpkind == Ijk_NoDecode &&
         decode_instruction((const UChar *)walk->address) != INSTRUCTION_TRAP) {
-        IRDirty *call = unsafeIRDirty_0_N(0, "note_unknown_instruction",
-                                          (void *)(Addr)note_unknown_instruction,
-                                          mkIRExprVec_1(emit_constant(walk->address)));
+        IRDirty *call =
+            unsafeIRDirty_0_N(0, "note_unknown_instruction", (void *)(Addr)note_unknown_instruction,
+                              mkIRExprVec_1(emit_constant(walk->address)));
         addStmtToIRSB(block, IRStmt_Dirty(call));
     }
 }
 
-// Every loop has a jump that goes backwards or is indirect.
+/* Every loop has a jump that goes backwards or is indirect. */
 static Bool may_close_loop(const IRSB *block, Addr start)
 {
     for (Int i = 0; i < block->stmts_used; i++) {
         const IRStmt *statement = block->stmts[i];
-        if (statement->tag == Ist_Exit && statement->Ist.Exit.dst->Ico.U64 <= start) {
+        if (statement->tag == Ist_Exit && statement->Ist.Exit.dst->Ico.U64 <= start)
             return True;
-        }
     }
     return block->next->tag != Iex_Const || block->next->Iex.Const.con->Ico.U64 <= start;
 }
@@ -208,14 +205,12 @@ IRSB *instrument_block(const IRSB *original, const VexGuestLayout *layout)
     IRSB *block = deepCopyIRSBExceptStmts(original);
     struct walk walk = {.emitter = {.block = block, .state_offset = layout->total_sizeB}};
     Int index = 0;
-    // What precedes the first instruction is Valgrind's own.
-    for (; index < original->stmts_used && original->stmts[index]->tag != Ist_IMark; index++) {
+    /* What precedes the first instruction is Valgrind's own. */
+    for (; index < original->stmts_used && original->stmts[index]->tag != Ist_IMark; index++)
         addStmtToIRSB(block, original->stmts[index]);
-    }
     if (may_close_loop(original, original->stmts[index]->Ist.IMark.addr) ||
-        !counting_reserve_slack(original->stmts_used)) {
+        !counting_reserve_slack(original->stmts_used))
         emit_room_check(&walk.emitter);
-    }
     for (; index < original->stmts_used; index++) {
         IRStmt *statement = original->stmts[index];
         if (statement->tag == Ist_IMark) {

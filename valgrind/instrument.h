@@ -1,10 +1,10 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-#ifndef TALLY_INSTRUMENT_H
-#define TALLY_INSTRUMENT_H
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef VALGRIND_TOOL_INSTRUMENT_H
+#define VALGRIND_TOOL_INSTRUMENT_H
 
 #include <pub_tool_tooliface.h>
 
-// Returns a copy of the block that also counts what it does.
+/* Returns a copy of the block that also counts what it does. */
 IRSB *instrument_block(const IRSB *original, const VexGuestLayout *layout);
 
 #endif

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "ledger.h"
 
 #include "core.h"
@@ -16,12 +16,15 @@
 #define FD_OPTION "--log-fd="
 #define ENTRY_OPTION "--ledger-entry="
 
-enum { OPTION_SIZE = 40, EXIT_TALLY_FAILED = 125 };
+enum {
+    OPTION_SIZE = 40,
+    EXIT_TALLY_FAILED = 125
+};
 
 struct ledger *ledger;
 struct ledger_entry *this_process;
 
-// Valgrind passes its arguments on at exec, so rewriting these tells the next program.
+/* Valgrind passes its arguments on at exec, so rewriting these tells the next program. */
 static HChar fd_option[OPTION_SIZE];
 static HChar entry_option[OPTION_SIZE];
 
@@ -36,7 +39,7 @@ static void refuse_to_start(const HChar *why)
     VG_(exit)(EXIT_TALLY_FAILED);
 }
 
-// Returns the number that an argument holds, and puts `replacement` in the argument's place.
+/* Returns the number that an argument holds, and puts `replacement` in the argument's place. */
 static Long take_over_option(const HChar *prefix, HChar *replacement)
 {
     const SizeT length = VG_(strlen)(prefix);
@@ -82,13 +85,11 @@ void ledger_open(void)
     const Int fd = core_hide_fd((Int)take_over_option(FD_OPTION, fd_option));
     VG_(sprintf)(fd_option, FD_OPTION "%d", fd);
     ledger = core_map_shared(fd, sizeof *ledger);
-    if (ledger == NULL) {
+    if (ledger == NULL)
         refuse_to_start("cannot map the ledger");
-    }
     ledger->tool_version = LEDGER_VERSION;
-    if (ledger->version != LEDGER_VERSION) {
+    if (ledger->version != LEDGER_VERSION)
         refuse_to_start("the ledger has another version");
-    }
     const Long index = take_over_option(ENTRY_OPTION, entry_option);
     become(index >= 0 && index < LEDGER_MAX_ENTRIES
                ? &ledger->entries[index]

@@ -1,9 +1,11 @@
-// SPDX-License-Identifier: MIT
-// The ledger: memory that `tally` shares with every simulated process. Tally writes the settings,
-// and each process keeps its counts current in entries of its own, so none needs a lock and a
-// killed process leaves what it had. The same file takes Valgrind's log, past the ledger's end.
-#ifndef TALLY_LEDGER_FORMAT_H
-#define TALLY_LEDGER_FORMAT_H
+/* SPDX-License-Identifier: MIT */
+/*
+ * The ledger: memory that `tally` shares with every simulated process. Tally writes the settings,
+ * and each process keeps its counts current in entries of its own, so none needs a lock and a
+ * killed process leaves what it had. The same file takes Valgrind's log, past the ledger's end.
+ */
+#ifndef VALGRIND_TOOL_LEDGER_FORMAT_H
+#define VALGRIND_TOOL_LEDGER_FORMAT_H
 
 #include <stdint.h>
 
@@ -26,14 +28,26 @@ enum sim_event {
     SIM_EVENT_COUNT,
 };
 
-enum sim_cache { SIM_L1I, SIM_L1D, SIM_LAST_LEVEL, SIM_CACHE_COUNT };
+enum sim_cache {
+    SIM_L1I,
+    SIM_L1D,
+    SIM_LAST_LEVEL,
+    SIM_CACHE_COUNT
+};
+
+enum {
+    SIM_MAX_WAYS = 256,
+    SIM_MAX_FIRST_LEVEL_LINES = 1 << 14
+};
+
+struct cache_shape {
+    uint32_t sets; /* a power of two, and at least 2 */
+    uint32_t ways;
+};
 
 struct sim_geometry {
-    uint32_t line_size; // a power of two
-    struct {
-        uint32_t sets; // a power of two, and at least 2
-        uint32_t ways;
-    } caches[SIM_CACHE_COUNT];
+    uint32_t line_size; /* a power of two */
+    struct cache_shape caches[SIM_CACHE_COUNT];
 };
 
 struct sim_counts {
@@ -43,7 +57,7 @@ struct sim_counts {
 enum ledger_entry_kind {
     LEDGER_UNUSED,
     LEDGER_PROCESS_RUNNING,
-    LEDGER_PROCESS_IN_SYSTEM_CALL, // its counts are whole as long as it stays there
+    LEDGER_PROCESS_IN_SYSTEM_CALL, /* its counts are whole as long as it stays there */
     LEDGER_PROCESS_IN_EXEC,
     LEDGER_PROCESS_ENDED,
     LEDGER_REGION,
@@ -51,13 +65,13 @@ enum ledger_entry_kind {
 
 struct ledger_process {
     int32_t pid;
-    int32_t exec_refused; // Valgrind would not run a set-user-ID program
+    int32_t exec_refused; /* Valgrind would not run a set-user-ID program */
     uint64_t unknown_instruction_address;
     uint8_t unknown_instruction[LEDGER_OPCODE_SIZE];
-    uint32_t unknown_instruction_handled; // the program caught the SIGILL
+    uint32_t unknown_instruction_handled; /* the program caught the SIGILL */
 };
 
-// One region as one process saw it.
+/* One region as one process saw it. */
 struct ledger_region {
     uint64_t begins;
     uint64_t calls;
@@ -71,16 +85,16 @@ struct ledger_entry {
         struct ledger_region region;
     };
     struct sim_counts counts;
-    char name[LEDGER_NAME_SIZE]; // of the program or the region
+    char name[LEDGER_NAME_SIZE]; /* of the program or the region */
 };
 
 struct ledger {
     uint32_t version;
-    uint32_t tool_version; // the tool's LEDGER_VERSION; these two fields never move
-    uint32_t wanted_events; // a bit for each sim_event
+    uint32_t tool_version;  /* the tool's LEDGER_VERSION; these two fields never move */
+    uint32_t wanted_events; /* a bit for each sim_event */
     uint32_t wants_regions;
     struct sim_geometry geometry;
-    uint64_t entries_claimed; // past LEDGER_MAX_ENTRIES, counts were dropped
+    uint64_t entries_claimed; /* past LEDGER_MAX_ENTRIES, counts were dropped */
     struct ledger_entry entries[LEDGER_MAX_ENTRIES];
 };
 

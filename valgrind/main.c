@@ -1,9 +1,10 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-// The Valgrind tool behind `tally stat --sim`: start-up, and the life of a process.
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The Valgrind tool behind `tally stat --sim`: start-up, and the life of a process. */
 #include "core.h"
 #include "counting.h"
 #include "instrument.h"
 #include "ledger.h"
+#include "regions.h"
 
 #include <pub_tool_aspacemgr.h>
 #include <pub_tool_libcfile.h>
@@ -17,7 +18,9 @@
 
 #include <pub_tool_clientstate.h>
 
-enum { USUAL_TRANSLATION_SIZE = 300 };
+enum {
+    USUAL_TRANSLATION_SIZE = 300
+};
 
 static Bool is_exec(UInt number)
 {
@@ -35,9 +38,8 @@ static void before_system_call(ThreadId thread, UInt number, UWord *arguments, U
 static Bool installs_fault_handler(UInt number, const UWord *arguments)
 {
     if (number != __NR_rt_sigaction || arguments[1] == 0 ||
-        (arguments[0] != VKI_SIGSEGV && arguments[0] != VKI_SIGBUS)) {
+        (arguments[0] != VKI_SIGSEGV && arguments[0] != VKI_SIGBUS))
         return False;
-    }
     const vki_sigaction_toK_t *action = (const vki_sigaction_toK_t *)arguments[1];
     return action->ksa_handler != VKI_SIG_DFL && action->ksa_handler != VKI_SIG_IGN;
 }
@@ -54,28 +56,26 @@ static void after_system_call(ThreadId thread, UInt number, UWord *arguments, UI
 {
     (void)thread;
     (void)count;
-    if (!sr_isError(result) && installs_fault_handler(number, arguments)) {
+    if (!sr_isError(result) && installs_fault_handler(number, arguments))
         core_make_faults_precise();
-    }
     if (number == __NR_execve && sr_Err(result) == VKI_EACCES &&
-        is_privileged((const HChar *)arguments[0])) {
+        is_privileged((const HChar *)arguments[0]))
         this_process->process.exec_refused = True;
-    }
 }
 
 static void before_signal_handler(ThreadId thread, Int signal, Bool on_other_stack)
 {
     (void)thread;
     (void)on_other_stack;
-    if (signal == VKI_SIGILL) {
+    if (signal == VKI_SIGILL)
         this_process->process.unknown_instruction_handled = True;
-    }
 }
 
 static void after_fork_in_child(ThreadId thread)
 {
     (void)thread;
     ledger_enter_forked_child();
+    regions_enter_forked_child();
 }
 
 static void start(void)
@@ -84,6 +84,7 @@ static void start(void)
     ledger_rename(this_process, VG_(args_the_exename));
     core_restore_environment();
     counting_start();
+    regions_start();
 }
 
 static IRSB *instrument(VgCallbackClosure *closure, IRSB *block, const VexGuestLayout *layout,
@@ -118,14 +119,17 @@ static void register_tool(void)
     VG_(details_bug_reports_to)("the Tally project");
     VG_(details_avg_translation_sizeB)(USUAL_TRANSLATION_SIZE);
 
-    // Only a fault handler can see registers in the middle of a block, so until the program
-    // installs one they need not be kept current. Generated code always has one behind it.
+    /*
+     * Only a fault handler can see registers in the middle of a block, so until the program
+     * installs one they need not be kept current. Generated code always has one behind it.
+     */
     VG_(clo_px_file_backed) = VexRegUpdSpAtMemAccess;
     VG_(clo_vex_control).iropt_register_updates_default = VexRegUpdAllregsAtMemAccess;
 
     VG_(basic_tool_funcs)(start, instrument, finish);
     VG_(needs_command_line_options)(ledger_take_option, print_usage, print_usage);
     VG_(needs_syscall_wrapper)(before_system_call, after_system_call);
+    VG_(needs_client_requests)(regions_take_request);
     VG_(track_pre_deliver_signal)(before_signal_handler);
     VG_(atfork)(NULL, NULL, after_fork_in_child);
 }

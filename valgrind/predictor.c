@@ -1,7 +1,12 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "predictor.h"
 
-enum { COUNTER_COUNT = 1 << 16, HISTORY_BITS = 12, TARGET_COUNT = 1 << 12, TAG_SHIFT = 48 };
+enum {
+    COUNTER_COUNT = 1 << 16,
+    HISTORY_BITS = 12,
+    TARGET_COUNT = 1 << 12,
+    TAG_SHIFT = 48
+};
 
 static UChar counters[COUNTER_COUNT];
 static ULong targets[TARGET_COUNT];

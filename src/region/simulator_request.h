@@ -1,0 +1,16 @@
+/* What the library asks of the Valgrind tool behind --sim. Programs keep these numbers. */
+#ifndef REGION_SIMULATOR_REQUEST_H
+#define REGION_SIMULATOR_REQUEST_H
+
+/* The top two bytes name the tool: "TY". */
+enum simulator_request {
+    SIMULATOR_WANTS_REGIONS = 0x54590000,
+    SIMULATOR_BEGIN, /* takes the name, as does the next */
+    SIMULATOR_END,
+};
+
+/* Regions of these names hold only markers. They show the tool what markers cost. */
+#define SIMULATOR_EMPTY_REGION "\001empty"
+#define SIMULATOR_OUTER_REGION "\001outer"
+
+#endif

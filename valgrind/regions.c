@@ -1,0 +1,163 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "regions.h"
+
+#include "counting.h"
+#include "ledger.h"
+#include "region/simulator_request.h"
+
+#include <pub_tool_aspacemgr.h>
+#include <pub_tool_libcbase.h>
+#include <pub_tool_mallocfree.h>
+#include <pub_tool_threadstate.h>
+#include <pub_tool_tooliface.h>
+#include <pub_tool_vki.h>
+#include <pub_tool_wordfm.h>
+#include <pub_tool_xarray.h>
+
+struct open_region {
+    struct ledger_entry *entry;
+    struct sim_counts at_begin;
+    ULong markers_at_begin;
+    Bool is_recursive; /* an outer call of the same region already counts this work */
+};
+
+struct thread_regions {
+    XArray *open; /* the innermost last */
+    ULong markers;
+};
+
+static struct thread_regions *threads;
+static WordFM *entry_of_name;
+
+/* These stay out of the ledger, and hold the counts of their last call. */
+static struct ledger_entry empty_region = {.name = SIMULATOR_EMPTY_REGION};
+static struct ledger_entry outer_region = {.name = SIMULATOR_OUTER_REGION};
+
+static Word compare_names(UWord left, UWord right)
+{
+    return VG_(strncmp)((const HChar *)left, (const HChar *)right, LEDGER_NAME_SIZE - 1);
+}
+
+static void remember(struct ledger_entry *entry)
+{
+    VG_(addToFM)(entry_of_name, (UWord)entry->name, (UWord)entry);
+}
+
+static struct ledger_entry *entry_named(const HChar *name)
+{
+    UWord found = 0;
+    if (VG_(lookupFM)(entry_of_name, NULL, &found, (UWord)name))
+        return (struct ledger_entry *)found;
+    struct ledger_entry *entry = ledger_claim(LEDGER_REGION, name);
+    remember(entry);
+    return entry;
+}
+
+static struct open_region *open_at(const struct thread_regions *regions, Word index)
+{
+    return VG_(indexXA)(regions->open, index);
+}
+
+/* The innermost open call of the region, or -1. */
+static Word find_open(const struct thread_regions *regions, const struct ledger_entry *entry)
+{
+    Word index = VG_(sizeXA)(regions->open) - 1;
+    while (index >= 0 && open_at(regions, index)->entry != entry)
+        index--;
+    return index;
+}
+
+static void begin(ThreadId thread, struct ledger_entry *entry)
+{
+    struct thread_regions *regions = &threads[thread];
+    const struct open_region call = {entry, *counts_of_thread(thread), regions->markers,
+                                     find_open(regions, entry) >= 0};
+    VG_(addToXA)(regions->open, &call);
+    entry->region.begins++;
+}
+
+/* What a region's own two markers, and those inside it, added to it. Misses are not known. */
+static ULong cost_of_markers(Int event, ULong markers_inside)
+{
+    if (event >= DIRECT_EVENT_COUNT)
+        return 0;
+    const ULong own = empty_region.counts.of[event];
+    return own + (outer_region.counts.of[event] - own) * markers_inside / 2;
+}
+
+static void add_call(ThreadId thread, const struct open_region *call)
+{
+    struct ledger_entry *entry = call->entry;
+    const ULong markers_inside = threads[thread].markers - call->markers_at_begin - 1;
+    for (Int event = 0; event < SIM_EVENT_COUNT; event++) {
+        const ULong spent = counts_of_thread(thread)->of[event] - call->at_begin.of[event];
+        const ULong cost = cost_of_markers(event, markers_inside);
+        if (entry == &empty_region || entry == &outer_region) {
+            entry->counts.of[event] = spent;
+        } else if (spent > cost) {
+            entry->counts.of[event] += spent - cost;
+        }
+    }
+}
+
+static void end(ThreadId thread, struct ledger_entry *entry)
+{
+    struct thread_regions *regions = &threads[thread];
+    const Word index = find_open(regions, entry);
+    if (index < 0) {
+        entry->region.unmatched_ends++;
+        return;
+    }
+    if (!open_at(regions, index)->is_recursive)
+        add_call(thread, open_at(regions, index));
+    entry->region.calls++;
+    VG_(removeIndexXA)(regions->open, index);
+}
+
+Bool regions_take_request(ThreadId thread, UWord *words, UWord *answer)
+{
+    const UWord request = words[0];
+    if (request != SIMULATOR_WANTS_REGIONS && request != SIMULATOR_BEGIN &&
+        request != SIMULATOR_END)
+        return False;
+    *answer = ledger->wants_regions;
+    if (request == SIMULATOR_WANTS_REGIONS ||
+        !VG_(am_is_valid_for_client)(words[1], 1, VKI_PROT_READ))
+        return True;
+    struct thread_regions *regions = &threads[thread];
+    if (regions->open == NULL)
+        regions->open =
+            VG_(newXA)(VG_(malloc), "tally.open", VG_(free), sizeof(struct open_region));
+    regions->markers++;
+    (request == SIMULATOR_BEGIN ? begin : end)(thread, entry_named((const HChar *)words[1]));
+    return True;
+}
+
+/* Valgrind gives a thread's number to a later one. */
+static void forget_thread(ThreadId thread)
+{
+    if (threads[thread].open != NULL)
+        VG_(dropTailXA)(threads[thread].open, VG_(sizeXA)(threads[thread].open));
+}
+
+static void start_names(void)
+{
+    entry_of_name = VG_(newFM)(VG_(malloc), "tally.names", VG_(free), compare_names);
+    remember(&empty_region);
+    remember(&outer_region);
+}
+
+void regions_enter_forked_child(void)
+{
+    for (ThreadId thread = 0; thread < VG_N_THREADS; thread++)
+        forget_thread(thread);
+    VG_(deleteFM)(entry_of_name, NULL, NULL);
+    start_names();
+}
+
+void regions_start(void)
+{
+    threads = VG_(calloc)("tally.regions", VG_N_THREADS, sizeof *threads);
+    start_names();
+    VG_(track_pre_thread_ll_exit)(forget_thread);
+}

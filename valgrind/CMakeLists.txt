@@ -24,7 +24,7 @@ set(CMAKE_EXE_LINKER_FLAGS "")
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_executable(tally-sim ${sources})
+add_executable(tally-sim ${sources} ${PROJECT_SOURCE_DIR}/src/base/statistics.c)
 tally_source_target(tally-sim)
 set_target_properties(tally-sim PROPERTIES C_EXTENSIONS ON POSITION_INDEPENDENT_CODE OFF
   INTERPROCEDURAL_OPTIMIZATION OFF RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/tally)

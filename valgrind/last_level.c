@@ -27,7 +27,8 @@ static UInt waiting;
 void last_level_create(struct cache_shape shape)
 {
     const SizeT size = (SizeT)shape.sets * shape.ways * sizeof *tags;
-    tags = (UInt *)VG_ROUNDUP(VG_(calloc)("tally.tags", size + HOST_LINE_SIZE, 1), HOST_LINE_SIZE);
+    const Addr start = (Addr)VG_(calloc)("tally.tags", size + HOST_LINE_SIZE, 1);
+    tags = (UInt *)(start + -start % HOST_LINE_SIZE);
     ways = shape.ways;
     set_bits = (UInt)VG_(log2)(shape.sets);
 }

@@ -7,6 +7,7 @@
 
 #include <pub_tool_aspacemgr.h>
 #include <pub_tool_libcbase.h>
+#include <pub_tool_libcproc.h>
 #include <pub_tool_mallocfree.h>
 #include <pub_tool_threadstate.h>
 #include <pub_tool_tooliface.h>
@@ -22,12 +23,12 @@ struct open_region {
 };
 
 struct thread_regions {
+    WordFM *entry_of_name; /* NULL until the thread's first marker */
     XArray *open; /* the innermost last */
     ULong markers;
 };
 
 static struct thread_regions *threads;
-static WordFM *entry_of_name;
 
 /* These stay out of the ledger, and hold the counts of their last call. */
 static struct ledger_entry empty_region = {.name = SIMULATOR_EMPTY_REGION};
@@ -38,18 +39,29 @@ static Word compare_names(UWord left, UWord right)
     return VG_(strncmp)((const HChar *)left, (const HChar *)right, LEDGER_NAME_SIZE - 1);
 }
 
-static void remember(struct ledger_entry *entry)
+static void remember(struct thread_regions *regions, struct ledger_entry *entry)
 {
-    VG_(addToFM)(entry_of_name, (UWord)entry->name, (UWord)entry);
+    VG_(addToFM)(regions->entry_of_name, (UWord)entry->name, (UWord)entry);
 }
 
-static struct ledger_entry *entry_named(const HChar *name)
+static void start_thread(struct thread_regions *regions)
+{
+    regions->entry_of_name = VG_(newFM)(VG_(malloc), "tally.names", VG_(free), compare_names);
+    regions->open = VG_(newXA)(VG_(malloc), "tally.open", VG_(free), sizeof(struct open_region));
+    remember(regions, &empty_region);
+    remember(regions, &outer_region);
+}
+
+static struct ledger_entry *entry_named(struct thread_regions *regions, const HChar *name)
 {
     UWord found = 0;
-    if (VG_(lookupFM)(entry_of_name, NULL, &found, (UWord)name))
+    if (regions->entry_of_name == NULL)
+        start_thread(regions);
+    if (VG_(lookupFM)(regions->entry_of_name, NULL, &found, (UWord)name))
         return (struct ledger_entry *)found;
     struct ledger_entry *entry = ledger_claim(LEDGER_REGION, name);
-    remember(entry);
+    entry->region.thread = VG_(gettid)();
+    remember(regions, entry);
     return entry;
 }
 
@@ -94,8 +106,10 @@ static void add_call(ThreadId thread, const struct open_region *call)
         const ULong cost = cost_of_markers(event, markers_inside);
         if (entry == &empty_region || entry == &outer_region) {
             entry->counts.of[event] = spent;
-        } else if (spent > cost) {
-            entry->counts.of[event] += spent - cost;
+        } else if (is_wanted((enum sim_event)event)) {
+            const ULong net = spent > cost ? spent - cost : 0;
+            entry->counts.of[event] += net;
+            statistics_add(&entry->region.spread[event], (double)net);
         }
     }
 }
@@ -124,40 +138,31 @@ Bool regions_take_request(ThreadId thread, UWord *words, UWord *answer)
     if (request == SIMULATOR_WANTS_REGIONS ||
         !VG_(am_is_valid_for_client)(words[1], 1, VKI_PROT_READ))
         return True;
-    struct thread_regions *regions = &threads[thread];
-    if (regions->open == NULL)
-        regions->open =
-            VG_(newXA)(VG_(malloc), "tally.open", VG_(free), sizeof(struct open_region));
-    regions->markers++;
-    (request == SIMULATOR_BEGIN ? begin : end)(thread, entry_named((const HChar *)words[1]));
+    struct ledger_entry *entry = entry_named(&threads[thread], (const HChar *)words[1]);
+    threads[thread].markers++;
+    (request == SIMULATOR_BEGIN ? begin : end)(thread, entry);
     return True;
 }
 
 /* Valgrind gives a thread's number to a later one. */
 static void forget_thread(ThreadId thread)
 {
-    if (threads[thread].open != NULL)
-        VG_(dropTailXA)(threads[thread].open, VG_(sizeXA)(threads[thread].open));
-}
-
-static void start_names(void)
-{
-    entry_of_name = VG_(newFM)(VG_(malloc), "tally.names", VG_(free), compare_names);
-    remember(&empty_region);
-    remember(&outer_region);
+    struct thread_regions *regions = &threads[thread];
+    if (regions->entry_of_name == NULL)
+        return;
+    VG_(deleteFM)(regions->entry_of_name, NULL, NULL);
+    VG_(deleteXA)(regions->open);
+    regions->entry_of_name = NULL;
 }
 
 void regions_enter_forked_child(void)
 {
     for (ThreadId thread = 0; thread < VG_N_THREADS; thread++)
         forget_thread(thread);
-    VG_(deleteFM)(entry_of_name, NULL, NULL);
-    start_names();
 }
 
 void regions_start(void)
 {
     threads = VG_(calloc)("tally.regions", VG_N_THREADS, sizeof *threads);
-    start_names();
     VG_(track_pre_thread_ll_exit)(forget_thread);
 }

@@ -1,17 +1,18 @@
-/* SPDX-License-Identifier: MIT */
 /*
  * The ledger: memory that `tally` shares with every simulated process. Tally writes the settings,
  * and each process keeps its counts current in entries of its own, so none needs a lock and a
  * killed process leaves what it had. The same file takes Valgrind's log, past the ledger's end.
  */
-#ifndef VALGRIND_TOOL_LEDGER_FORMAT_H
-#define VALGRIND_TOOL_LEDGER_FORMAT_H
+#ifndef SIM_LEDGER_FORMAT_H
+#define SIM_LEDGER_FORMAT_H
+
+#include "base/statistics.h"
 
 #include <stdint.h>
 
 enum {
     LEDGER_VERSION = 1,
-    LEDGER_MAX_ENTRIES = 1 << 19,
+    LEDGER_MAX_ENTRIES = 1 << 18,
     LEDGER_NAME_SIZE = 256,
     LEDGER_OPCODE_SIZE = 8,
 };
@@ -71,11 +72,13 @@ struct ledger_process {
     uint32_t unknown_instruction_handled; /* the program caught the SIGILL */
 };
 
-/* One region as one process saw it. */
+/* One region as one thread saw it. */
 struct ledger_region {
+    int32_t thread;
     uint64_t begins;
     uint64_t calls;
     uint64_t unmatched_ends;
+    struct statistics spread[SIM_EVENT_COUNT]; /* over its calls */
 };
 
 struct ledger_entry {

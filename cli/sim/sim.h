@@ -3,16 +3,34 @@
 #define SIM_SIM_H
 
 #include "result/result.h"
+#include "run/launch.h"
+
+/* The rows of a command's option table. */
+#define SIM_OPTIONS(simulate, geometry)                                                            \
+    {0, "sim", NULL, "simulate instructions, branches and caches; needs no counters",              \
+     .flag = (simulate)},                                                                          \
+    {                                                                                              \
+        0, "sim-cache", "SHAPE",                                                                   \
+            "the simulated caches, as in l1i=32K:8,l1d=32K:8,ll=8M:16,line=64",                    \
+            .string = (geometry)                                                                   \
+    }
 
 struct sim_request {
-    string_list command; /* with a NULL after it */
-    string_list events, metrics; /* the -e and -M lists */
+    struct launch_options launch;
+    string_list events, metrics; /* the -e and -M lists; with neither, all that can be simulated */
     const char *geometry;        /* of the caches; NULL for the fixed default */
-    uint64_t runs;
-    bool regions, strict;
+    uint64_t runs;               /* 0 means 1 */
+    bool regions;
+    bool strict; /* fail before the run if something cannot be simulated */
 };
 
-/* Runs the command and fills a result that has only its arena set, exit status included. */
+/*
+ * Fills a result that has only its arena set. A command that fails is no failure of this call.
+ * When it does fail, result->exit_status is what to exit with: 125, 126 or 127.
+ */
 int sim_measure(const struct sim_request *request, struct result *result, tally_error *error);
+
+/* The path of the simulator, or NULL and why this build has none. */
+const char *sim_find_tool(struct arena *arena, tally_error *error);
 
 #endif

@@ -13,9 +13,13 @@ struct host;
 struct host *host_open(tally_error *error);
 /* A recording has one PATH:LINE a line, as in tests/hosts. */
 struct host *host_replay(struct text recording, tally_error *error);
+/* Lays the files of a recording over the host's own. */
+int host_declare(struct host *host, struct text recording, tally_error *error);
+/* Adds all that Tally may ask about the machine to `recording`. It names no user or host. */
+void host_record(struct host *host, struct buffer *recording);
 void host_close(struct host *host);
 
-/* The seam. A file's trimmed text, or NULL. It lives as long as the host. */
+/* The seam. A file's trimmed text, or NULL with errno set. It lives as long as the host. */
 const char *host_read(struct host *host, const char *path_format, ...) PRINTF_LIKE(2, 3);
 /* The sorted names in a folder; empty if there is none. */
 string_list host_list(struct host *host, const char *path_format, ...) PRINTF_LIKE(2, 3);
@@ -81,9 +85,10 @@ string_list host_tracepoints(struct host *host);
 /* What decides whether the kernel lets this process count. */
 struct host_access {
     int paranoid;
-    bool has_perf_event; /* the kernel was built with it */
+    bool has_perf_event;                 /* the kernel was built with it */
     bool perfmon, admin, ptrace, raw_io; /* effective capabilities */
     bool seccomp, virtual_machine;
+    bool user_namespace; /* capabilities held in one do not count, and are given as false */
 };
 
 const struct host_access *host_access(struct host *host);

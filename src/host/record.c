@@ -27,7 +27,8 @@ static void visit_pmu(struct host *host, const struct pmu *pmu)
 static void visit(struct host *host)
 {
     visit_cpuid(host);
-    VECTOR_EACH (cpu, host_online_cpus(host)) {
+    id_list cpus = *host_online_cpus(host);
+    VECTOR_EACH (cpu, &cpus) {
         host_cpu_id(host, *cpu);
         host_cpu_place(host, *cpu);
     }

@@ -31,8 +31,8 @@ static void print_wrapped(const char *words, int column)
 static void print_option(const struct option_row *row)
 {
     int width = row->letter ? printf("  -%c, ", row->letter) : printf("      ");
-    width += printf("--%s%s%s", row->name, row->argument ? " " : "",
-                    row->argument ? row->argument : "");
+    width +=
+        printf("--%s%s%s", row->name, row->argument ? " " : "", row->argument ? row->argument : "");
     printf("%*s", width + 2 > HELP_COLUMN ? 2 : HELP_COLUMN - width, "");
     print_wrapped(row->help, HELP_COLUMN);
 }
@@ -110,7 +110,8 @@ static void explain_refusal(const struct command_line *line, char **argv, int co
         error_format(error, EINVAL, "%s has no option -%c", argv[0], optopt);
     } else {
         text_split(&typed, '=', &nearest.wanted);
-        error_format(error, EINVAL, "%s has no option %.*s", argv[0], TEXT_ARGUMENT(nearest.wanted));
+        error_format(error, EINVAL, "%s has no option %.*s", argv[0],
+                     TEXT_ARGUMENT(nearest.wanted));
         for (row = line->options; row->name; row++) {
             char name[SUGGESTION_LENGTH];
             snprintf(name, sizeof name, "--%s", row->name);
@@ -126,8 +127,8 @@ static struct option *describe_to_getopt(const struct command_line *line, struct
     buffer_add(letters, line->runs_command ? "+:h" : ":h");
     for (const struct option_row *row = line->options; row->name; row++) {
         VECTOR_PUSH(letters->arena, &names,
-                    (struct option){row->name, row->argument ? required_argument : no_argument, NULL,
-                                    FIRST_ROW + (int)(row - line->options)});
+                    (struct option){row->name, row->argument ? required_argument : no_argument,
+                                    NULL, FIRST_ROW + (int)(row - line->options)});
         if (!row->letter)
             continue;
         buffer_repeat(letters, row->letter, 1);

@@ -20,9 +20,9 @@ struct option_row {
 };
 
 struct command_line {
-    const char *usage;   /* "stat [OPTION]... [-- COMMAND...]" */
-    const char *summary; /* a paragraph */
-    const char *examples; /* lines, or NULL */
+    const char *usage;                /* "stat [OPTION]... [-- COMMAND...]" */
+    const char *summary;              /* a paragraph */
+    const char *examples;             /* lines, or NULL */
     const struct option_row *options; /* ends with a zeroed row */
     bool runs_command;                /* options end at the first other word */
 };

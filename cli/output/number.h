@@ -6,6 +6,11 @@
 
 #include <stddef.h>
 
+/* As many digits as a double holds without showing binary noise. */
+enum {
+    PRECISE_DIGITS = 15
+};
+
 struct number_text {
     char digits[40];
     size_t length;

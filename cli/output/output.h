@@ -39,6 +39,7 @@ struct output {
 
     const char *path; /* NULL for a standard stream */
     int descriptor;   /* -1 if the file is replaced as a whole on closing */
+    bool streaming, holds_old_contents;
 };
 
 /*
@@ -71,8 +72,20 @@ enum style {
 
 /* Adds users' text for people to read: control characters and markup stay text. */
 void output_text(struct output *output, enum style style, const char *text);
-/* A paragraph of text or Markdown, wrapped to the terminal. Other formats leave it out. */
+/* A text cell of CSV that starts with one of these gets an apostrophe first. */
+#define CSV_GUARDED_STARTS "=+-@\t\r'"
+/* A cell of CSV, quoted if need be. A spreadsheet will not take it for a formula. */
+void output_csv_text(struct output *output, const char *text);
+/* A cell of CSV that holds a number. */
+void output_csv_number(struct output *output, const char *digits);
+/* The columns that `text` takes on a terminal. */
+size_t text_width(struct text text);
+/* How much of `text` goes on a line of `width` columns, breaking at a space where it can. */
+size_t text_line_length(struct text text, size_t width);
+/* A paragraph of Markdown, of text wrapped to the terminal, or of HTML. JSON and CSV have none. */
 void output_paragraph(struct output *output, enum style style, const char *format, ...)
     PRINTF_LIKE(3, 4);
+/* An empty line between parts of a text; the other formats need none. */
+void output_gap(struct output *output);
 
 #endif

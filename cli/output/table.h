@@ -15,6 +15,7 @@ struct table_cell {
     const char *text;
     const char *plain; /* for CSV, where it differs: a number without grouping */
     enum style style;
+    const struct value *value; /* gives CSV the number in full, in place of `plain` */
 };
 
 struct table_column {
@@ -29,10 +30,13 @@ struct table {
     VECTOR(struct table_column) columns;
     VECTOR(struct table_cell) cells;
     bool no_header;
+    bool streamed; /* more rows will follow, in later calls of table_write */
 };
 
 void table_column(struct table *table, const char *title, enum alignment alignment);
 void table_cell(struct table *table, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Borrows the text. NULL leaves the cell empty. */
+void table_text(struct table *table, enum style style, const char *text);
 void table_integer(struct table *table, enum style style, uint64_t integer);
 void table_number(struct table *table, enum style style, double number);
 /* "~" marks an estimate, and "-" stands for what is unavailable. */
@@ -40,7 +44,9 @@ void table_value(struct table *table, enum style style, const struct value *valu
 /* Leaves the rest of the row empty. */
 void table_end_row(struct table *table);
 
-/* Text leaves out columns with no cells, and wraps the last column to the terminal. */
+/* How many columns from `first` fit in `width` beside the first `kept` ones; at least one. */
+size_t table_columns_that_fit(struct table *table, size_t kept, size_t first, size_t width);
+/* Text leaves out empty columns, and wraps the last one to the terminal. Widens the columns. */
 void table_write(struct table *table, struct output *output);
 
 #endif

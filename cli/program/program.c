@@ -63,7 +63,8 @@ const char *program_helper_path(struct arena *arena, const char *name)
     /* The last place is for one helper that looks for another. */
     static const char *const places[] = {"libexec/tally", TALLY_INSTALLED_LIBEXEC, "../tally"};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
-        const char *path = arena_format(arena, "%.*s/%s/%s", (int)(slash - self), self, places[i], name);
+        const char *path =
+            arena_format(arena, "%.*s/%s/%s", (int)(slash - self), self, places[i], name);
         if (access(path, F_OK) == 0)
             return path;
     }

@@ -5,7 +5,9 @@
 #include "base/arena.h"
 
 /* The exit status when Tally itself fails. */
-enum { EXIT_TALLY = 125 };
+enum {
+    EXIT_TALLY = 125
+};
 
 /* Runs `command` with an arena that is freed afterwards. Running out of memory exits with 125. */
 int program_run(int (*command)(struct arena *arena, int argc, char **argv), int argc, char **argv);

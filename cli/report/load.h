@@ -4,7 +4,8 @@
 
 #include "result/result.h"
 
-/* Fills a result that has only its arena set, with the metrics that the file holds. "-" is stdin. */
+/* Fills a result that has only its arena set, with the metrics that the file holds. "-" is stdin.
+ */
 int result_load(struct result *result, const char *path, tally_error *error);
 
 #endif

@@ -6,6 +6,8 @@
 #include "base/statistics.h"
 #include "metric/metric.h"
 
+#include <jansson.h>
+
 /* A column of counts. */
 struct result_event {
     const char *name, *unit;
@@ -72,14 +74,14 @@ struct result_row {
 
 typedef VECTOR(struct result_row *) row_list;
 
-/* Set `arena` and zero the rest. Add every event and the metrics before the first row. */
+/* Set `arena` and zero the rest. Add every event before the first loose row. */
 struct result {
     struct arena *arena;
 
     /* What was measured, and where. Any of these may be NULL. */
     string_list command;
-    const char *subject;   /* in words: "gzip -9 big.file", "process 12", "all CPUs" */
-    const char *cpu;       /* the catalog's name */
+    const char *subject; /* in words: "gzip -9 big.file", "process 12", "all CPUs" */
+    const char *cpu;     /* the catalog's name */
     const char *host_name;
     const char *backend;   /* "perf", "msr", "sim", or the kind of file that was read */
     const char *simulated; /* the simulation's cache geometry */
@@ -91,14 +93,19 @@ struct result {
     uint64_t peak_memory_bytes;
     struct statistics elapsed; /* over runs, with -r */
     string_list notes;
+    json_t *profile; /* a profile's functions and stacks, borrowed; only the page looks inside */
 
     VECTOR(struct result_event) events;
     struct metric_set metrics;
-    struct result_binding *binding;
+    struct result_binding *binding; /* NULL while the metrics' values are those of a file */
 
     struct result_row *total; /* after -r, the mean of the runs */
     row_list rows;            /* the breakdowns, in the order of their first use */
     struct map row_index;
+    size_t row_capacity; /* events that each kept row has room for */
+    /* The totals of intervals. A long run's neighbours are merged, to bound the memory. */
+    row_list timeline;
+    uint64_t interval_count, intervals_per_row;
     string_list labels;
     struct map label_index;
 };
@@ -106,7 +113,8 @@ struct result {
 size_t result_add_event(struct result *result, struct result_event event);
 /* The first event of that name, in any letter case, or else of that name and ":u". */
 size_t result_find_event(const struct result *result, const char *name);
-/* `event_of_input` gives a column or NO_INDEX for each input. NULL finds them by name. */
+/* Borrows `metrics`. `event_of_input` gives a column or NO_INDEX for each input. NULL finds them by
+ * name. */
 void result_set_metrics(struct result *result, const struct metric_set *metrics,
                         const size_t *event_of_input);
 
@@ -122,7 +130,20 @@ struct result_row *result_loose_row(struct result *result, struct result_key key
 /* Adds a count to a row, as when summing files' lines. The first replaces "not counted". */
 void result_add_count(struct result_row *row, size_t event, const struct value *count);
 
-/* Computes a row's metrics from its counts. Allocates nothing. */
+/* Whether nothing was ever put there. */
+bool result_count_is_blank(const struct value *count);
+/* The row's spread, made if need be. */
+struct statistics *result_spread(struct result *result, struct result_row *row);
+/* Adds all of a row's counts, its calls and its spread. */
+void result_add_row(struct result *result, struct result_row *sum, const struct result_row *row);
+/* Makes every count "not counted" again. */
+void result_clear_row(const struct result *result, struct result_row *row);
+/* Copies the total of an interval to the timeline. */
+void result_add_interval(struct result *result, const struct result_row *row);
+/* The rows of the timeline that are in use. */
+row_list result_intervals(const struct result *result);
+
+/* Computes a row's metrics from its counts. Allocates only the first time for each row. */
 void result_evaluate_row(const struct result *result, struct result_row *row);
 /* The same for the total and every kept row. */
 void result_evaluate(struct result *result);

@@ -3,12 +3,13 @@
 #define RESULT_WRITER_H
 
 #include "output/output.h"
-#include "result/result.h"
+#include "result/breakdown.h"
 
 /* Set `output` and zero the rest. */
 struct result_writer {
     struct output *output;
-    struct writer_state *state;
+    bool started;
+    struct interval_table intervals;
 };
 
 /* Evaluates and streams one interval: its total first, then its breakdowns. */

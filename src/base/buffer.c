@@ -8,8 +8,8 @@ char *buffer_extend(struct buffer *buffer, size_t length)
 {
     /* One byte is always spare, for the NUL. */
     size_t needed = buffer->length + length + 1;
-    if (needed > buffer->capacity && !vector_reserve(buffer->arena, &buffer->bytes,
-                                                     &buffer->capacity, needed + 63, 1)) {
+    if (needed > buffer->capacity &&
+        !vector_reserve(buffer->arena, &buffer->bytes, &buffer->capacity, needed + 63, 1)) {
         buffer->failed = true;
         return NULL;
     }

@@ -8,7 +8,9 @@
 
 typedef VECTOR(int) id_list;
 
-enum { ID_LIST_LIMIT = 65536 };
+enum {
+    ID_LIST_LIMIT = 65536
+};
 
 /* Adds to `list`. Blank text adds nothing. */
 int id_list_parse(id_list *list, struct arena *arena, struct text text, tally_error *error);

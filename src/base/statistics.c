@@ -7,20 +7,31 @@
 
 void statistics_add(struct statistics *statistics, double sample)
 {
-    if (!statistics->count || sample < statistics->minimum)
-        statistics->minimum = sample;
-    if (!statistics->count || sample > statistics->maximum)
-        statistics->maximum = sample;
-    double step = sample - statistics->mean;
-    statistics->mean += step / (double)++statistics->count;
-    statistics->squared_deviations += step * (sample - statistics->mean);
+    statistics_merge(
+        statistics,
+        &(struct statistics){.count = 1, .mean = sample, .minimum = sample, .maximum = sample});
+}
+
+void statistics_merge(struct statistics *statistics, const struct statistics *other)
+{
+    if (!other->count)
+        return;
+    if (!statistics->count || other->minimum < statistics->minimum)
+        statistics->minimum = other->minimum;
+    if (!statistics->count || other->maximum > statistics->maximum)
+        statistics->maximum = other->maximum;
+    double step = other->mean - statistics->mean;
+    double share = (double)other->count / (double)(statistics->count + other->count);
+    statistics->squared_deviations +=
+        other->squared_deviations + step * step * share * (double)statistics->count;
+    statistics->mean += step * share;
+    statistics->count += other->count;
 }
 
 double statistics_variance(const struct statistics *statistics)
 {
-    return statistics->count < 2
-               ? 0
-               : statistics->squared_deviations / (double)(statistics->count - 1);
+    return statistics->count < 2 ? 0
+                                 : statistics->squared_deviations / (double)(statistics->count - 1);
 }
 
 double student_t_95(double degrees_of_freedom)

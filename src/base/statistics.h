@@ -10,6 +10,7 @@ struct statistics {
 };
 
 void statistics_add(struct statistics *statistics, double sample);
+void statistics_merge(struct statistics *statistics, const struct statistics *other);
 /* The sample variance; 0 below two samples. */
 double statistics_variance(const struct statistics *statistics);
 

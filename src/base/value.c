@@ -13,8 +13,8 @@ static void add_uncertainty(struct value *sum, const struct value *term)
     sum->coverage = total > 0 ? (left * sum->number + right * term->number) / total
                               : (left < right ? left : right);
     /* Bounds add linearly, which holds however the errors are correlated. */
-    sum->low = (sum->has_bounds ? sum->low : sum->number) +
-               (term->has_bounds ? term->low : term->number);
+    sum->low =
+        (sum->has_bounds ? sum->low : sum->number) + (term->has_bounds ? term->low : term->number);
     sum->high = (sum->has_bounds ? sum->high : sum->number) +
                 (term->has_bounds ? term->high : term->number);
     sum->has_bounds = (sum->has_bounds || sum->status != TALLY_ESTIMATED) &&

@@ -7,16 +7,16 @@
 
 /* Where a core event can be counted. Bit N of a mask is counter N. */
 struct constraints {
-    uint64_t general;         /* to be intersected with the counters that exist */
-    uint64_t fixed;           /* empty if a modifier rules the fixed counter out */
-    bool needs_pair;          /* an even counter and the next */
-    bool halves_counters;     /* with SMT on, a thread may use only half of its counters */
-    bool needs_slots;         /* read through the slots counter, which must lead its group */
+    uint64_t general;     /* to be intersected with the counters that exist */
+    uint64_t fixed;       /* empty if a modifier rules the fixed counter out */
+    bool needs_pair;      /* an even counter and the next */
+    bool halves_counters; /* with SMT on, a thread may use only half of its counters */
+    bool needs_slots;     /* read through the slots counter, which must lead its group */
     bool is_slots;
-    bool alone;               /* no other event may be on a general counter */
+    bool alone;                  /* no other event may be on a general counter */
     uint32_t extra_registers[2]; /* any one of these MSRs holds config1; 0 for none */
-    struct text set;          /* names a `set` record; empty for none */
-    struct text exclusive;    /* one event of this class at a time; empty for none */
+    struct text set;             /* names a `set` record; empty for none */
+    struct text exclusive;       /* one event of this class at a time; empty for none */
 };
 
 /* One counter's worth of an event. */
@@ -42,8 +42,8 @@ struct event_part {
 
     struct constraints constraints;
     enum sharing sharing;
-    double scale;    /* a count times this is in the event's unit; 1 for most */
-    size_t term;     /* parts with the same term count one thing on different core types */
+    double scale; /* a count times this is in the event's unit; 1 for most */
+    size_t term;  /* parts with the same term count one thing on different core types */
 };
 
 /* The sum of its parts. */

@@ -25,7 +25,7 @@ struct placement {
 struct slice {
     const char *pmu_name;
     const struct core_type *core; /* NULL outside the core PMUs */
-    size_t turn;                  /* slices that compete for the same counters have different turns */
+    size_t turn; /* slices that compete for the same counters have different turns */
     VECTOR(struct placement) placements;
 };
 

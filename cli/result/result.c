@@ -1,0 +1,237 @@
+/* The result's columns and rows. */
+#include "result/result.h"
+
+#include <stdio.h>
+
+/* Enough points for any chart. */
+enum {
+    TIMELINE_LIMIT = 1024
+};
+
+/* Its address tells a count that nothing was added to from one that is known to be missing. */
+static const char not_counted[] = "it was not counted";
+
+bool result_count_is_blank(const struct value *count)
+{
+    return count->reason == not_counted;
+}
+
+static void blank_counts(struct value *counts, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++)
+        counts[i] = value_unavailable(TALLY_CAUSE_NOT_COUNTED, not_counted);
+}
+
+static void widen_row(struct result *result, struct result_row *row, size_t old_capacity)
+{
+    row->counts = arena_grow(result->arena, row->counts, old_capacity * sizeof *row->counts,
+                             result->row_capacity * sizeof *row->counts);
+    blank_counts(row->counts, old_capacity, result->row_capacity);
+    if (!row->spread)
+        return;
+    struct statistics *spread = ARENA_NEW(result->arena, struct statistics, result->row_capacity);
+    row->spread = memcpy(spread, row->spread, (result->events.count - 1) * sizeof *spread);
+}
+
+size_t result_add_event(struct result *result, struct result_event event)
+{
+    if (!event.unit)
+        event.unit = "";
+    VECTOR_PUSH(result->arena, &result->events, event);
+    size_t old_capacity = result->row_capacity;
+    if (result->events.count > old_capacity) {
+        result->row_capacity = result->total ? 2 * result->events.count : result->events.count;
+        if (result->total)
+            widen_row(result, result->total, old_capacity);
+        VECTOR_EACH (row, &result->rows)
+            widen_row(result, *row, old_capacity);
+        VECTOR_EACH (row, &result->timeline)
+            widen_row(result, *row, old_capacity);
+    }
+    return result->events.count - 1;
+}
+
+size_t result_find_event(const struct result *result, const char *name)
+{
+    size_t narrowed = NO_INDEX;
+    for (size_t i = 0; i < result->events.count; i++) {
+        struct text own = text_of(result->events.items[i].name);
+        if (result->events.items[i].is_copy)
+            continue;
+        if (text_is(own, name))
+            return i;
+        if (narrowed == NO_INDEX && text_take_suffix(&own, ":u") && text_is(own, name))
+            narrowed = i;
+    }
+    return narrowed;
+}
+
+void result_note(struct result *result, const char *format, ...)
+{
+    char note[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(note, sizeof note, format, arguments);
+    va_end(arguments);
+    VECTOR_EACH (said, &result->notes)
+        if (strcmp(*said, note) == 0)
+            return;
+    VECTOR_PUSH(result->arena, &result->notes, arena_string(result->arena, note));
+}
+
+int64_t result_label(struct result *result, struct text name)
+{
+    struct map_entry *entry = map_add(&result->label_index, result->arena, name.start, name.length);
+    if (entry->index == NO_INDEX) {
+        entry->index = result->labels.count;
+        VECTOR_PUSH(result->arena, &result->labels, entry->key);
+    }
+    return (int64_t)entry->index;
+}
+
+struct result_row *result_loose_row(struct result *result, struct result_key key)
+{
+    struct result_row *row = ARENA_NEW(result->arena, struct result_row, 1);
+    row->key = key;
+    widen_row(result, row, 0);
+    return row;
+}
+
+struct result_row *result_row(struct result *result, struct result_key key)
+{
+    if (!result->total)
+        result->total = result_loose_row(result, (struct result_key){0});
+    if (!key.dimensions)
+        return result->total;
+    struct map_entry *entry = map_add(&result->row_index, result->arena, &key, sizeof key);
+    if (entry->index == NO_INDEX) {
+        entry->index = result->rows.count;
+        VECTOR_PUSH(result->arena, &result->rows, result_loose_row(result, key));
+    }
+    return result->rows.items[entry->index];
+}
+
+struct statistics *result_spread(struct result *result, struct result_row *row)
+{
+    if (!row->spread)
+        row->spread = ARENA_NEW(result->arena, struct statistics, result->row_capacity);
+    return row->spread;
+}
+
+void result_add_count(struct result_row *row, size_t event, const struct value *count)
+{
+    if (result_count_is_blank(&row->counts[event]))
+        row->counts[event] = *count;
+    else if (!result_count_is_blank(count))
+        value_add(&row->counts[event], count);
+}
+
+void result_add_row(struct result *result, struct result_row *sum, const struct result_row *row)
+{
+    sum->calls += row->calls;
+    for (size_t i = 0; i < result->events.count; i++) {
+        result_add_count(sum, i, &row->counts[i]);
+        if (row->spread)
+            statistics_merge(&result_spread(result, sum)[i], &row->spread[i]);
+    }
+}
+
+void result_clear_row(const struct result *result, struct result_row *row)
+{
+    row->seconds = 0;
+    row->calls = 0;
+    blank_counts(row->counts, 0, result->events.count);
+    if (row->spread)
+        memset(row->spread, 0, result->events.count * sizeof *row->spread);
+}
+
+static void extend_interval(struct result *result, struct result_row *sum,
+                            const struct result_row *next)
+{
+    sum->key = next->key;
+    sum->seconds += next->seconds;
+    result_add_row(result, sum, next);
+}
+
+/* Merges neighbours, and leaves the rows that this frees in the second half, for reuse. */
+static void halve_timeline(struct result *result)
+{
+    struct result_row **rows = result->timeline.items;
+    for (size_t i = 0; i < TIMELINE_LIMIT / 2; i++) {
+        struct result_row *merged = rows[2 * i];
+        extend_interval(result, merged, rows[2 * i + 1]);
+        result_clear_row(result, rows[2 * i + 1]);
+        rows[2 * i] = rows[i];
+        rows[i] = merged;
+    }
+    result->intervals_per_row *= 2;
+}
+
+void result_add_interval(struct result *result, const struct result_row *row)
+{
+    result_row(result, (struct result_key){0});
+    if (!result->interval_count)
+        result->intervals_per_row = 1;
+    if (result->interval_count == TIMELINE_LIMIT * result->intervals_per_row)
+        halve_timeline(result);
+    size_t place = result->interval_count++ / result->intervals_per_row;
+    if (place == result->timeline.count)
+        VECTOR_PUSH(result->arena, &result->timeline, result_loose_row(result, row->key));
+    extend_interval(result, result->timeline.items[place], row);
+}
+
+row_list result_intervals(const struct result *result)
+{
+    row_list used = result->timeline;
+    used.count =
+        result->interval_count ? (result->interval_count - 1) / result->intervals_per_row + 1 : 0;
+    return used;
+}
+
+static void divide(struct value *sum, uint64_t runs)
+{
+    bool whole = sum->is_integer && sum->integer % runs == 0;
+    value_scale(sum, 1 / (double)runs);
+    if (!whole)
+        return;
+    sum->is_integer = true;
+    sum->integer /= runs;
+    sum->number = (double)sum->integer;
+}
+
+void result_average_runs(struct result *result)
+{
+    struct result_row *total = result_row(result, (struct result_key){0});
+    struct statistics *spread = result_spread(result, total);
+    result_clear_row(result, total);
+    result->elapsed = (struct statistics){0};
+    VECTOR_EACH (row, &result->rows) {
+        if ((*row)->key.dimensions != key_of(BY_RUN, 0).dimensions)
+            continue;
+        statistics_add(&result->elapsed, (*row)->seconds);
+        for (size_t i = 0; i < result->events.count; i++) {
+            result_add_count(total, i, &(*row)->counts[i]);
+            if (value_known(&(*row)->counts[i]))
+                statistics_add(&spread[i], (*row)->counts[i].number);
+        }
+    }
+    total->seconds = result->elapsed.mean;
+    for (size_t i = 0; i < result->events.count; i++) {
+        if (value_known(&total->counts[i]))
+            divide(&total->counts[i], spread[i].count);
+        else
+            spread[i] = (struct statistics){0};
+    }
+}
+
+const char *dimension_name(enum dimension dimension)
+{
+    static const char *const names[] = {"time",   "run",  "rank", "host",   "cgroup",
+                                        "socket", "core", "cpu",  "region", "thread"};
+    return names[dimension];
+}
+
+bool dimension_is_label(enum dimension dimension)
+{
+    return dimension == BY_HOST || dimension == BY_CGROUP || dimension == BY_REGION;
+}

@@ -1,0 +1,11 @@
+/* A result for people, as text or Markdown. */
+#ifndef RESULT_SUMMARY_H
+#define RESULT_SUMMARY_H
+
+#include "output/output.h"
+#include "result/result.h"
+
+/* `scratch` holds what the writing needs. The result must have been evaluated. */
+void summary_write(struct output *output, struct arena *scratch, const struct result *result);
+
+#endif

@@ -16,6 +16,13 @@ enum loop_verdict {
 /* Gives a loop_verdict. `events` are poll's, or 0 for a timer. It may add handlers. */
 typedef int loop_handler(void *context, int events, tally_error *error);
 
+struct loop_source {
+    int descriptor; /* -1 for a timer */
+    uint64_t due, period;
+    loop_handler *handler; /* NULL once dropped */
+    void *context;
+};
+
 /*
  * Set `arena` and any of the next three. With a command, the loop ends when that does, and
  * signals are passed on to it. Otherwise it ends at a signal, or with the scope's last task.
@@ -27,6 +34,7 @@ struct loop {
     struct measurement *measurement; /* is tended; a handler may replace it */
 
     VECTOR(struct loop_source) sources;
+    VECTOR(struct pollfd) polled;
 };
 
 /* Calls the handler when the descriptor is readable or has hung up. */

@@ -10,6 +10,7 @@ struct scope {
     bool all_cpus;                    /* -a */
     string_list cgroups;              /* -G */
     id_list cgroup_descriptors;       /* in the same order */
+    id_list exit_descriptors;         /* readable when a process ends; not every task has one */
 };
 
 static inline bool scope_has_tasks(const struct scope *scope)

@@ -4,8 +4,10 @@
 
 #include "base/error.h"
 
-/* Blocks them, and gives a descriptor that is readable when one waits. May be called again. */
+/* Blocks them. May be called again. */
 int signals_catch(tally_error *error);
+/* Readable when one waits. */
+int signals_descriptor(void);
 /* Takes those that wait, and passes on to `child`, unless it is 0, what it has not had itself. */
 void signals_take(int child);
 /* The first signal that asked Tally to end, or 0. Whoever repeats runs should stop at one. */

@@ -15,9 +15,28 @@ void perf_attr_of(const struct event_part *part, struct perf_event_attr *attr);
 /* A descriptor that closes on exec, or -1 and errno. `leader` is -1 for a new group. */
 int perf_open(struct perf_event_attr *attr, struct target target, int leader);
 
+/* Opens a part by itself, stopped, to learn whether the kernel takes it. */
+int perf_open_alone(const struct event_part *part, struct target target);
+
+/* A software event that counts nothing, and that needs the least permission. Its times still run. */
+#define PERF_DUMMY_PART                                                                            \
+    ((struct event_part){.kind = PMU_SOFTWARE,                                                     \
+                         .pmu_name = "software",                                                   \
+                         .type = PERF_TYPE_SOFTWARE,                                               \
+                         .config = PERF_COUNT_SW_DUMMY,                                            \
+                         .exclude_kernel = true,                                                   \
+                         .scale = 1})
+
 /* The true cause behind an errno of perf_open, with the smallest fix. */
 void perf_explain(struct machine *machine, const struct event_part *part, struct target target,
                   int code, struct refusal *refusal);
+
+/* Makes an event unavailable. */
+int event_refuse(struct event *event, struct arena *arena, tally_cause cause, const char *reason,
+                 tally_error *error);
+/* Limits an event to user or kernel mode, and renames it with ":u" or ":k" if that changes it. */
+int event_narrow(struct event *event, struct arena *arena, enum privilege privilege,
+                 tally_error *error);
 
 /*
  * Tries each event alone on `target`. One that opens only for user mode is narrowed, and renamed

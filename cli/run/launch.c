@@ -1,0 +1,179 @@
+#include "run/launch.h"
+
+#include "base/clock.h"
+#include "count/affinity.h"
+#include "program/program.h"
+#include "run/descriptors.h"
+#include "run/loop.h"
+#include "run/signals.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    EXIT_CANNOT_RUN = 126,
+    EXIT_NOT_FOUND = 127,
+    EXIT_SIGNAL_BASE = 128
+};
+
+static void discard(int stream)
+{
+    int sink = open("/dev/null", O_WRONLY);
+    if (sink < 0 || dup2(sink, stream) < 0)
+        _exit(EXIT_TALLY);
+    if (sink != stream)
+        close(sink);
+}
+
+/*
+ * The child waits for one byte. It answers with its resource use so far, and then either the exec
+ * closes the channel or the errno follows.
+ */
+static _Noreturn void run_child(const struct launch_options *options, int channel, int input)
+{
+    if (input >= 0 && dup2(input, STDIN_FILENO) < 0)
+        _exit(EXIT_TALLY);
+    if (options->discard_output)
+        discard(STDOUT_FILENO);
+    if (options->discard_errors)
+        discard(STDERR_FILENO);
+    VECTOR_EACH (setting, &options->environment)
+        putenv((char *)*setting);
+    descriptors_restore();
+    char go = 0;
+    if (read(channel, &go, 1) != 1)
+        _exit(EXIT_TALLY);
+    signals_restore();
+    if (options->prepare)
+        options->prepare(options->context);
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    send(channel, &usage, sizeof usage, MSG_NOSIGNAL);
+    execvp(options->command.items[0], (char *const *)options->command.items);
+    int code = errno;
+    send(channel, &code, sizeof code, MSG_NOSIGNAL);
+    _exit(code == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+static int fork_child(struct launch *launch, const struct launch_options *options, int input)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
+        return -1;
+    int pid = fork();
+    if (pid == 0) {
+        close(ends[0]);
+        run_child(options, ends[1], input);
+    }
+    close(ends[1]);
+    if (pid < 0) {
+        close(ends[0]);
+        return -1;
+    }
+    launch->pid = pid;
+    launch->channel = ends[0];
+    return 0;
+}
+
+int launch_hold(struct launch *launch, const struct launch_options *options, tally_error *error)
+{
+    *launch = (struct launch){.name = options->command.items[0],
+                              .status = EXIT_TALLY,
+                              .channel = -1,
+                              .input = options->input};
+    int input = -1;
+    if (signals_catch(error) || (options->input && input_begin(options->input, &input, error)))
+        return -1;
+    int failed = 0;
+    if (fork_child(launch, options, input))
+        failed = FAIL(error, errno, "cannot start a process: %s", strerror(errno));
+    if (input >= 0)
+        close(input);
+    if (!failed && options->pin.count)
+        failed = affinity_pin(launch->pid, &options->pin, error);
+    if (failed)
+        launch_cancel(launch);
+    return failed;
+}
+
+static void close_channel(struct launch *launch)
+{
+    if (launch->channel >= 0)
+        close(launch->channel);
+    launch->channel = -1;
+}
+
+static void subtract_usage(struct rusage *usage, const struct rusage *before)
+{
+    timersub(&usage->ru_utime, &before->ru_utime, &usage->ru_utime);
+    timersub(&usage->ru_stime, &before->ru_stime, &usage->ru_stime);
+    usage->ru_nvcsw -= before->ru_nvcsw;
+    usage->ru_nivcsw -= before->ru_nivcsw;
+    usage->ru_minflt -= before->ru_minflt;
+    usage->ru_majflt -= before->ru_majflt;
+}
+
+static bool reap(struct launch *launch, int flags)
+{
+    int status = 0;
+    if (launch->ended || wait4(launch->pid, &status, flags, &launch->usage) != launch->pid)
+        return launch->ended;
+    launch->ended = true;
+    launch->seconds = seconds_of(clock_nanoseconds() - launch->released_at);
+    launch->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    launch->status = launch->signal ? EXIT_SIGNAL_BASE + launch->signal : WEXITSTATUS(status);
+    subtract_usage(&launch->usage, &launch->usage_before);
+    input_end(launch->input);
+    return true;
+}
+
+bool launch_reap(struct launch *launch)
+{
+    return reap(launch, WNOHANG);
+}
+
+int launch_release(struct launch *launch, tally_error *error)
+{
+    int code = 0;
+    launch->released_at = clock_nanoseconds();
+    send(launch->channel, "", 1, MSG_NOSIGNAL);
+    /* Sleeping until the hang-up spares the command a switch to Tally before its exec. */
+    while (poll(&(struct pollfd){.fd = launch->channel}, 1, -1) < 0 && errno == EINTR)
+        continue;
+    recv(launch->channel, &launch->usage_before, sizeof launch->usage_before, 0);
+    recv(launch->channel, &code, sizeof code, 0);
+    close_channel(launch);
+    if (!code)
+        return 0;
+    reap(launch, 0);
+    if (code == ENOENT && !strchr(launch->name, '/'))
+        return FAIL(error, code, "%s: command not found", launch->name);
+    return FAIL(error, code, "cannot run %s: %s", launch->name, strerror(code));
+}
+
+void launch_cancel(struct launch *launch)
+{
+    if (launch->pid > 0 && !launch->ended) {
+        kill(launch->pid, SIGKILL);
+        reap(launch, 0);
+        launch->status = EXIT_TALLY;
+        close_channel(launch);
+    }
+    input_end(launch->input);
+}
+
+int launch_run(struct launch *launch, const struct launch_options *options, tally_error *error)
+{
+    if (launch_hold(launch, options, error) || launch_release(launch, error))
+        return -1;
+    struct arena arena = {0};
+    int failed = loop_run(&(struct loop){.arena = &arena, .command = launch}, error);
+    launch_cancel(launch);
+    arena_free(&arena);
+    return failed;
+}

@@ -1,0 +1,198 @@
+#include "run/scope.h"
+
+#include "base/file.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <mntent.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/statfs.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { STAT_FILE_LIMIT = 4096 };
+
+static bool thread_has_ended(int thread)
+{
+    struct arena arena = {0};
+    struct text line;
+    const char *path = arena_format(&arena, "/proc/%d/task/%d/stat", thread, thread);
+    /* The state follows the name, which may itself hold brackets. */
+    const char *name_end =
+        file_read(&arena, path, STAT_FILE_LIMIT, &line) ? NULL : strrchr(line.start, ')');
+    bool ended = !name_end || name_end[2] == 'Z' || name_end[2] == 'X';
+    arena_free(&arena);
+    return ended;
+}
+
+static void add_threads_of(int process, struct arena *arena, id_list *threads)
+{
+    DIR *folder = opendir(arena_format(arena, "/proc/%d/task", process));
+    if (!folder)
+        return;
+    uint64_t thread = 0;
+    for (struct dirent *entry; (entry = readdir(folder));)
+        if (text_to_unsigned(text_of(entry->d_name), &thread))
+            id_list_add(threads, arena, (int)thread);
+    closedir(folder);
+}
+
+id_list scope_threads(const struct scope *scope, struct arena *arena)
+{
+    id_list threads = {0};
+    VECTOR_EACH (process, &scope->processes)
+        add_threads_of(*process, arena, &threads);
+    VECTOR_EACH (thread, &scope->threads)
+        id_list_add(&threads, arena, *thread);
+    return threads;
+}
+
+bool scope_tasks_ended(const struct scope *scope)
+{
+    struct arena arena = {0};
+    id_list threads = scope_threads(scope, &arena);
+    size_t ended = 0;
+    while (ended < threads.count && thread_has_ended(threads.items[ended]))
+        ended++;
+    arena_free(&arena);
+    return ended == threads.count;
+}
+
+static int resolve_tasks(struct scope *scope, struct arena *arena, tally_error *error)
+{
+    VECTOR_EACH (thread, &scope->threads)
+        if (thread_has_ended(*thread))
+            return FAIL(error, ESRCH, "there is no thread %d", *thread);
+    VECTOR_EACH (process, &scope->processes) {
+        if (scope_tasks_ended(&(struct scope){.processes = {process, 1, 1}}))
+            return FAIL(error, ESRCH, "there is no process %d", *process);
+        int descriptor = (int)syscall(SYS_pidfd_open, *process, 0);
+        if (descriptor >= 0)
+            VECTOR_PUSH(arena, &scope->exit_descriptors, descriptor);
+    }
+    return 0;
+}
+
+/* The hierarchy that has the perf_event controller: one of version 1, or else the unified one. */
+static const char *cgroup_root(struct arena *arena)
+{
+    const char *root = NULL;
+    FILE *mounts = setmntent("/proc/self/mounts", "re");
+    for (struct mntent *mount; mounts && (mount = getmntent(mounts));)
+        if ((text_equals(text_of(mount->mnt_type), "cgroup") && hasmntopt(mount, "perf_event")) ||
+            (text_equals(text_of(mount->mnt_type), "cgroup2") && !root))
+            root = arena_string(arena, mount->mnt_dir);
+    if (mounts)
+        endmntent(mounts);
+    return root;
+}
+
+static int open_cgroup(const char *path)
+{
+    int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct statfs system;
+    if (descriptor < 0 || (!fstatfs(descriptor, &system) && (system.f_type == CGROUP_SUPER_MAGIC ||
+                                                             system.f_type == CGROUP2_SUPER_MAGIC)))
+        return descriptor;
+    close(descriptor);
+    return -1;
+}
+
+static int resolve_cgroups(struct scope *scope, struct arena *arena, tally_error *error)
+{
+    const char *root = cgroup_root(arena);
+    if (!root)
+        return FAIL(error, ENOENT, "-G needs a mounted cgroup file system, and there is none");
+    string_list names = {0};
+    VECTOR_EACH (list, &scope->cgroups)
+        for (struct text rest = text_of(*list), piece; text_split(&rest, ',', &piece);) {
+            const char *name = arena_copy(arena, piece.start, piece.length);
+            int descriptor = name[0] == '/' ? open_cgroup(name) : -1;
+            if (descriptor < 0 && piece.length)
+                descriptor = open_cgroup(arena_format(arena, "%s/%s", root, name));
+            if (descriptor < 0)
+                return FAIL(error, ENOENT, "there is no cgroup '%s' in %s", name, root);
+            VECTOR_PUSH(arena, &scope->cgroup_descriptors, descriptor);
+            VECTOR_PUSH(arena, &names, name);
+        }
+    scope->cgroups = names;
+    return 0;
+}
+
+static int resolve_cpus(struct scope *scope, struct arena *arena, struct host *host,
+                        tally_error *error)
+{
+    const id_list *online = host_online_cpus(host);
+    scope->all_cpus = !scope->cpus.count;
+    if (scope->all_cpus)
+        VECTOR_EACH (cpu, online)
+            VECTOR_PUSH(arena, &scope->cpus, *cpu);
+    if (!scope->cpus.count)
+        return FAIL(error, ENOENT, "cannot tell which CPUs are online; mount /sys");
+    VECTOR_EACH (cpu, &scope->cpus)
+        if (!id_list_has(online, *cpu)) {
+            struct buffer list = {.arena = arena};
+            id_list_format(online, &list);
+            return FAIL(error, ENODEV, "CPU %d is absent or offline; the online CPUs are %s", *cpu,
+                        buffer_string(&list));
+        }
+    return 0;
+}
+
+int scope_resolve(struct scope *scope, struct arena *arena, struct host *host, tally_error *error)
+{
+    bool whole_cpus = scope->all_cpus || scope->cpus.count || scope->cgroups.count;
+    if ((scope->processes.count > 0) + (scope->threads.count > 0) + whole_cpus > 1)
+        return FAIL(error, EINVAL, "count either processes (-p), threads (-t) or CPUs (-a, -C, -G)");
+    if (!whole_cpus)
+        return resolve_tasks(scope, arena, error);
+    if (scope->cgroups.count && resolve_cgroups(scope, arena, error))
+        return -1;
+    return resolve_cpus(scope, arena, host, error);
+}
+
+void scope_close(struct scope *scope)
+{
+    VECTOR_EACH (descriptor, &scope->cgroup_descriptors)
+        close(*descriptor);
+    VECTOR_EACH (descriptor, &scope->exit_descriptors)
+        close(*descriptor);
+    scope->cgroup_descriptors.count = scope->exit_descriptors.count = 0;
+}
+
+static void add_ids(struct buffer *words, const char *one, const char *many, const id_list *ids)
+{
+    buffer_format(words, "%s ", ids->count > 1 ? many : one);
+    id_list_format(ids, words);
+}
+
+static void add_joined(struct buffer *words, const string_list *list, const char *separator)
+{
+    for (size_t i = 0; i < list->count; i++)
+        buffer_format(words, "%s%s", i ? separator : "", list->items[i]);
+}
+
+const char *scope_describe(const struct scope *scope, struct arena *arena,
+                           const string_list *command)
+{
+    struct buffer words = {.arena = arena};
+    if (scope->cgroups.count) {
+        buffer_add(&words, scope->cgroups.count > 1 ? "cgroups " : "cgroup ");
+        add_joined(&words, &scope->cgroups, ", ");
+        buffer_add(&words, " on ");
+    }
+    if (scope->processes.count)
+        add_ids(&words, "process", "processes", &scope->processes);
+    else if (scope->threads.count)
+        add_ids(&words, "thread", "threads", &scope->threads);
+    else if (scope->all_cpus)
+        buffer_add(&words, "all CPUs");
+    else if (scope->cpus.count)
+        add_ids(&words, "CPU", "CPUs", &scope->cpus);
+    if (words.length && command->count)
+        buffer_add(&words, " during ");
+    add_joined(&words, command, " ");
+    return buffer_string(&words);
+}

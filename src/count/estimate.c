@@ -1,0 +1,113 @@
+/* The ratio estimator of survey sampling, with stretches of time as the units. */
+#include "count/estimate.h"
+
+#include "base/statistics.h"
+
+static double smaller(double left, double right)
+{
+    return left < right ? left : right;
+}
+
+static double larger(double left, double right)
+{
+    return left > right ? left : right;
+}
+
+uint64_t estimate_scale(uint64_t count, uint64_t enabled, uint64_t running)
+{
+    long double scaled = (long double)count * enabled / running + 0.5L;
+    return scaled < 0x1p64L ? (uint64_t)scaled : UINT64_MAX;
+}
+
+static double rate_of(const struct estimator *estimator)
+{
+    return estimator->sum.time > 0 ? estimator->sum.count / estimator->sum.time : 0;
+}
+
+static double excess_of(const struct estimator *estimator, struct stretch stretch)
+{
+    return stretch.count - rate_of(estimator) * stretch.time;
+}
+
+void estimator_merge(struct estimator *estimator, const struct estimator *other)
+{
+    estimator->readings += other->readings;
+    estimator->sum.count += other->sum.count;
+    estimator->sum.time += other->sum.time;
+    estimator->count_squares += other->count_squares;
+    estimator->time_squares += other->time_squares;
+    estimator->products += other->products;
+    if (excess_of(estimator, other->peak) >= excess_of(estimator, estimator->peak))
+        estimator->peak = other->peak;
+    if (excess_of(estimator, other->trough) <= excess_of(estimator, estimator->trough))
+        estimator->trough = other->trough;
+}
+
+void estimator_add(struct estimator *estimator, struct stretch stretch)
+{
+    if (!estimator->readings)
+        estimator->peak = estimator->trough = stretch;
+    struct estimator one = {.readings = 1,
+                            .sum = stretch,
+                            .count_squares = stretch.count * stretch.count,
+                            .time_squares = stretch.time * stretch.time,
+                            .products = stretch.count * stretch.time,
+                            .peak = stretch,
+                            .trough = stretch};
+    estimator_merge(estimator, &one);
+}
+
+/*
+ * The unseen burst is taken to be no larger than the witness's, neither as a count nor against the
+ * event's own usual rate. So a rare event's bursts leave a common event's interval alone.
+ */
+static double like_burst(const struct estimator *estimator, const struct estimator *witness,
+                         struct stretch burst)
+{
+    double other_time = witness->sum.time - burst.time;
+    double usual_rate = other_time > 0 ? (witness->sum.count - burst.count) / other_time : 0;
+    double excess = burst.count - usual_rate * burst.time;
+    double size = larger(excess, -excess);
+    return usual_rate > 0 ? size * smaller(1, rate_of(estimator) / usual_rate) : size;
+}
+
+void estimator_allow_for(const struct estimator *estimator, const struct estimator *witness,
+                         struct margins *unseen)
+{
+    if (witness->readings < 2)
+        return;
+    unseen->above = larger(unseen->above, like_burst(estimator, witness, witness->peak));
+    unseen->below = larger(unseen->below, like_burst(estimator, witness, witness->trough));
+}
+
+/* A witness may have seen only a part of its burst. */
+static double with_unseen(double margin, double unseen, double scale)
+{
+    double allowance = unseen * larger(scale, 2);
+    return square_root(margin * margin + allowance * allowance);
+}
+
+bool estimator_margins(const struct estimator *estimator, uint64_t enabled, uint64_t running,
+                       struct margins unseen, struct margins *margins)
+{
+    if (estimator->readings < ESTIMATE_FEWEST_READINGS)
+        return false;
+    double readings = (double)estimator->readings;
+    double rate = rate_of(estimator);
+    double squares = larger(0, estimator->count_squares - 2 * rate * estimator->products +
+                                   rate * rate * estimator->time_squares);
+    double scale = (double)enabled / (double)running;
+    double unwatched = enabled > running ? (double)(enabled - running) : 0;
+    double variance = squares / estimator->sum.time * readings / (readings - 1) * unwatched * scale;
+
+    /* When a few stretches carry all the variation, it is known only as well as from those few. */
+    double extreme =
+        larger(excess_of(estimator, estimator->peak), -excess_of(estimator, estimator->trough));
+    double freedom = readings - 1;
+    if (extreme > 0)
+        freedom = smaller(freedom, squares / (extreme * extreme));
+    double margin = student_t_95(freedom) * square_root(variance);
+    *margins = (struct margins){with_unseen(margin, unseen.below, scale),
+                                with_unseen(margin, unseen.above, scale)};
+    return true;
+}

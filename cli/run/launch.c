@@ -15,12 +15,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    EXIT_CANNOT_RUN = 126,
-    EXIT_NOT_FOUND = 127,
-    EXIT_SIGNAL_BASE = 128
-};
-
 static void discard(int stream)
 {
     int sink = open("/dev/null", O_WRONLY);
@@ -151,6 +145,7 @@ int launch_release(struct launch *launch, tally_error *error)
     if (!code)
         return 0;
     reap(launch, 0);
+    launch->never_ran = true;
     if (code == ENOENT && !strchr(launch->name, '/'))
         return FAIL(error, code, "%s: command not found", launch->name);
     return FAIL(error, code, "cannot run %s: %s", launch->name, strerror(code));

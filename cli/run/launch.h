@@ -7,6 +7,12 @@
 
 #include <sys/resource.h>
 
+enum {
+    EXIT_CANNOT_RUN = 126,
+    EXIT_NOT_FOUND = 127,
+    EXIT_SIGNAL_BASE = 128
+};
+
 struct launch_options {
     string_list command;          /* with a NULL after it */
     id_list pin;                  /* the CPUs that it may run on; empty for any */
@@ -20,7 +26,7 @@ struct launch_options {
 
 struct launch {
     int pid;
-    bool ended;
+    bool ended, never_ran;
     /* Once it has ended. */
     int status;          /* as in the shell: 128+N after signal N, 126 or 127 if it never ran */
     int signal;          /* that killed it, or 0 */

@@ -19,7 +19,7 @@ struct measure_request {
     uint64_t delay_milliseconds, interval_milliseconds;
     struct result_writer *writer; /* for the intervals */
     bool strict, exact;
-    struct machine *machine; /* to share one between calls; NULL opens the host */
+    struct machine *machine; /* NULL for the host */
 };
 
 /*
@@ -27,6 +27,14 @@ struct measure_request {
  * When it does fail, result->exit_status is what to exit with: 125, 126 or 127.
  */
 int measure(const struct measure_request *request, struct result *result, tally_error *error);
+
+/* The host, opened once for the whole process. */
+struct machine *measure_host_machine(tally_error *error);
+/* Applies --all-user or --all-kernel to the events that it suits. */
+int measure_limit_privilege(struct selection *selection, struct arena *arena,
+                            enum privilege privilege, tally_error *error);
+/* Averages a command's resource use into the result. Runs are numbered from 1. */
+void measure_add_usage(struct result *result, const struct launch *launch, uint64_t run);
 
 /* The back end that --backend names. Free it with its `destroy` operation. */
 struct backend *measure_open_backend(const char *name, struct machine *machine, const id_list *cpus,

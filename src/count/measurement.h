@@ -47,6 +47,8 @@ struct measurement_pass {
  */
 int measurement_open(struct measurement *measurement, const struct measurement_pass *pass,
                      tally_error *error);
+/* Why an event cannot be counted with the counters as they were opened, or NULL. */
+const char *measurement_obstacle(struct measurement *measurement, size_t event);
 /* Starts all that does not start on exec. */
 int measurement_start(struct measurement *measurement, tally_error *error);
 /* When measurement_tend must next be called, on clock_nanoseconds; UINT64_MAX for never. */

@@ -241,6 +241,14 @@ static struct sum sum_series(struct measurement *measurement, const struct serie
     return sum;
 }
 
+static bool reached_its_pass(const struct measurement *measurement, const struct column *column)
+{
+    VECTOR_EACH (series, &column->series)
+        if (measurement->request.exact && series->sources.items[0].lane->rank > measurement->pass.number)
+            return false;
+    return true;
+}
+
 /* The reasons why a sum of zero, or an estimate, is no answer. */
 static struct value vet(const struct measurement *measurement, const struct column *column,
                         enum span span, struct value value, bool ran)
@@ -249,7 +257,7 @@ static struct value vet(const struct measurement *measurement, const struct colu
         return value;
     if (column->mixes_passes)
         return not_counted("its core types would be counted in different runs; leave out --exact");
-    if (!measurement->started)
+    if (!measurement->started || !reached_its_pass(measurement, column))
         return not_counted("the run ended before counting began");
     if (!ran && column->misses_core_types)
         return not_counted("nothing ran on the core type that has this event; use --pin");
@@ -286,4 +294,12 @@ struct value measurement_value(struct measurement *measurement, size_t column, e
                                      ? "it is shared, and is counted on another CPU"
                                      : "this core type does not have it");
     return vet(measurement, &measurement->columns[column], span, total, ran);
+}
+
+const char *measurement_obstacle(struct measurement *measurement, size_t event)
+{
+    struct value value = measurement_value(measurement, event, SPAN_RUN, NULL);
+    bool refused = !measurement->request.selection->events.items[event].parts.count ||
+                   measurement->columns[event].mixes_passes;
+    return refused || value.cause != TALLY_CAUSE_NOT_COUNTED ? value.reason : NULL;
 }

@@ -1,0 +1,143 @@
+/* One execution of the command, or one wait, with the counters on. */
+#include "base/clock.h"
+#include "run/descriptors.h"
+#include "run/session.h"
+#include "run/signals.h"
+
+enum { ATTACH_TRIES = 8 };
+
+static int open_counters(struct session *session, const struct measurement_pass *pass,
+                         tally_error *error)
+{
+    size_t count = measurement_descriptor_count(session->measurement, pass->threads.count);
+    if (descriptors_reserve(count, error))
+        return -1;
+    return measurement_open(session->measurement, pass, error);
+}
+
+static bool has_new_threads(const id_list *before, const id_list *now)
+{
+    VECTOR_EACH (thread, now)
+        if (!id_list_has(before, *thread))
+            return true;
+    return false;
+}
+
+/*
+ * A thread that appears while its process is being opened may have inherited counters or not, so
+ * opening it could count it twice. Starting over is the only way to be sure.
+ */
+static int attach(struct session *session, struct measurement_pass *pass, tally_error *error)
+{
+    struct arena *arena = session->result->arena;
+    pass->options.inherit = session->scope.processes.count;
+    id_list threads = scope_threads(&session->scope, arena);
+    for (int tries = 1;; tries++) {
+        if (!threads.count)
+            return FAIL(error, ESRCH, "the process has ended");
+        pass->threads = threads;
+        measurement_stop(session->measurement, NULL);
+        int failed = open_counters(session, pass, error);
+        if (failed && (error->code != EAGAIN || tries == ATTACH_TRIES))
+            return -1;
+        threads = scope_threads(&session->scope, arena);
+        if (!failed && !has_new_threads(&pass->threads, &threads))
+            return 0;
+        if (tries == ATTACH_TRIES) {
+            result_note(session->result,
+                        "threads kept starting while Tally attached, and some of those may be missed");
+            return 0;
+        }
+    }
+}
+
+static int open_pass(struct session *session, size_t number, tally_error *error)
+{
+    struct measurement_pass pass = {.number = number};
+    if (scope_has_tasks(&session->scope))
+        return attach(session, &pass, error);
+    if (session_counts_command(session)) {
+        pass.threads = (id_list){&session->command.pid, 1, 1};
+        pass.options = (struct backend_options){
+            .inherit = true, .start_on_exec = !session->request->delay_milliseconds};
+    }
+    return open_counters(session, &pass, error);
+}
+
+static void write_interval(struct session *session)
+{
+    const row_list *rows = rows_of_interval(&session->rows);
+    if (session->request->runs > 1)
+        VECTOR_EACH (row, rows)
+            (*row)->key = key_with((*row)->key, BY_RUN, (int64_t)session->run);
+    if (result_write_interval(session->request->writer, session->result, rows, &session->write_error) &&
+        !session->write_error.code)
+        session->write_error.code = EIO;
+}
+
+static int on_interval(void *context, int events, tally_error *error)
+{
+    (void)events;
+    struct session *session = context;
+    if (measurement_read(session->measurement, error))
+        return LOOP_FAILED;
+    write_interval(session);
+    if (!session->write_error.code)
+        return LOOP_GO_ON;
+    /* The command is not to blame, so it runs to its end. */
+    return session->loop.command ? LOOP_DROP : LOOP_END;
+}
+
+static int begin_counting(void *context, int events, tally_error *error)
+{
+    (void)events;
+    struct session *session = context;
+    uint64_t interval = session->request->interval_milliseconds * NANOSECONDS_PER_MILLISECOND;
+    if (interval)
+        loop_every(&session->loop, interval, on_interval, session);
+    session->counting_began = true;
+    return measurement_start(session->measurement, error) ? LOOP_FAILED : LOOP_DROP;
+}
+
+static int count(struct session *session, size_t number, tally_error *error)
+{
+    const struct measure_request *request = session->request;
+    if (open_pass(session, number, error) ||
+        (!session->checked && session_check_countable(session, error)))
+        return -1;
+    session->checked = true;
+    if (request->delay_milliseconds)
+        loop_every(&session->loop, request->delay_milliseconds * NANOSECONDS_PER_MILLISECOND,
+                   begin_counting, session);
+    else if (begin_counting(session, 0, error) == LOOP_FAILED)
+        return -1;
+    if ((session->loop.command && launch_release(&session->command, error)) ||
+        loop_run(&session->loop, error) || measurement_stop(session->measurement, error))
+        return -1;
+    if (request->interval_milliseconds && session->counting_began && !session->write_error.code)
+        write_interval(session);
+    return session->write_error.code
+               ? FAIL(error, session->write_error.code, "%s", session->write_error.message)
+               : 0;
+}
+
+int session_run_pass(struct session *session, size_t pass, tally_error *error)
+{
+    bool has_command = session->launch.command.count;
+    if (has_command ? launch_hold(&session->command, &session->launch, error) : signals_catch(error))
+        return -1;
+    struct arena arena = {0};
+    session->loop = (struct loop){.arena = &arena,
+                                  .command = has_command ? &session->command : NULL,
+                                  .scope = &session->scope,
+                                  .measurement = session->measurement};
+    session->counting_began = false;
+    if (!pass)
+        switches_begin(&session->switches, &session->command);
+    int failed = count(session, pass, error);
+    launch_cancel(&session->command);
+    if (!pass)
+        session->switch_count = switches_end(&session->switches, &session->command);
+    arena_free(&arena);
+    return failed;
+}

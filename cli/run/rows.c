@@ -1,0 +1,151 @@
+#include "run/rows.h"
+
+#include "base/clock.h"
+
+#include <sys/utsname.h>
+
+static void add_columns(struct result *result, const struct measurement *measurement,
+                        const struct selection *selection)
+{
+    VECTOR_EACH (column, measurement_columns(measurement)) {
+        const struct event *event = &selection->events.items[column->event];
+        result_add_event(
+            result, (struct result_event){
+                        .name = event->name,
+                        .unit = event->unit,
+                        .resolved = event->resolved,
+                        .privilege = event->privilege,
+                        .sharing = event->parts.count ? event->parts.items[0].sharing : SHARED_BY_NONE,
+                        .implied = column->event >= selection->asked_count,
+                        .slice = column->turn == NO_INDEX ? 0 : column->turn + 1,
+                        .is_copy = column->is_copy,
+                        .original = column->event});
+    }
+    result_set_metrics(result, &selection->metrics, selection->event_of_input.items);
+    result->constants = selection->constants;
+}
+
+static void add_to_source(struct rows *rows, struct map *index, struct result_key key, size_t place)
+{
+    struct arena *arena = rows->result->arena;
+    struct map_entry *entry = map_add(index, arena, &key, sizeof key);
+    if (entry->index == NO_INDEX) {
+        entry->index = rows->sources.count;
+        VECTOR_PUSH(arena, &rows->sources, (struct row_source){.key = key});
+    }
+    VECTOR_PUSH(arena, &rows->sources.items[entry->index].places, place);
+}
+
+static struct text cgroup_path(const char *name)
+{
+    struct text path = text_of(name);
+    while (text_take_prefix(&path, "/") || text_take_suffix(&path, "/"))
+        continue;
+    return path;
+}
+
+/* A cgroup's counts include those of the cgroups in it, which the total must not take again. */
+static bool inside_another(const string_list *cgroups, size_t cgroup)
+{
+    struct text inner = cgroup_path(cgroups->items[cgroup]);
+    for (size_t other = 0; other < cgroups->count; other++) {
+        struct text outer = cgroup_path(cgroups->items[other]);
+        if (outer.length > inner.length || memcmp(outer.start, inner.start, outer.length) != 0)
+            continue;
+        if (outer.length == inner.length ? other < cgroup
+                                         : !outer.length || inner.start[outer.length] == '/')
+            return true;
+    }
+    return false;
+}
+
+static struct result_key cgroup_key(const struct rows *rows, const string_list *cgroups,
+                                    struct place place)
+{
+    if (place.cgroup == NO_INDEX)
+        return (struct result_key){0};
+    return key_of(BY_CGROUP, result_label(rows->result, text_of(cgroups->items[place.cgroup])));
+}
+
+static void add_breakdown(struct rows *rows, struct host *host, const string_list *cgroups,
+                          enum dimension dimension)
+{
+    struct map index = {0};
+    for (size_t i = 0; i < measurement_place_count(rows->measurement); i++) {
+        struct place place = measurement_place(rows->measurement, i);
+        struct result_key key = cgroup_key(rows, cgroups, place);
+        if (dimension == BY_CPU)
+            key = key_with(key, BY_CPU, place.cpu);
+        if (dimension == BY_CORE)
+            key = key_with(key, BY_CORE, host_cpu_place(host, place.cpu).core);
+        if (dimension == BY_SOCKET)
+            key = key_with(key, BY_SOCKET, host_cpu_place(host, place.cpu).socket);
+        add_to_source(rows, &index, key, i);
+    }
+}
+
+void rows_begin(struct rows *rows, struct result *result, struct measurement *measurement,
+                const struct measurement_request *request, struct breakdown breakdown,
+                const string_list *cgroups)
+{
+    *rows = (struct rows){.result = result, .measurement = measurement};
+    add_columns(result, measurement, request->selection);
+    struct utsname system;
+    if (!uname(&system))
+        result->host_name = arena_string(result->arena, system.nodename);
+    result->cpu = arena_string(result->arena, machine_name(request->machine));
+    result->backend = request->backend->name;
+
+    struct row_source total = {0};
+    for (size_t i = 0; i < measurement_place_count(measurement); i++) {
+        size_t cgroup = measurement_place(measurement, i).cgroup;
+        if (cgroup == NO_INDEX || !inside_another(cgroups, cgroup))
+            VECTOR_PUSH(result->arena, &total.places, i);
+    }
+    VECTOR_PUSH(result->arena, &rows->sources, total);
+    struct host *host = request->machine->host;
+    if (request->cgroups.count > 1)
+        add_breakdown(rows, host, cgroups, BY_CGROUP);
+    if (breakdown.by_socket)
+        add_breakdown(rows, host, cgroups, BY_SOCKET);
+    if (breakdown.by_core)
+        add_breakdown(rows, host, cgroups, BY_CORE);
+    if (breakdown.by_cpu)
+        add_breakdown(rows, host, cgroups, BY_CPU);
+}
+
+static void fill_row(const struct rows *rows, struct result_row *row,
+                     const struct row_source *source, enum span span)
+{
+    row->seconds = measurement_seconds(rows->measurement, span);
+    size_t columns = measurement_columns(rows->measurement)->count;
+    for (size_t column = 0; column < columns; column++)
+        row->counts[column] = measurement_value(rows->measurement, column, span, &source->places);
+}
+
+const row_list *rows_of_interval(struct rows *rows)
+{
+    double end = measurement_seconds(rows->measurement, SPAN_RUN) * (double)NANOSECONDS_PER_SECOND;
+    for (size_t i = 0; i < rows->sources.count; i++) {
+        struct result_key key = key_with(rows->sources.items[i].key, BY_TIME, (int64_t)end);
+        if (i == rows->interval.count)
+            VECTOR_PUSH(rows->result->arena, &rows->interval, result_loose_row(rows->result, key));
+        rows->interval.items[i]->key = key;
+        fill_row(rows, rows->interval.items[i], &rows->sources.items[i], SPAN_INTERVAL);
+    }
+    return &rows->interval;
+}
+
+struct result_row *rows_keep_run(struct rows *rows, struct result_key key)
+{
+    VECTOR_EACH (source, &rows->sources) {
+        struct result_key whole = source->key;
+        for (enum dimension dimension = 0; dimension < DIMENSION_COUNT; dimension++)
+            if (key_has(&key, dimension))
+                whole = key_with(whole, dimension, key.at[dimension]);
+        fill_row(rows, result_row(rows->result, whole), source, SPAN_RUN);
+    }
+    VECTOR_EACH (note, measurement_notes(rows->measurement))
+        result_note(rows->result, "%s", *note);
+    return result_row(rows->result, key);
+}

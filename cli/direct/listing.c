@@ -1,0 +1,96 @@
+#include "direct/listing.h"
+
+#include "direct/recipe.h"
+#include "output/table.h"
+
+#include <inttypes.h>
+
+static const char *phase_name(enum write_phase phase)
+{
+    return phase == PHASE_STOP ? "stop" : phase == PHASE_CLEAR ? "clear" : "start";
+}
+
+static json_t *hexadecimal(uint64_t number)
+{
+    return json_sprintf("0x%" PRIx64, number);
+}
+
+static json_t *recipe_json(const struct recipe *recipe)
+{
+    json_t *events = json_array(), *writes = json_array();
+    VECTOR_EACH (setting, &recipe->settings)
+        if (setting->use == USE_EVENT)
+            json_array_append_new(
+                events, json_pack("{so ss ss si}", "event", json_text(setting->event_name),
+                                  "counter", setting_name(setting).text, "register",
+                                  setting->count.name, "width", (int)setting->width));
+    VECTOR_EACH (step, &recipe->start)
+        json_array_append_new(
+            writes,
+            json_pack("{ss so so ss so}", "register", step->target.name, "address",
+                      step->target.address ? hexadecimal(step->target.address) : json_null(),
+                      "value", hexadecimal(step->value), "step", phase_name(step->phase), "event",
+                      json_text(step->event_name)));
+    return json_pack("{so so so}", "pmu", json_text(recipe->slice->pmu_name), "events", events,
+                     "writes", writes);
+}
+
+static void write_json(struct output *output, struct machine *machine, const recipe_list *recipes,
+                       const string_list *left_out)
+{
+    json_t *slices = json_array(), *names = json_array();
+    VECTOR_EACH (recipe, recipes)
+        json_array_append_new(slices, recipe_json(recipe));
+    VECTOR_EACH (name, left_out)
+        json_array_append_new(names, json_text(*name));
+    output_json(output,
+                json_pack("{so so so}", "cpu", json_text(machine_name(machine)), "slices", slices,
+                          "left_out", names),
+                false);
+}
+
+static void add_step(struct table *table, size_t slice, const struct register_write *step)
+{
+    table_integer(table, STYLE_DIM, slice);
+    table_cell(table, STYLE_DIM, "%s", phase_name(step->phase));
+    table_cell(table, STYLE_PLAIN, "%s", step->target.name);
+    if (step->target.address)
+        table_cell(table, STYLE_PLAIN, "0x%" PRIx32, step->target.address);
+    else
+        table_cell(table, STYLE_PLAIN, "%s", "");
+    table_cell(table, STYLE_BOLD, "0x%" PRIx64, step->value);
+    table_cell(table, STYLE_PLAIN, "%s", step->event_name ? step->event_name : "");
+}
+
+static void write_table(struct output *output, const recipe_list *recipes)
+{
+    struct table table = {.arena = output->pending.arena};
+    table_column(&table, "slice", ALIGN_RIGHT);
+    table_column(&table, "step", ALIGN_LEFT);
+    table_column(&table, "register", ALIGN_LEFT);
+    table_column(&table, "address", ALIGN_RIGHT);
+    table_column(&table, "value", ALIGN_RIGHT);
+    table_column(&table, "event", ALIGN_LEFT);
+    for (size_t i = 0; i < recipes->count; i++)
+        VECTOR_EACH (step, &recipes->items[i].start)
+            add_step(&table, i + 1, step);
+    table_write(&table, output);
+}
+
+int listing_write_registers(struct output *output, struct machine *machine,
+                            const struct selection *selection, const struct plan *plan,
+                            tally_error *error)
+{
+    recipe_list recipes = {0};
+    string_list left_out = {0};
+    if (recipes_make(&recipes, &left_out, output->pending.arena, machine, selection, plan, error))
+        return -1;
+    if (output->format == FORMAT_JSON) {
+        write_json(output, machine, &recipes, &left_out);
+        return 0;
+    }
+    write_table(output, &recipes);
+    VECTOR_EACH (name, &left_out)
+        output_paragraph(output, STYLE_DIM, "%s has no counter register.", *name);
+    return 0;
+}

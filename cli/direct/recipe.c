@@ -1,0 +1,75 @@
+#include "direct/recipe.h"
+
+static uint64_t last_value(const step_list *steps, const struct register_id *target)
+{
+    uint64_t value = 0;
+    VECTOR_EACH (step, steps)
+        if (strcmp(step->target.name, target->name) == 0)
+            value = step->value;
+    return value;
+}
+
+static step_list steps_of(struct arena *arena, const struct register_layout *layout,
+                          const setting_list *settings, unsigned phases, const step_list *before)
+{
+    step_list steps = {0};
+    struct write_list writes;
+    settings_writes(&writes, layout, settings, phases);
+    for (size_t i = 0; i < writes.count; i++) {
+        struct register_write step = writes.items[i];
+        uint64_t old = last_value(before ? before : &steps, &step.target);
+        step.value |= old & ~step.mask;
+        VECTOR_PUSH(arena, &steps, step);
+    }
+    return steps;
+}
+
+static bool is_on_counter(const recipe_list *recipes, size_t event)
+{
+    VECTOR_EACH (recipe, recipes)
+        VECTOR_EACH (placement, &recipe->slice->placements)
+            if (placement->event == event)
+                return true;
+    return false;
+}
+
+static int find_left_out(const recipe_list *recipes, string_list *left_out, struct arena *arena,
+                         const struct selection *selection, const struct plan *plan,
+                         tally_error *error)
+{
+    for (size_t i = 0; i < selection->events.count; i++) {
+        const struct event *event = &selection->events.items[i];
+        const char *reason = event->reason ? event->reason : plan->refusals[i];
+        if (is_on_counter(recipes, i))
+            continue;
+        if (reason && i < selection->asked_count)
+            return FAIL(error, EINVAL, "%s: %s", event->name, reason);
+        VECTOR_PUSH(arena, left_out, event->name);
+    }
+    if (!recipes->count)
+        return FAIL(error, EINVAL,
+                    "none of these events is counted by the CPU's own counters; 'tally list' "
+                    "shows those that are");
+    return 0;
+}
+
+int recipes_make(recipe_list *recipes, string_list *left_out, struct arena *arena,
+                 struct machine *machine, const struct selection *selection,
+                 const struct plan *plan, tally_error *error)
+{
+    VECTOR_EACH (slice, &plan->slices) {
+        struct register_layout layout;
+        struct recipe recipe = {.slice = slice};
+        size_t culprit = NO_INDEX;
+        if (!slice->core)
+            continue;
+        if (layout_read(&layout, slice->core, machine->host, error) ||
+            settings_of_slice(&recipe.settings, arena, &layout, selection, slice, 0, &culprit,
+                              error))
+            return -1;
+        recipe.start = steps_of(arena, &layout, &recipe.settings, PHASE_ALL, NULL);
+        recipe.stop = steps_of(arena, &layout, &recipe.settings, PHASE_STOP, &recipe.start);
+        VECTOR_PUSH(arena, recipes, recipe);
+    }
+    return find_left_out(recipes, left_out, arena, selection, plan, error);
+}

@@ -1,0 +1,23 @@
+/* What the listings share: a plan's slices, as settings and as writes of whole registers. */
+#ifndef DIRECT_RECIPE_H
+#define DIRECT_RECIPE_H
+
+#include "backend/msr/setting.h"
+
+/* Bits that the plan does not use are written as 0. */
+typedef VECTOR(struct register_write) step_list;
+
+struct recipe {
+    const struct slice *slice;
+    setting_list settings;
+    step_list start, stop;
+};
+
+typedef VECTOR(struct recipe) recipe_list;
+
+/* Fails if an event that was asked for has no counter. `left_out` gets any others' names. */
+int recipes_make(recipe_list *recipes, string_list *left_out, struct arena *arena,
+                 struct machine *machine, const struct selection *selection,
+                 const struct plan *plan, tally_error *error);
+
+#endif

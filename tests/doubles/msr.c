@@ -43,7 +43,7 @@ static uint64_t *find(struct model *model, uint64_t address)
 
 static bool has_fault(const struct model *model, const char *name)
 {
-    char path[PATH_MAX + 32];
+    char path[2 * PATH_MAX + 64];
     snprintf(path, sizeof path, "%s/%s", model->folder, name);
     return access(path, F_OK) == 0;
 }

@@ -1,0 +1,171 @@
+#include "top/sheet.h"
+
+#include "output/number.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The columns that are missing for one reason. */
+struct gap {
+    const char *reason;
+    struct buffer names;
+};
+
+struct filling {
+    struct sheet *sheet;
+    VECTOR(struct gap) gaps;
+};
+
+static void note_gap(struct filling *filling, const char *name, const char *reason)
+{
+    struct arena *arena = &filling->sheet->arena;
+    VECTOR_EACH (gap, &filling->gaps)
+        if (strcmp(gap->reason, reason) == 0) {
+            buffer_format(&gap->names, ", %s", name);
+            return;
+        }
+    VECTOR_PUSH(arena, &filling->gaps, (struct gap){reason, {.arena = arena}});
+    buffer_add(&VECTOR_LAST(&filling->gaps)->names, name);
+}
+
+static bool is_lasting(const struct value *value)
+{
+    return value->cause == TALLY_CAUSE_UNSUPPORTED || value->cause == TALLY_CAUSE_DENIED;
+}
+
+/* Keeps the values that have been put after the last column, unless they can never be known. */
+static void add_column(struct filling *filling, struct sheet_column column)
+{
+    struct sheet *sheet = filling->sheet;
+    const char *reason = NULL;
+    bool hopeless = true;
+    VECTOR_EACH (line, &sheet->lines) {
+        const struct value *value = &line->values[sheet->columns.count];
+        hopeless = hopeless && !value_known(value) && is_lasting(value);
+        if (!value_known(value) && value->cause != TALLY_CAUSE_UNDEFINED && !reason)
+            reason = value->reason;
+        if (value_known(value) && line->number >= 0)
+            column.full_scale = fmax(column.full_scale, value->number);
+        size_t digits = number_for_people(value).length;
+        column.digits = digits > column.digits ? digits : column.digits;
+    }
+    if (!column.unit)
+        column.unit = "";
+    if (strcmp(column.unit, "%") == 0)
+        column.full_scale = 100;
+    if (reason)
+        note_gap(filling, column.name, reason);
+    if (!hopeless)
+        VECTOR_PUSH(&sheet->arena, &sheet->columns, column);
+}
+
+static struct value *next_cell(const struct sheet *sheet, size_t line)
+{
+    return &sheet->lines.items[line].values[sheet->columns.count];
+}
+
+static void add_events(struct filling *filling, const struct session *session, const row_list *rows,
+                       bool with_implied)
+{
+    for (size_t index = 0; index < session->busy_column; index++) {
+        const struct result_event *event = &session->result.events.items[index];
+        if (event->is_copy || (event->implied && !with_implied))
+            continue;
+        for (size_t i = 0; i < rows->count; i++)
+            *next_cell(filling->sheet, i) = rows->items[i]->counts[index];
+        add_column(filling, (struct sheet_column){.name = event->name,
+                                                  .unit = event->unit,
+                                                  .description = event->resolved});
+    }
+}
+
+static void add_metrics(struct filling *filling, const struct result *result, const row_list *rows)
+{
+    for (size_t index = 0; index < result->metrics.metrics.count; index++) {
+        const struct metric *metric = &result->metrics.metrics.items[index];
+        for (size_t i = 0; i < rows->count; i++)
+            *next_cell(filling->sheet, i) = rows->items[i]->metrics[index].value;
+        add_column(filling, (struct sheet_column){.name = metric->name,
+                                                  .unit = metric->unit,
+                                                  .description = metric->description});
+    }
+}
+
+static int compare_lines(const void *left_line, const void *right_line)
+{
+    const struct sheet_line *left = left_line, *right = right_line;
+    if (left->rank != right->rank)
+        return left->rank < right->rank ? -1 : 1;
+    return (left->number > right->number) - (left->number < right->number);
+}
+
+/* The largest first, and in either direction the unavailable last. */
+static void sort_lines(struct sheet *sheet, const struct sheet_choices *choices)
+{
+    for (size_t i = 0; choices->sort && i < sheet->columns.count; i++)
+        if (text_is(text_of(sheet->columns.items[i].name), choices->sort))
+            sheet->sorted = i;
+    double direction = choices->reversed ? -1 : 1;
+    VECTOR_EACH (line, &sheet->lines) {
+        const struct value *value = sheet->sorted == NO_INDEX ? NULL : &line->values[sheet->sorted];
+        if (!value)
+            line->rank = direction * (double)line->number;
+        else
+            line->rank = value_known(value) ? direction * -value->number : HUGE_VAL;
+    }
+    qsort(sheet->lines.items + 1, sheet->lines.count - 1, sizeof *sheet->lines.items,
+          compare_lines);
+}
+
+static void note_offline(struct sheet *sheet, const struct session *session)
+{
+    const struct subject *subject = session->subject;
+    const char *listed = host_read(subject->machine->host, "/sys/devices/system/cpu/present");
+    id_list present = {0}, offline = {0};
+    struct buffer note = {.arena = &sheet->arena};
+    if (!subject->cpus.count && listed)
+        id_list_parse(&present, &sheet->arena, text_of(listed), NULL);
+    VECTOR_EACH (cpu, subject->cpus.count ? &subject->cpus : &present)
+        if (!id_list_has(&session->request.cpus, *cpu))
+            VECTOR_PUSH(&sheet->arena, &offline, *cpu);
+    buffer_add(&note, "Offline: CPU ");
+    id_list_format(&offline, &note);
+    if (offline.count)
+        VECTOR_PUSH(&sheet->arena, &sheet->notes, buffer_string(&note));
+}
+
+void sheet_fill(struct sheet *sheet, struct session *session, const struct sheet_choices *choices)
+{
+    const struct result *result = &session->result;
+    const row_list *rows = session_rows(session, choices->fold);
+    struct filling filling = {.sheet = sheet};
+    size_t most_columns = 1 + result->events.count + result->metrics.metrics.count;
+    sheet_clear(sheet);
+    for (size_t i = 0; i < rows->count; i++) {
+        struct sheet_line line = {
+            .number = i ? rows->items[i]->key.at[fold_dimension(choices->fold)] : -1,
+            .values = ARENA_NEW(&sheet->arena, struct value, most_columns)};
+        line.values[0] = session_busy(session, choices->fold, i);
+        VECTOR_PUSH(&sheet->arena, &sheet->lines, line);
+    }
+    add_column(&filling,
+               (struct sheet_column){.name = "busy",
+                                     .unit = "%",
+                                     .description = "Time not idle, by the kernel's clock ticks"});
+    add_events(&filling, session, rows, choices->raw);
+    if (!choices->raw)
+        add_metrics(&filling, result, rows);
+    sort_lines(sheet, choices);
+
+    note_offline(sheet, session);
+    VECTOR_EACH (gap, &filling.gaps)
+        VECTOR_PUSH(
+            &sheet->arena, &sheet->notes,
+            arena_format(&sheet->arena, "No %s: %s", buffer_string(&gap->names), gap->reason));
+}
+
+void sheet_clear(struct sheet *sheet)
+{
+    arena_free(&sheet->arena);
+    *sheet = (struct sheet){.sorted = NO_INDEX};
+}

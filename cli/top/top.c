@@ -1,0 +1,121 @@
+#include "top/top.h"
+
+#include "base/clock.h"
+
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+/* A new group's first numbers come sooner than a whole interval. */
+#define FIRST_LOOK (250 * NANOSECONDS_PER_MILLISECOND)
+
+static struct timespec timespec_of(uint64_t nanoseconds)
+{
+    return (struct timespec){(time_t)(nanoseconds / NANOSECONDS_PER_SECOND),
+                             (long)(nanoseconds % NANOSECONDS_PER_SECOND)};
+}
+
+int top_switch_group(struct top *top, size_t group, tally_error *error)
+{
+    sheet_clear(&top->sheet);
+    session_close(&top->session);
+    top->group = group;
+    int status = session_open(&top->session, &top->subject, &top->groups.items[group], error);
+    top->loop.measurement = top->session.measurement;
+
+    uint64_t first = top->interactive && FIRST_LOOK < top->interval ? FIRST_LOOK : top->interval;
+    timerfd_settime(top->timer, 0,
+                    &(struct itimerspec){timespec_of(top->interval), timespec_of(first)}, NULL);
+    return status;
+}
+
+void top_refill(struct top *top)
+{
+    if (top->session.read_at)
+        sheet_fill(&top->sheet, &top->session, &top->choices);
+}
+
+static const char *new_log_name(struct arena *arena)
+{
+    char name[64];
+    time_t now = time(NULL);
+    size_t length = strftime(name, sizeof name, "tally-top-%Y%m%d-%H%M%S", localtime(&now));
+    const char *path = arena_format(arena, "%.*s.csv", (int)length, name);
+    return access(path, F_OK) ? path : arena_format(arena, "%s-%d.csv", name, getpid());
+}
+
+int top_toggle_log(struct top *top, tally_error *error)
+{
+    struct log *log = &top->log;
+    if (!log->opened) {
+        struct output_options options = {.path = log->path ? log->path : new_log_name(top->arena),
+                                         .csv = true};
+        if (output_open(&log->output, top->arena, &options, STDOUT_FILENO, true, error))
+            return -1;
+        log->path = options.path;
+        log->writer.output = &log->output;
+        log->opened = true;
+    }
+    log->on = !log->on;
+    return 0;
+}
+
+static int write_log(struct top *top, tally_error *error)
+{
+    if (!top->log.on || result_write_interval(&top->log.writer, &top->session.result,
+                                              session_rows(&top->session, FOLD_CPU), error) == 0)
+        return 0;
+    top->log.on = false;
+    return -1;
+}
+
+/* The screen says what went wrong and stays; plain rows end. */
+static int tolerate(struct top *top, int status, const tally_error *error)
+{
+    if (status && top->interactive)
+        top->trouble = *error;
+    return top->interactive ? 0 : status;
+}
+
+static int end_interval(void *context, int events, tally_error *error)
+{
+    struct top *top = context;
+    uint64_t expirations = 0;
+    (void)events;
+    if (read(top->timer, &expirations, sizeof expirations) < 0 || top->paused ||
+        !top->session.measurement)
+        return LOOP_GO_ON;
+    if (session_read(&top->session, error) || tolerate(top, write_log(top, error), error))
+        return LOOP_FAILED;
+    top_refill(top);
+    if (top->show(top, error))
+        return LOOP_FAILED;
+    if (top->intervals_left && --top->intervals_left == 0)
+        return LOOP_END;
+    if (!load_cpus_changed(&top->session.load))
+        return LOOP_GO_ON;
+    if (tolerate(top, top_switch_group(top, top->group, error), error))
+        return LOOP_FAILED;
+    return top->session.measurement ? LOOP_GO_ON : top->show(top, error);
+}
+
+int top_open(struct top *top, tally_error *error)
+{
+    top->loop.arena = top->arena;
+    top->subject.began_at = clock_nanoseconds();
+    top->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+    if (top->timer < 0)
+        return FAIL(error, errno, "cannot make a timer: %s", strerror(errno));
+    loop_watch(&top->loop, top->timer, end_interval, top);
+    if (top_switch_group(top, top->group, error))
+        return -1;
+    return top->log.path ? top_toggle_log(top, error) : 0;
+}
+
+int top_close(struct top *top, tally_error *error)
+{
+    sheet_clear(&top->sheet);
+    session_close(&top->session);
+    if (top->timer >= 0)
+        close(top->timer);
+    return top->log.opened ? output_close(&top->log.output, error) : 0;
+}

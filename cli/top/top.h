@@ -1,0 +1,55 @@
+/* The state of tally top, which the keys change and the screen shows. */
+#ifndef TOP_TOP_H
+#define TOP_TOP_H
+
+#include "result/writer.h"
+#include "run/loop.h"
+#include "top/sheet.h"
+
+enum page {
+    PAGE_TABLE,
+    PAGE_GROUPS,
+    PAGE_HELP
+};
+
+struct log {
+    const char *path; /* NULL until one is chosen */
+    bool opened, on;
+    struct output output;
+    struct result_writer writer;
+};
+
+struct top {
+    struct arena *arena;
+    struct subject subject;
+    group_list groups;
+    size_t group;
+    uint64_t interval;       /* nanoseconds */
+    uint64_t intervals_left; /* 0 for no end */
+
+    struct loop loop;
+    int timer;
+    struct session session; /* zeroed if the group could not be opened */
+    struct sheet sheet;
+    struct sheet_choices choices;
+    struct log log;
+
+    /* Presents the last interval, on the screen or as plain rows. */
+    int (*show)(struct top *top, tally_error *error);
+    void *presenter;
+    bool interactive, paused;
+    tally_error trouble; /* the screen shows its message until the next key */
+};
+
+/* Stops counting the present group, and starts this one. */
+int top_switch_group(struct top *top, size_t group, tally_error *error);
+/* Makes the sheet again from the last interval, after a change of the choices. */
+void top_refill(struct top *top);
+int top_toggle_log(struct top *top, tally_error *error);
+
+/* Opens the first group and the timer. */
+int top_open(struct top *top, tally_error *error);
+/* Call it even if top_open failed. */
+int top_close(struct top *top, tally_error *error);
+
+#endif

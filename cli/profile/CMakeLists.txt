@@ -1,0 +1,32 @@
+# tally-profile is a program of its own, so that loading elfutils does not slow `tally stat`.
+find_library(DW_LIBRARY dw)
+find_library(ELF_LIBRARY elf)
+find_library(ZLIB_LIBRARY z)
+if(NOT DW_LIBRARY OR NOT ELF_LIBRARY OR NOT ZLIB_LIBRARY)
+  if(TALLY_GUEST)
+    return()
+  endif()
+  message(FATAL_ERROR "tally profile needs elfutils and zlib: libdw-dev, libelf-dev, zlib1g-dev")
+endif()
+find_path(DW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+add_library(tally_profile STATIC ${sources})
+tally_source_target(tally_profile)
+target_include_directories(tally_profile SYSTEM PUBLIC ${DW_INCLUDE_DIR})
+# supc++ is static and gives the demangler alone, where libstdc++ would take a millisecond to load.
+target_link_libraries(tally_profile PUBLIC tally_cli ${DW_LIBRARY} ${ELF_LIBRARY} ${ZLIB_LIBRARY}
+  supc++)
+if(TALLY_GUEST)
+  find_library(LZMA_LIBRARY lzma REQUIRED)
+  find_library(BZ2_LIBRARY bz2 REQUIRED)
+  target_link_libraries(tally_profile PUBLIC ${LZMA_LIBRARY} ${BZ2_LIBRARY})
+endif()
+
+add_executable(tally-profile main.c)
+tally_source_target(tally-profile)
+target_link_libraries(tally-profile PRIVATE tally_profile)
+set_target_properties(tally-profile PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/tally)
+install(TARGETS tally-profile DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/tally)

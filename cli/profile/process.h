@@ -1,0 +1,43 @@
+/* The address spaces of the sampled processes, kept in step with the kernel's records. */
+#ifndef PROFILE_PROCESS_H
+#define PROFILE_PROCESS_H
+
+#include "profile/image.h"
+
+struct mapping {
+    uint64_t start, end, file_offset;
+    struct image *image; /* NULL for generated code */
+};
+
+struct process {
+    uint32_t pid;
+    bool has_exited;
+    uint64_t losses_seen;
+    struct image *name, *generated;
+    struct arena arena;
+    VECTOR(struct mapping) mappings; /* sorted, and apart */
+};
+
+enum {
+    EXITED_PROCESSES_KEPT = 512 /* a process is still sampled while it is torn down */
+};
+
+struct processes {
+    struct images *images;
+    void *by_pid; /* a tsearch tree */
+    uint64_t losses;
+    uint32_t exited[EXITED_PROCESSES_KEPT];
+    size_t exit_count;
+};
+
+/* Reads /proc for a process that no record has described, or whose records may have been lost. */
+struct process *processes_get(struct processes *processes, uint32_t pid);
+
+/* Takes any record but a sample. */
+void processes_update(struct processes *processes, const struct record *record);
+void processes_free(struct processes *processes);
+
+/* NULL if no code is mapped at the address. */
+const struct mapping *process_mapping(const struct process *process, uint64_t address);
+
+#endif

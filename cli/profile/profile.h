@@ -1,0 +1,53 @@
+/* A profile: what was asked for, what was recorded, and the sums that the writers show. */
+#ifndef PROFILE_PROFILE_H
+#define PROFILE_PROFILE_H
+
+#include "plan/selection.h"
+#include "profile/functions.h"
+#include "profile/sampler.h"
+#include "result/result.h"
+
+struct function_share {
+    size_t function;
+    struct amount self, total;
+};
+
+struct line_share {
+    const struct location *location; /* one of those on the line */
+    struct amount self;
+};
+
+/* Where one event happened, the hottest first. */
+struct summary {
+    VECTOR(struct function_share) functions;
+    size_t *rank_of_function; /* into `functions`; NO_INDEX for one with no sample of the event */
+    VECTOR(struct line_share) lines;
+    uint64_t incomplete_stacks; /* in samples */
+};
+
+struct function_metrics {
+    const struct function *function;
+    struct result_row *row;
+};
+
+struct profile {
+    struct arena *arena;
+    bool with_lines;
+    struct selection selection;
+    index_list sampled_of_event; /* from the selection's events to the sampler's, or NO_INDEX */
+    struct sampler sampler;
+    struct stacks stacks;
+    double seconds;
+
+    struct result result; /* the totals and the notes */
+    struct functions functions;
+    struct summary *summaries; /* one for each sampled event */
+    VECTOR(struct function_metrics) metrics;
+};
+
+static inline double percent_of(struct amount part, struct amount whole)
+{
+    return whole.weight ? 100.0 * (double)part.weight / (double)whole.weight : 0;
+}
+
+#endif

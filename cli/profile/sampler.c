@@ -1,0 +1,268 @@
+#include "profile/sampler.h"
+
+#include "backend/perf/syscall.h"
+#include "run/descriptors.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum {
+    HIGHEST_PRECISION = 3,
+    SAMPLE_BYTES_BESIDE_STACK = 512,
+    SMALLEST_RING = 128 << 10,
+    USUAL_RING = 512 << 10, /* what any user may lock, for each CPU */
+    LARGEST_RING = 32 << 20,
+    ALL_RINGS = 256 << 20,
+    RING_FILLS_PER_SECOND = 10,
+    WAKEUPS_PER_SECOND = 100,
+    FILES_OF_IMAGES = 4096
+};
+
+/* It counts nothing. It owns a ring, or reports mappings where the sampled PMU does not reach. */
+static const struct event_part dummy = {.kind = PMU_SOFTWARE,
+                                        .type = PERF_TYPE_SOFTWARE,
+                                        .config = PERF_COUNT_SW_DUMMY,
+                                        .exclude_kernel = true};
+
+static struct record_layout layout_of(const struct sampler *sampler)
+{
+    /* Asked for its period, a software event samples every occurrence unless it goes by time. */
+    return (struct record_layout){.has_period = sampler->pace.by_time,
+                                  .has_stack = REGISTERS_SAMPLED != 0,
+                                  .register_count = __builtin_popcountll(REGISTERS_SAMPLED)};
+}
+
+static void describe(const struct sampler *sampler, const struct event_part *part,
+                     struct perf_event_attr *attr)
+{
+    perf_attr_of(part, attr);
+    attr->disabled = 1;
+    attr->sample_type = RECORD_SAMPLE_TYPE;
+    attr->sample_id_all = 1;
+    attr->use_clockid = 1; /* one that agrees between CPUs */
+    attr->clockid = CLOCK_MONOTONIC;
+    attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
+                        (sampler->kernel_counts_losses ? READ_FORMAT_LOST : 0);
+}
+
+static void describe_sampling(const struct sampler *sampler, const struct event *event,
+                              const struct event_part *part, struct perf_event_attr *attr)
+{
+    struct record_layout layout = layout_of(sampler);
+    describe(sampler, part, attr);
+    pace_apply(&sampler->pace, event, attr);
+    attr->sample_type = record_sample_type(&layout);
+    attr->sample_regs_user = REGISTERS_SAMPLED;
+    attr->sample_stack_user = sampler->stack_bytes;
+    attr->exclude_callchain_user = 1;
+    attr->exclude_idle = event_is_clock(event);
+}
+
+static void describe_tracking(const struct sampler *sampler, struct perf_event_attr *attr)
+{
+    describe(sampler, &dummy, attr);
+    attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
+}
+
+/* 0, or the errno. Leaves the part with the precision that worked. */
+static int try_sampling(const struct sampler *sampler, const struct event *event,
+                        struct event_part *part, struct target target)
+{
+    unsigned lowest = part->precise;
+    if (!perf_counts_on(part, target.cpu))
+        target.cpu = part->pmu->cpus.items[0];
+    for (part->precise = part->kind == PMU_CORE ? HIGHEST_PRECISION : lowest;; part->precise--) {
+        struct perf_event_attr attr;
+        describe_sampling(sampler, event, part, &attr);
+        int descriptor = perf_open(&attr, target, -1);
+        if (descriptor >= 0)
+            return close(descriptor);
+        if (part->precise <= lowest)
+            return errno;
+    }
+}
+
+static const char *sampling_obstacle(struct sampler *sampler, const struct event *event,
+                                     struct event_part *part, struct target target)
+{
+    if (part->kind == PMU_UNCORE)
+        return "it belongs to a whole socket, so no function can be blamed for it";
+    if (part->constraints.needs_slots || part->constraints.is_slots)
+        return "the CPU can count top-down slots but cannot sample them";
+    int code = try_sampling(sampler, event, part, target);
+    if (code == 0)
+        return NULL;
+    if ((code == EINVAL || code == EOPNOTSUPP) && part->precise)
+        return "this PMU cannot sample it precisely; leave out :p";
+    if (code == EINVAL || code == EOPNOTSUPP)
+        return arena_format(sampler->arena,
+                            "the %s PMU can count it but cannot sample it; use tally stat",
+                            part->pmu_name);
+    struct refusal refusal;
+    perf_explain(sampler->machine, part, target, code, &refusal);
+    return arena_string(sampler->arena, refusal.error.message);
+}
+
+void sampler_admit(struct sampler *sampler, struct event *event, struct target target)
+{
+    VECTOR_EACH (part, &event->parts) {
+        const char *obstacle = sampling_obstacle(sampler, event, part, target);
+        if (obstacle)
+            event_refuse(event, sampler->arena, TALLY_CAUSE_UNSUPPORTED, obstacle, NULL);
+    }
+}
+
+static int fail_to_open(const struct sampler *sampler, const struct event_part *part,
+                        struct target target, tally_error *error)
+{
+    struct refusal refusal;
+    int code = errno;
+    perf_explain(sampler->machine, part, target, code, &refusal);
+    return FAIL(error, code, "cannot sample: %s", refusal.error.message);
+}
+
+static uint64_t peak_bytes_per_second(const struct sampler *sampler)
+{
+    uint64_t rate = 0;
+    VECTOR_EACH (sampled, &sampler->events)
+        rate += pace_peak_rate(&sampler->pace, sampled->event);
+    return rate * (sampler->stack_bytes + SAMPLE_BYTES_BESIDE_STACK);
+}
+
+/* Clearing a large ring takes longer than a short command runs, so it follows the rate. */
+static size_t ring_size(const struct sampler *sampler)
+{
+    size_t size = USUAL_RING;
+    while (size < peak_bytes_per_second(sampler) / RING_FILLS_PER_SECOND && size < LARGEST_RING &&
+           2 * size * sampler->cpus.count <= ALL_RINGS)
+        size *= 2;
+    return size;
+}
+
+/* On our own thread, so that it outlives every sampled one. */
+static int open_ring_owner(struct sampler *sampler, struct target target, size_t size)
+{
+    struct perf_event_attr attr;
+    uint64_t batch = peak_bytes_per_second(sampler) / WAKEUPS_PER_SECOND;
+    describe(sampler, &dummy, &attr);
+    attr.watermark = 1;
+    attr.wakeup_watermark = (uint32_t)(batch < size / 8 ? batch : size / 8);
+    int descriptor = perf_open(&attr, target, -1);
+    if (descriptor >= 0 || errno != EINVAL || !sampler->kernel_counts_losses)
+        return descriptor;
+    sampler->kernel_counts_losses = false; /* before Linux 6.0 */
+    return open_ring_owner(sampler, target, size);
+}
+
+static void close_rings(struct sampler *sampler)
+{
+    for (size_t i = 0; i < sampler->ring_descriptors.count; i++) {
+        ring_unmap(&sampler->rings[i]);
+        close(sampler->ring_descriptors.items[i]);
+    }
+    sampler->ring_descriptors.count = 0;
+}
+
+static int open_rings(struct sampler *sampler, size_t size, tally_error *error)
+{
+    for (size_t i = 0; i < sampler->cpus.count; i++) {
+        struct target target = {.thread = 0, .cpu = sampler->cpus.items[i], .cgroup = -1};
+        int descriptor = open_ring_owner(sampler, target, size);
+        if (descriptor < 0)
+            return fail_to_open(sampler, &dummy, target, error);
+        VECTOR_PUSH(sampler->arena, &sampler->ring_descriptors, descriptor);
+        int code = ring_map(&sampler->rings[i], descriptor, size);
+        if (code == 0)
+            continue;
+        close_rings(sampler);
+        if ((code == EPERM || code == ENOMEM) && size > SMALLEST_RING)
+            return open_rings(sampler, size / 2, error);
+        return FAIL(error, code,
+                    "cannot lock %zu KB for each CPU's samples: %s; raise ulimit -l or "
+                    "kernel.perf_event_mlock_kb",
+                    size >> 10, strerror(code));
+    }
+    return 0;
+}
+
+int sampler_open(struct sampler *sampler, tally_error *error)
+{
+    sampler->layout = layout_of(sampler);
+    sampler->kernel_counts_losses = true;
+    sampler->rings = ARENA_NEW(sampler->arena, struct ring, sampler->cpus.count);
+    if (descriptors_reserve(sampler->cpus.count, error))
+        return -1;
+    return open_rings(sampler, ring_size(sampler), error);
+}
+
+/* -1 and errno on failure. */
+static int add_source(struct sampler *sampler, struct perf_event_attr *attr, struct target target,
+                      struct sampler_source source)
+{
+    attr->inherit = !sampler->whole_cpus;
+    attr->enable_on_exec = sampler->start_on_exec;
+    source.descriptor = perf_open(attr, target, -1);
+    if (source.descriptor < 0)
+        return -1;
+    VECTOR_PUSH(sampler->arena, &sampler->sources, source);
+    uint64_t id = 0;
+    int ring = sampler->ring_descriptors.items[id_list_find(&sampler->cpus, target.cpu)];
+    if (ioctl(source.descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring) ||
+        ioctl(source.descriptor, PERF_EVENT_IOC_ID, &id))
+        return -1;
+    map_add(&sampler->event_by_id, sampler->arena, &id, sizeof id)->index = source.event;
+    return 0;
+}
+
+static int add_target(struct sampler *sampler, struct target target, tally_error *error)
+{
+    struct perf_event_attr attr;
+    struct sampler_source source = {.event = NO_INDEX};
+    describe_tracking(sampler, &attr);
+    if (add_source(sampler, &attr, target, source))
+        return errno == ESRCH ? 0 : fail_to_open(sampler, &dummy, target, error);
+    for (source.event = 0; source.event < sampler->events.count; source.event++) {
+        const struct event *event = sampler->events.items[source.event].event;
+        VECTOR_EACH (part, &event->parts) {
+            describe_sampling(sampler, event, part, &attr);
+            if (perf_counts_on(part, target.cpu) && add_source(sampler, &attr, target, source))
+                return errno == ESRCH ? 0 : fail_to_open(sampler, part, target, error);
+        }
+    }
+    return 0;
+}
+
+static void close_sources(struct sampler *sampler)
+{
+    VECTOR_EACH (source, &sampler->sources)
+        close(source->descriptor);
+    sampler->sources.count = 0;
+}
+
+int sampler_follow(struct sampler *sampler, const id_list *threads, tally_error *error)
+{
+    close_sources(sampler);
+    size_t parts = 1;
+    VECTOR_EACH (sampled, &sampler->events)
+        parts += sampled->event->parts.count;
+    size_t needed = parts * threads->count * sampler->cpus.count;
+    if (descriptors_reserve(needed + FILES_OF_IMAGES, NULL) && descriptors_reserve(needed, error))
+        return -1;
+    VECTOR_EACH (thread, threads)
+        VECTOR_EACH (cpu, &sampler->cpus)
+            if (add_target(sampler, (struct target){*thread, *cpu, -1}, error))
+                return -1;
+    return 0;
+}
+
+void sampler_switch(struct sampler *sampler, bool on)
+{
+    VECTOR_EACH (source, &sampler->sources)
+        ioctl(source->descriptor, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void sampler_close(struct sampler *sampler)
+{
+    close_sources(sampler);
+    close_rings(sampler);
+}

@@ -1,0 +1,27 @@
+#include "profile/source_lines.h"
+
+void source_lines_open(struct source_lines *lines, struct arena *arena, const struct image *image)
+{
+    *lines = (struct source_lines){.ranges.arena = arena};
+    Dwarf_Addr bias = 0;
+    for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(image->module, unit, &bias));) {
+        Dwarf_Addr base = 0;
+        Dwarf_Addr start = 0;
+        Dwarf_Addr end = 0;
+        for (ptrdiff_t next = 0; (next = dwarf_ranges(unit, next, &base, &start, &end)) > 0;) {
+            if (start == 0 || end <= start) /* code that the linker dropped */
+                continue;
+            symbols_add(&lines->ranges, start, end - start, "", 0);
+            VECTOR_LAST(&lines->ranges.all)->owner = lines->units.count;
+        }
+        VECTOR_PUSH(arena, &lines->units, *unit);
+    }
+    symbols_sort(&lines->ranges);
+}
+
+const char *source_lines_find(const struct source_lines *lines, uint64_t address, int *line)
+{
+    const struct symbol *range = symbols_find(&lines->ranges, address);
+    Dwarf_Line *row = range ? dwarf_getsrc_die(&lines->units.items[range->owner], address) : NULL;
+    return row && dwarf_lineno(row, line) == 0 ? dwarf_linesrc(row, NULL, NULL) : NULL;
+}

@@ -1,0 +1,50 @@
+/* Steps from a frame to its caller. elfutils decodes the call frame information once for an
+ * address; the result is kept as a rule that takes a few loads to apply. */
+#ifndef PROFILE_UNWIND_H
+#define PROFILE_UNWIND_H
+
+#include "profile/registers.h"
+
+#include <elfutils/libdw.h>
+
+enum unwind_method {
+    UNWIND_BY_FRAME_POINTER, /* no information: generated code, or assembly */
+    UNWIND_BY_OFFSETS,
+    UNWIND_BY_EXPRESSIONS,
+    UNWIND_OUTERMOST,
+};
+
+enum {
+    UNWIND_MAX_SAVED = 12
+};
+
+/* Has no padding, so that equal rules have equal bytes. CFA is DWARF's canonical frame address:
+ * the caller's stack pointer. */
+struct unwind_rule {
+    Dwarf_Frame *frame; /* from malloc; only with UNWIND_BY_EXPRESSIONS */
+    int32_t cfa_offset;
+    uint8_t method, cfa_register, saved_count;
+    bool is_signal_frame; /* the caller was interrupted, so its address follows no call */
+    struct {
+        unsigned number : 6;
+        signed offset : 26;
+    } saved[UNWIND_MAX_SAVED];
+};
+
+struct unwind_state {
+    struct registers registers;
+    struct record_bytes stack;
+    uint64_t stack_start;
+};
+
+/* False if `cfi`, which may be NULL, does not cover the address. */
+bool unwind_rule_decode(Dwarf_CFI *cfi, uint64_t address, struct unwind_rule *rule);
+
+/* Turns the registers into the caller's. False if there is no caller, or the copy of the stack
+ * does not reach it. */
+bool unwind_step(struct unwind_state *state, const struct unwind_rule *rule);
+
+/* False outside the copy of the stack. */
+bool unwind_read(const struct unwind_state *state, uint64_t address, uint64_t *value);
+
+#endif

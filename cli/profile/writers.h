@@ -1,0 +1,19 @@
+/* The forms that an analysed profile is written in. */
+#ifndef PROFILE_WRITERS_H
+#define PROFILE_WRITERS_H
+
+#include "output/output.h"
+#include "profile/profile.h"
+
+/* Text or Markdown, with at most `row_limit` rows in each table. */
+void profile_write_tables(const struct profile *profile, size_t row_limit, struct output *output);
+void profile_write_csv(const struct profile *profile, struct output *output);
+/* The "profile" of a result's JSON document; a new reference. */
+json_t *profile_to_json(const struct profile *profile);
+
+/* One line for each stack, as flame graph tools read it. */
+void profile_write_folded(const struct profile *profile, struct output *output);
+/* A compressed profile.proto, as pprof reads it. */
+void profile_write_pprof(const struct profile *profile, struct output *output);
+
+#endif

@@ -88,7 +88,9 @@ function readingRemark(reading) {
     reading.coverage != null && reading.coverage < 1 && `counted ${formatPercent(100 * reading.coverage)} of the time`,
     reading.low != null && reading.high != null && `${formatNumber(reading.low)} to ${formatNumber(reading.high)}`,
     reading.reason,
-    reading.note,
+    reading.spread?.samples > 1 && `standard deviation ${formatNumber(reading.spread.stddev)}`,
+    reading.assumes && `assumes ${reading.assumes}`,
+    reading.shared_by && `shared by the whole ${reading.shared_by}`,
   ].filter(Boolean).join("; ");
 }
 
@@ -103,7 +105,7 @@ function readingCell(reading) {
 }
 
 function readingsOf(holder) {
-  return [...(holder.counts ?? []), ...(holder.metrics ?? [])];
+  return [...(holder.metrics ?? []), ...(holder.counts ?? [])];
 }
 
 // Lines up the readings of several holders by name: [{name, readings: one a holder}].
@@ -120,6 +122,10 @@ function readingSeries(holders) {
     }
   });
   return [...series.values()];
+}
+
+function hasValues(series) {
+  return series.readings.some((reading) => reading?.value != null);
 }
 
 function largestValue(readings) {

@@ -1,18 +1,58 @@
 // Lays out whatever the result holds.
 
+// Only the totals are sure to name a count's unit.
+function shareUnits(holder, units) {
+  for (const count of holder.counts ?? []) count.unit ??= units.get(count.event);
+  for (const key of ["intervals", "regions", ...BREAKDOWNS.keys()]) {
+    for (const row of holder[key] ?? []) shareUnits(row, units);
+  }
+}
+
+function heading(result) {
+  const subject = result.subject ?? result.command?.join(" ") ?? "Result";
+  const seconds = (value) => (value == null ? null : `${formatNumber(value)} s`);
+  document.title = `${subject} - Tally`;
+  return element("header", {},
+    element("div", { class: "brand" }, result.profile ? "TALLY PROFILE" : "TALLY"),
+    element("h1", {}, subject),
+    facts([
+      ["Elapsed", seconds(result.seconds)],
+      ["User", seconds(result.user_seconds)],
+      ["System", seconds(result.system_seconds)],
+      ["Runs", result.seconds_spread?.samples],
+      ["Exit status", result.exit_status || null],
+      ["CPU", result.cpu],
+      ["Host", result.host],
+      ["Source", result.profile ? null : result.backend],
+      ["Simulated", result.simulated],
+    ]));
+}
+
 function readingsSection(id, title, readings) {
-  if (!readings?.length) return null;
+  if (!readings.length) return null;
   return section(id, title, null, table([
     { title: "Name", kind: "name", cell: readingName },
     { title: "Value", kind: "number", cell: readingText },
     { title: "Status", cell: statusBadge },
-    { title: "", kind: "muted", cell: (reading) => readingRemark(reading) || reading.description },
+    { title: "", kind: "muted rest", cell: (reading) => readingRemark(reading) || (reading.description ?? reading.resolved) },
   ], readings, 500));
 }
 
-const result = JSON.parse(document.getElementById("result").textContent);
-fill(document.body, {}, [
-  result.profile && profileSections(result.profile),
-  readingsSection("metrics", "Metrics", result.metrics),
-  readingsSection("counts", "Counts", result.counts),
-]);
+function showResult(result) {
+  const { counts = [], metrics = [], intervals = [], notes = [] } = result;
+  shareUnits(result, new Map(counts.map((count) => [count.event, count.unit])));
+  const top = heading(result);
+  fill(document.body, {}, [
+    top,
+    notes.map((note) => element("p", { class: "note" }, note)),
+    result.profile && profileSections(result.profile, top.querySelector(".facts")),
+    topDownSection(metrics.filter((metric) => metric.level)),
+    timelineSection(intervals),
+    heatMapSection(intervals),
+    breakdownSections(result),
+    readingsSection("metrics", "Metrics", metrics.filter((metric) => !metric.level)),
+    readingsSection("counts", "Counts", counts),
+  ]);
+}
+
+showResult(JSON.parse(document.getElementById("result").textContent));

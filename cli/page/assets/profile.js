@@ -51,16 +51,19 @@ function linesSection(lines) {
 }
 
 function sampledSections(sampled) {
-  if (!sampled.samples) return element("p", { class: "note" }, "No samples were taken.");
+  if (!sampled.samples) return null;
   const flame = new FlameGraph(sampled);
   return [flame.element, functionsSection(sampled, flame), sampled.lines && linesSection(sampled.lines)];
 }
 
-function profileSections(profile) {
+// The facts of the chosen event join the page's own, in `pageFacts`.
+function profileSections(profile, pageFacts) {
   const body = element("div");
   function show(index) {
     const sampled = profile.events[index];
-    body.replaceChildren(element("div", {}, samplingFacts(sampled), sampledSections(sampled)));
+    pageFacts.querySelector(".facts")?.remove();
+    pageFacts.append(samplingFacts(sampled));
+    body.replaceChildren(element("div", {}, sampledSections(sampled)));
   }
   show(0);
   const events = chooser("Sampled event", profile.events.map((sampled) => sampled.event), show);

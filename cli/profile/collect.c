@@ -11,7 +11,7 @@ struct collection {
 };
 
 static void count_for_event(struct collection *collection, size_t event,
-                            const struct record *record)
+                            const struct ring_record *record)
 {
     struct sampler *sampler = collection->sampler;
     struct sampled_event *sampled = &sampler->events.items[event];
@@ -28,7 +28,7 @@ static void count_for_event(struct collection *collection, size_t event,
     }
 }
 
-static void handle_record(void *context, const struct record *record)
+static void handle_record(void *context, const struct ring_record *record)
 {
     struct collection *collection = context;
     size_t event =

@@ -191,14 +191,14 @@ static void note_exit(struct processes *processes, uint32_t pid)
     *oldest = pid;
 }
 
-static void rename_process(struct processes *processes, const struct record *record)
+static void rename_process(struct processes *processes, const struct ring_record *record)
 {
     struct process *process = record->name.by_exec ? begin(processes, record->pid)
                                                    : processes_get(processes, record->pid);
     process->name = images_named(processes->images, IMAGE_PROCESS, record->name.text);
 }
 
-void processes_update(struct processes *processes, const struct record *record)
+void processes_update(struct processes *processes, const struct ring_record *record)
 {
     bool is_first_thread = record->pid == record->tid;
     if (record->kind == RECORD_MAP)

@@ -34,7 +34,7 @@ struct processes {
 struct process *processes_get(struct processes *processes, uint32_t pid);
 
 /* Takes any record but a sample. */
-void processes_update(struct processes *processes, const struct record *record);
+void processes_update(struct processes *processes, const struct ring_record *record);
 void processes_free(struct processes *processes);
 
 /* NULL if no code is mapped at the address. */

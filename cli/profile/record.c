@@ -71,7 +71,7 @@ static void parse_stack(struct cursor *cursor, size_t register_count, struct rec
 }
 
 static void parse_sample(struct cursor *cursor, uint16_t misc, const struct record_layout *layout,
-                         struct record *record)
+                         struct ring_record *record)
 {
     unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
     record->kind = RECORD_SAMPLE;
@@ -90,7 +90,7 @@ static void parse_sample(struct cursor *cursor, uint16_t misc, const struct reco
         parse_stack(cursor, layout->register_count, &record->sample);
 }
 
-static void parse_trailer(struct cursor *cursor, struct record *record)
+static void parse_trailer(struct cursor *cursor, struct ring_record *record)
 {
     if (cursor->left < TRAILER_SIZE) {
         cursor->overrun = true;
@@ -104,7 +104,7 @@ static void parse_trailer(struct cursor *cursor, struct record *record)
     record->event_id = take_u64(&trailer);
 }
 
-static void parse_map(struct cursor *cursor, struct record *record)
+static void parse_map(struct cursor *cursor, struct ring_record *record)
 {
     record->kind = RECORD_MAP;
     record->pid = take_u32(cursor);
@@ -122,7 +122,7 @@ static void parse_map(struct cursor *cursor, struct record *record)
         cursor->overrun = true;
 }
 
-static void parse_name(struct cursor *cursor, uint16_t misc, struct record *record)
+static void parse_name(struct cursor *cursor, uint16_t misc, struct ring_record *record)
 {
     record->kind = RECORD_NAME;
     record->pid = take_u32(cursor);
@@ -131,7 +131,7 @@ static void parse_name(struct cursor *cursor, uint16_t misc, struct record *reco
     record->name.by_exec = misc & PERF_RECORD_MISC_COMM_EXEC;
 }
 
-static void parse_task(struct cursor *cursor, enum record_kind kind, struct record *record)
+static void parse_task(struct cursor *cursor, enum record_kind kind, struct ring_record *record)
 {
     record->kind = kind;
     record->pid = take_u32(cursor);
@@ -141,7 +141,7 @@ static void parse_task(struct cursor *cursor, enum record_kind kind, struct reco
 }
 
 static void parse_side_record(struct cursor *cursor, const struct perf_event_header *header,
-                              struct record *record)
+                              struct ring_record *record)
 {
     parse_trailer(cursor, record);
     switch (header->type) {
@@ -188,11 +188,11 @@ uint64_t record_sample_type(const struct record_layout *layout)
 }
 
 bool record_parse(const uint8_t *bytes, size_t size, const struct record_layout *layout,
-                  struct record *record)
+                  struct ring_record *record)
 {
     struct cursor cursor = {bytes, size, false};
     struct perf_event_header header = {0};
-    *record = (struct record){.kind = RECORD_OTHER};
+    *record = (struct ring_record){.kind = RECORD_OTHER};
     take(&cursor, &header, sizeof header);
     if (cursor.overrun || header.size != size)
         return false;

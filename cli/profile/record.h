@@ -48,7 +48,7 @@ struct record_map {
     const char *path;
 };
 
-struct record {
+struct ring_record {
     enum record_kind kind;
     uint64_t event_id, time;
     uint32_t pid, tid;
@@ -71,6 +71,6 @@ uint64_t record_sample_type(const struct record_layout *layout);
 /* Parses one record of exactly `size` bytes, and returns false if it is malformed. Pointers in
  * `record` point into `bytes`. */
 bool record_parse(const uint8_t *bytes, size_t size, const struct record_layout *layout,
-                  struct record *record);
+                  struct ring_record *record);
 
 #endif

@@ -127,7 +127,7 @@ size_t rings_drain(struct ring *rings, size_t count, const struct record_layout 
     size_t malformed = 0;
     for (struct ring *ring; (ring = oldest_ring(rings, count, horizon));) {
         size_t size = size_at(ring, ring->tail);
-        struct record record;
+        struct ring_record record;
         if (record_parse(contiguous(ring, size, scratch), size, layout, &record))
             handle(context, &record);
         else

@@ -12,7 +12,7 @@ struct ring {
     uint64_t next_time; /* of the record at tail */
 };
 
-typedef void ring_handler(void *context, const struct record *record);
+typedef void ring_handler(void *context, const struct ring_record *record);
 
 /* Returns 0, or an errno value. */
 int ring_map(struct ring *ring, int descriptor, size_t size);

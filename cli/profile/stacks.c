@@ -1,6 +1,7 @@
 #include "profile/stacks.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* The key of a stack. */
 struct frames {
@@ -135,7 +136,7 @@ static void count_stack(struct stacks *stacks, const struct frames *frames, bool
     amount_add(&stacks->all.items[entry->index].amount, (struct amount){1, weight});
 }
 
-void stacks_add_sample(struct stacks *stacks, const struct record *record, uint32_t event,
+void stacks_add_sample(struct stacks *stacks, const struct ring_record *record, uint32_t event,
                        uint64_t weight)
 {
     const struct record_sample *sample = &record->sample;

@@ -50,7 +50,7 @@ struct stacks {
 };
 
 void stacks_init(struct stacks *stacks, struct arena *arena);
-void stacks_add_sample(struct stacks *stacks, const struct record *record, uint32_t event,
+void stacks_add_sample(struct stacks *stacks, const struct ring_record *record, uint32_t event,
                        uint64_t weight);
 void stacks_close(struct stacks *stacks);
 

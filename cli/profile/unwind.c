@@ -6,10 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    LARGEST_SAVE_OFFSET = (1 << 25) - 1
-};
-
 /* Where a frame keeps one of its caller's registers. */
 struct register_place {
     Dwarf_Op storage[3], *operations;
@@ -53,11 +49,11 @@ static bool simplify_register(Dwarf_Frame *frame, int number, struct unwind_rule
     if (number == REGISTER_STACK)
         return last->atom == DW_OP_stack_value;
     int64_t offset = place.count == 2 ? (int64_t)last->number : 0;
-    if ((place.count == 2 && last->atom != DW_OP_plus_uconst) || offset < -LARGEST_SAVE_OFFSET ||
-        offset > LARGEST_SAVE_OFFSET || rule->saved_count == UNWIND_MAX_SAVED)
+    if ((place.count == 2 && last->atom != DW_OP_plus_uconst) || offset != (int16_t)offset ||
+        rule->saved_count == UNWIND_MAX_SAVED)
         return false;
-    rule->saved[rule->saved_count].number = (unsigned)number;
-    rule->saved[rule->saved_count++].offset = (int32_t)offset;
+    rule->saved[rule->saved_count].number = (int16_t)number;
+    rule->saved[rule->saved_count++].offset = (int16_t)offset;
     return true;
 }
 

@@ -26,8 +26,7 @@ struct unwind_rule {
     uint8_t method, cfa_register, saved_count;
     bool is_signal_frame; /* the caller was interrupted, so its address follows no call */
     struct {
-        unsigned number : 6;
-        signed offset : 26;
+        int16_t number, offset;
     } saved[UNWIND_MAX_SAVED];
 };
 

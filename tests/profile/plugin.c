@@ -1,0 +1,6 @@
+#include "burn.h"
+
+void in_plugin(long milliseconds)
+{
+    burn(milliseconds);
+}

@@ -1,0 +1,83 @@
+#include "profile/ring.h"
+#include "support/testing.h"
+
+enum {
+    RING_COUNT = 3,
+    RING_WORDS = 32,
+    SAMPLE_WORDS = 5
+};
+
+struct kernel {
+    struct perf_event_mmap_page controls[RING_COUNT];
+    uint64_t data[RING_COUNT][RING_WORDS];
+    struct ring rings[RING_COUNT];
+    uint64_t written, seen;
+};
+
+static void boot(struct kernel *kernel)
+{
+    *kernel = (struct kernel){0};
+    for (size_t i = 0; i < RING_COUNT; i++)
+        kernel->rings[i] = (struct ring){.control = &kernel->controls[i],
+                                         .data = (const uint8_t *)kernel->data[i],
+                                         .size = sizeof kernel->data[i]};
+}
+
+/* Samples are numbered from 1, in their time and their address alike. */
+static void write_sample(struct kernel *kernel, size_t ring, uint64_t claimed_size)
+{
+    struct perf_event_mmap_page *control = &kernel->controls[ring];
+    if ((control->data_head - control->data_tail) / 8 + SAMPLE_WORDS > RING_WORDS)
+        return;
+    uint64_t number = ++kernel->written;
+    uint64_t words[SAMPLE_WORDS] = {PERF_RECORD_SAMPLE | claimed_size << 48, 0, number, 0, number};
+    for (size_t i = 0; i < SAMPLE_WORDS; i++, control->data_head += 8)
+        kernel->data[ring][control->data_head / 8 % RING_WORDS] = words[i];
+}
+
+static void expect_next(void *context, const struct ring_record *record)
+{
+    struct kernel *kernel = context;
+    assert_int_equal(record->time, ++kernel->seen);
+    assert_int_equal(record->sample.address, kernel->seen);
+}
+
+static size_t drain(struct kernel *kernel)
+{
+    return rings_drain(kernel->rings, RING_COUNT, &(struct record_layout){0}, expect_next, kernel);
+}
+
+TEST(records_come_whole_and_in_order_across_rings_that_wrap)
+{
+    struct kernel kernel;
+    uint64_t seed = 2;
+    boot(&kernel);
+    for (int round = 0; round < 500; round++) {
+        for (uint64_t count = random_below(&seed, 20); count > 0; count--)
+            write_sample(&kernel, random_below(&seed, RING_COUNT), SAMPLE_WORDS * 8);
+        assert_int_equal(drain(&kernel), 0);
+        assert_int_equal(kernel.seen, kernel.written);
+    }
+    assert_true(kernel.written > 3000);
+}
+
+TEST(an_impossible_size_is_counted_and_skipped)
+{
+    static const uint64_t sizes[] = {0, 12, 4096};
+    for (size_t i = 0; i < 3; i++) {
+        struct kernel kernel;
+        boot(&kernel);
+        write_sample(&kernel, 0, sizes[i]);
+        assert_int_equal(drain(&kernel), 1);
+        assert_int_equal(kernel.controls[0].data_tail, kernel.controls[0].data_head);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(records_come_whole_and_in_order_across_rings_that_wrap),
+        cmocka_unit_test(an_impossible_size_is_counted_and_skipped),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

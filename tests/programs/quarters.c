@@ -1,0 +1,79 @@
+/*
+ * quarters time MILLISECONDS | faults PAGES | loops COUNT
+ * Does three quarters of the work in heavy_part, and a quarter in light_part.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    ROUNDS = 4
+};
+
+static char mode;
+
+static long cpu_microseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+static inline __attribute__((always_inline)) void spin(long count)
+{
+    for (long i = 0; i < count; i++)
+        __asm__ volatile("");
+}
+
+static inline __attribute__((always_inline)) void touch(long pages)
+{
+    size_t page = (size_t)getpagesize();
+    size_t size = (size_t)pages * page;
+    volatile char *memory =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        abort();
+    madvise((void *)memory, size, MADV_NOHUGEPAGE);
+    for (size_t offset = 0; offset < size; offset += page)
+        memory[offset] = 1;
+    munmap((void *)memory, size);
+}
+
+static inline __attribute__((always_inline)) void work(long amount)
+{
+    if (mode == 'f')
+        touch(amount);
+    else if (mode == 'l')
+        spin(amount);
+    else
+        for (long end = cpu_microseconds() + amount; cpu_microseconds() < end;)
+            spin(100000);
+}
+
+__attribute__((noinline)) void heavy_part(long quarter)
+{
+    work(3 * quarter);
+}
+
+__attribute__((noinline)) void light_part(long quarter)
+{
+    work(quarter);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 3 || !strchr("tfl", argv[1][0])) {
+        fputs("usage: quarters time MILLISECONDS | faults PAGES | loops COUNT\n", stderr);
+        return 2;
+    }
+    mode = argv[1][0];
+    long quarter = strtol(argv[2], NULL, 10) * (mode == 't' ? 1000 : 1) / ROUNDS / 4;
+    for (int round = 0; round < ROUNDS; round++) {
+        heavy_part(quarter);
+        light_part(quarter);
+    }
+    return 0;
+}

@@ -95,7 +95,8 @@ static int write_report(struct profile *profile, size_t row_limit, struct output
         profile_write_tables(profile, row_limit, output);
     } else {
         profile->result.profile = profile_to_json(profile);
-        int failed = result_write(&(struct result_writer){output, NULL}, &profile->result, error);
+        struct result_writer writer = {.output = output};
+        int failed = result_write(&writer, &profile->result, error);
         json_decref(profile->result.profile);
         return failed;
     }

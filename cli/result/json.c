@@ -177,6 +177,11 @@ static json_t *row_to_json(const struct result *result, const struct result_row 
     return object;
 }
 
+json_t *result_row_to_json(const struct result *result, const struct result_row *row)
+{
+    return row_to_json(result, row, false);
+}
+
 /* A row is listed under its finest dimension, other than the one that holds it. */
 static const char *array_name(const struct result_key *key, enum dimension holder)
 {

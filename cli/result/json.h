@@ -12,6 +12,8 @@ enum {
 
 /* New references. The result must have been evaluated. */
 json_t *result_to_json(const struct result *result);
+/* The counts and metrics of one row, which may be a loose one. */
+json_t *result_row_to_json(const struct result *result, const struct result_row *row);
 /* The first row is the interval's total, and the rest are its breakdowns. */
 json_t *result_interval_to_json(const struct result *result, const row_list *rows);
 /* Sets "value" and "status", and what goes with them. */

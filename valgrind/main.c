@@ -27,11 +27,24 @@ static Bool is_exec(UInt number)
     return number == __NR_execve || number == __NR_execveat;
 }
 
+static Bool is_32_bit(const HChar *path)
+{
+    static const HChar signature[] = "\177ELF\001";
+    HChar start[sizeof signature] = {0};
+    const Int fd = VG_(fd_open)(path, VKI_O_RDONLY | VKI_O_NONBLOCK, 0);
+    if (fd < 0)
+        return False;
+    VG_(read)(fd, start, sizeof start - 1);
+    VG_(close)(fd);
+    return VG_(strcmp)(start, signature) == 0;
+}
+
 static void before_system_call(ThreadId thread, UInt number, UWord *arguments, UInt count)
 {
     (void)thread;
-    (void)arguments;
     (void)count;
+    if (number == __NR_execve && is_32_bit((const HChar *)arguments[0]))
+        this_process->process.exec_obstacle = EXEC_FOREIGN;
     this_process->kind = is_exec(number) ? LEDGER_PROCESS_IN_EXEC : LEDGER_PROCESS_IN_SYSTEM_CALL;
 }
 
@@ -60,7 +73,7 @@ static void after_system_call(ThreadId thread, UInt number, UWord *arguments, UI
         core_make_faults_precise();
     if (number == __NR_execve && sr_Err(result) == VKI_EACCES &&
         is_privileged((const HChar *)arguments[0]))
-        this_process->process.exec_refused = True;
+        this_process->process.exec_obstacle = EXEC_PRIVILEGED;
 }
 
 static void before_signal_handler(ThreadId thread, Int signal, Bool on_other_stack)

@@ -24,7 +24,7 @@ struct open_region {
 
 struct thread_regions {
     WordFM *entry_of_name; /* NULL until the thread's first marker */
-    XArray *open; /* the innermost last */
+    XArray *open;          /* the innermost last */
     ULong markers;
 };
 

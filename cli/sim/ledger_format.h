@@ -64,9 +64,16 @@ enum ledger_entry_kind {
     LEDGER_REGION,
 };
 
+/* Why Valgrind could not run a program that the process asked for. */
+enum exec_obstacle {
+    EXEC_POSSIBLE,
+    EXEC_PRIVILEGED,
+    EXEC_FOREIGN
+};
+
 struct ledger_process {
     int32_t pid;
-    int32_t exec_refused; /* Valgrind would not run a set-user-ID program */
+    uint32_t exec_obstacle;
     uint64_t unknown_instruction_address;
     uint8_t unknown_instruction[LEDGER_OPCODE_SIZE];
     uint32_t unknown_instruction_handled; /* the program caught the SIGILL */

@@ -2,6 +2,7 @@
 #ifndef SIM_SIM_H
 #define SIM_SIM_H
 
+#include "event/machine.h"
 #include "result/result.h"
 #include "run/launch.h"
 
@@ -29,6 +30,9 @@ struct sim_request {
  * When it does fail, result->exit_status is what to exit with: 125, 126 or 127.
  */
 int sim_measure(const struct sim_request *request, struct result *result, tally_error *error);
+
+/* What names mean under --sim. It is not the host, so that results agree between machines. */
+struct machine *sim_open_machine(tally_error *error);
 
 /* The path of the simulator, or NULL and why this build has none. */
 const char *sim_find_tool(struct arena *arena, tally_error *error);

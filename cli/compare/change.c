@@ -1,0 +1,74 @@
+#include "compare/change.h"
+
+#include <math.h>
+
+struct estimate {
+    double mean;
+    double variance; /* of the mean */
+    double freedom;
+};
+
+/* A lone sample is taken to be as noisy as the other side's. */
+static struct estimate estimate_of(const struct statistics *own, const struct statistics *other)
+{
+    const struct statistics *noise = own->count > 1 ? own : other;
+    return (struct estimate){own->mean, statistics_variance(noise) / (double)own->count,
+                             noise->count > 1 ? (double)noise->count - 1 : 1};
+}
+
+/* Student's t for Welch and Satterthwaite's degrees of freedom. */
+static double critical_value(struct estimate left, struct estimate right)
+{
+    double sum = left.variance + right.variance;
+    if (sum == 0)
+        return 0;
+    double share = left.variance / sum;
+    return student_t_95(1 /
+                        (share * share / left.freedom + (1 - share) * (1 - share) / right.freedom));
+}
+
+/*
+ * Fieller's interval: the changes c for which `difference - c * baseline` could be 0. Unlike the
+ * difference's own interval it allows for the noise in the divisor, and it leaves out 0 just when
+ * Welch's test does.
+ */
+static void bound(struct change *change, struct estimate base, struct estimate other, double t)
+{
+    double size = fabs(base.mean);
+    double relative = (other.mean - base.mean) / size;
+    double base_noise = t * t * base.variance / (size * size);
+    double other_noise = t * t * other.variance / (size * size);
+    if (base_noise >= 1)
+        return;
+    double ratio = other.mean / base.mean;
+    double centre = relative + copysign(base_noise, base.mean);
+    double reach = sqrt(base_noise * ratio * ratio + other_noise * (1 - base_noise));
+    change->low = 100 * (centre - reach) / (1 - base_noise);
+    change->high = 100 * (centre + reach) / (1 - base_noise);
+}
+
+struct change change_between(const struct statistics *baseline, const struct statistics *candidate,
+                             bool repeatable)
+{
+    double difference = candidate->mean - baseline->mean;
+    struct change change = {.percent =
+                                difference == 0 ? 0 : 100 * (difference / fabs(baseline->mean)),
+                            .low = -INFINITY,
+                            .high = INFINITY};
+    if (!repeatable && (baseline->count < 2 || candidate->count < 2))
+        return change;
+    struct estimate base = estimate_of(baseline, candidate);
+    struct estimate other = estimate_of(candidate, baseline);
+    double t = critical_value(base, other);
+    change.is_real = fabs(difference) > t * sqrt(base.variance + other.variance);
+    if (t == 0 || (base.mean == 0 && base.variance == 0 && change.is_real))
+        change.low = change.high = change.percent;
+    else if (base.mean != 0)
+        bound(&change, base, other, t);
+    return change;
+}
+
+double change_margin(const struct change *change)
+{
+    return change->low == change->high ? 0 : (change->high - change->low) / 2;
+}

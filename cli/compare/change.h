@@ -1,0 +1,22 @@
+/* How far one mean is from another, in percent, and how sure that is. */
+#ifndef COMPARE_CHANGE_H
+#define COMPARE_CHANGE_H
+
+#include "base/statistics.h"
+
+#include <stdbool.h>
+
+struct change {
+    double percent;   /* infinite from a baseline of 0 */
+    double low, high; /* a 95% interval; infinite where the samples set no bound */
+    bool is_real;     /* Welch's test finds a difference */
+};
+
+/* One sample says nothing of its noise, so it bounds nothing unless runs are `repeatable`. */
+struct change change_between(const struct statistics *baseline, const struct statistics *candidate,
+                             bool repeatable);
+
+/* Half the width of the interval. */
+double change_margin(const struct change *change);
+
+#endif

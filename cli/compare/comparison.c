@@ -1,0 +1,202 @@
+#include "compare/comparison.h"
+
+#include <math.h>
+
+static int add_gate(struct comparison *comparison, struct text text, tally_error *error)
+{
+    /* An event's name may hold an equals sign of its own. */
+    const char *equals = memrchr(text.start, '=', text.length);
+    size_t name_length = equals ? (size_t)(equals - text.start) : 0;
+    struct text name = text_trim((struct text){text.start, name_length});
+    struct gate gate = {.name = arena_copy(comparison->arena, name.start, name.length)};
+    if (name.length) {
+        struct text limit = text_trim((struct text){equals + 1, text.length - name_length - 1});
+        text_take_suffix(&limit, "%");
+        if (text_to_double(limit, &gate.percent) && gate.percent >= 0) {
+            VECTOR_PUSH(comparison->arena, &comparison->gates, gate);
+            return 0;
+        }
+    }
+    return FAIL(error, EINVAL,
+                "cannot read --fail-over '%.*s'; give a figure and a percentage of 0 or more, as "
+                "in instructions=2 or " WALL_TIME "=7.5",
+                TEXT_ARGUMENT(text));
+}
+
+int comparison_add_gates(struct comparison *comparison, const char *text, tally_error *error)
+{
+    /* Commas between slashes belong to an event, as in cpu/event=1,umask=2/. */
+    bool in_event = false;
+    for (const char *start = text, *end = text;; end++) {
+        in_event ^= *end == '/';
+        if (*end && (*end != ',' || in_event))
+            continue;
+        if (add_gate(comparison, (struct text){start, (size_t)(end - start)}, error))
+            return -1;
+        if (!*end)
+            return 0;
+        start = end + 1;
+    }
+}
+
+static bool is_simulated(const struct side *side)
+{
+    VECTOR_EACH (figure, &side->figures)
+        if (figure->status == TALLY_SIMULATED)
+            return true;
+    return side->simulated != NULL;
+}
+
+int comparison_check(const struct comparison *comparison, tally_error *error)
+{
+    const struct side *first = comparison->sides.items;
+    VECTOR_EACH (side, &comparison->sides) {
+        bool simulated = is_simulated(side);
+        if (simulated != is_simulated(first))
+            return FAIL(error, EINVAL,
+                        "'%s' is simulated and '%s' is counted, and the two are never compared; "
+                        "use --sim for both or for neither",
+                        (simulated ? side : first)->name, (simulated ? first : side)->name);
+        if (side->simulated && first->simulated && strcmp(side->simulated, first->simulated) != 0)
+            return FAIL(error, EINVAL,
+                        "'%s' was simulated with the caches %s and '%s' with %s; give both the "
+                        "same --sim-cache",
+                        first->name, first->simulated, side->name, side->simulated);
+    }
+    return 0;
+}
+
+static const char *find_obstacle(const struct figure *baseline, const struct figure *candidate)
+{
+    if (!baseline && !candidate)
+        return "neither side has a figure of that name";
+    if (!baseline || !candidate)
+        return baseline ? "only the baseline has it" : "the baseline does not have it";
+    if (baseline->status == TALLY_UNAVAILABLE || candidate->status == TALLY_UNAVAILABLE)
+        return (baseline->status == TALLY_UNAVAILABLE ? baseline : candidate)->failure.reason;
+    if ((baseline->status == TALLY_SIMULATED) != (candidate->status == TALLY_SIMULATED))
+        return "simulated and counted numbers are never compared";
+    if (baseline->status != TALLY_SIMULATED && baseline->privilege != candidate->privilege &&
+        baseline->privilege != PRIVILEGE_IGNORED && candidate->privilege != PRIVILEGE_IGNORED)
+        return "the sides counted different privilege levels; count both with :u";
+    if (strcmp(baseline->unit, candidate->unit) != 0)
+        return "the sides have it in different units; save both with tally stat";
+    return NULL;
+}
+
+struct pairing comparison_pair(const struct comparison *comparison, const struct side *candidate,
+                               const char *name)
+{
+    const struct figure *before = side_find(comparison->sides.items, name);
+    const struct figure *after = side_find(candidate, name);
+    const struct figure *either = before ? before : after;
+    struct pairing pairing = {.name = either ? either->name : name,
+                              .unit = either ? either->unit : "",
+                              .baseline = before,
+                              .candidate = after,
+                              .obstacle = find_obstacle(before, after)};
+    if (before && after && !pairing.obstacle)
+        pairing.change =
+            change_between(&before->samples, &after->samples, before->status == TALLY_SIMULATED);
+    return pairing;
+}
+
+pairing_list comparison_pair_all(const struct comparison *comparison, const struct side *candidate)
+{
+    const struct side *baseline = comparison->sides.items;
+    pairing_list pairings = {0};
+    VECTOR_EACH (figure, &baseline->figures)
+        VECTOR_PUSH(comparison->arena, &pairings,
+                    comparison_pair(comparison, candidate, figure->name));
+    VECTOR_EACH (figure, &candidate->figures)
+        if (!side_find(baseline, figure->name))
+            VECTOR_PUSH(comparison->arena, &pairings,
+                        comparison_pair(comparison, candidate, figure->name));
+    return pairings;
+}
+
+static enum better direction_of(const struct pairing *pairing)
+{
+    enum better better = pairing->baseline->better;
+    return better != BETTER_UNKNOWN ? better : pairing->candidate->better;
+}
+
+const char *pairing_mark(const struct pairing *pairing)
+{
+    if (pairing->obstacle || !pairing->change.is_real)
+        return NULL;
+    if (direction_of(pairing) == BETTER_UNKNOWN)
+        return "different";
+    bool rose = pairing->change.percent > 0;
+    return rose == (direction_of(pairing) == BETTER_HIGHER) ? "better" : "worse";
+}
+
+static struct ruling gate_rule(const struct gate *gate, const struct pairing *pairing)
+{
+    if (pairing->obstacle)
+        return (struct ruling){VERDICT_UNDECIDED, .reason = pairing->obstacle};
+    if (direction_of(pairing) == BETTER_UNKNOWN)
+        return (struct ruling){VERDICT_UNDECIDED,
+                               .reason = "neither higher nor lower is known to be better; gate on "
+                                         "one of its events instead"};
+    const struct change *change = &pairing->change;
+    bool lower_is_better = direction_of(pairing) == BETTER_LOWER;
+    double least_harm = lower_is_better ? change->low : -change->high;
+    double most_harm = lower_is_better ? change->high : -change->low;
+    if (least_harm > gate->percent)
+        return (struct ruling){.verdict = VERDICT_FAILED};
+    if (most_harm <= gate->percent)
+        return (struct ruling){.verdict = VERDICT_PASSED};
+    if (isinf(most_harm) &&
+        (pairing->baseline->samples.count < 2 || pairing->candidate->samples.count < 2))
+        return (struct ruling){VERDICT_UNDECIDED,
+                               .reason = "one value does not tell its noise; use several runs, "
+                                         "as from tally stat -r 10"};
+    return (struct ruling){VERDICT_UNDECIDED, .needs_samples = true,
+                           .reason = "the interval spans the limit; allow more runs (--budget, or "
+                                     "-r), raise the limit, or gate on instructions with --sim"};
+}
+
+struct ruling comparison_rule(const struct comparison *comparison, const struct side *candidate,
+                              const struct gate *gate)
+{
+    struct pairing pairing = comparison_pair(comparison, candidate, gate->name);
+    return gate_rule(gate, &pairing);
+}
+
+enum verdict comparison_verdict(const struct comparison *comparison)
+{
+    enum verdict worst = VERDICT_PASSED;
+    CANDIDATES_EACH(candidate, comparison)
+    {
+        VECTOR_EACH (gate, &comparison->gates) {
+            enum verdict verdict = comparison_rule(comparison, candidate, gate).verdict;
+            worst = verdict > worst ? verdict : worst;
+        }
+    }
+    return worst;
+}
+
+const char *verdict_name(enum verdict verdict)
+{
+    static const char *const names[] = {"passed", "undecided", "failed"};
+    return names[verdict];
+}
+
+string_list comparison_notes(const struct comparison *comparison)
+{
+    struct arena *arena = comparison->arena;
+    const struct side *first = comparison->sides.items;
+    string_list notes = {0};
+    VECTOR_EACH (side, &comparison->sides) {
+        if (side->cpu && first->cpu && !text_is(text_of(side->cpu), first->cpu))
+            VECTOR_PUSH(arena, &notes,
+                        arena_format(arena,
+                                     "different CPUs: '%s' is from %s and '%s' from %s, which "
+                                     "alone changes counts and times",
+                                     first->name, first->cpu, side->name, side->cpu));
+        VECTOR_EACH (note, &side->notes)
+            VECTOR_PUSH(arena, &notes, arena_format(arena, "'%s': %s", side->name, *note));
+    }
+    return notes;
+}

@@ -1,0 +1,188 @@
+#include "compare/rounds.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "run/measure.h"
+#include "run/signals.h"
+#include "sim/sim.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    BAR_WIDTH = 30,
+    SHOWN_ERRORS_SIZE = 4096
+};
+
+#define BAR_PERIOD (100 * NANOSECONDS_PER_MILLISECOND)
+
+struct rounds {
+    struct comparison *comparison;
+    const struct rounds_request *request;
+    struct repeated_input input;
+    int errors; /* a file with what the latest run wrote to its standard error */
+    bool shows_bar;
+    uint64_t bar_shown_at;
+};
+
+static void show_bar(struct rounds *rounds, double share, const char *label, uint64_t count)
+{
+    if (!rounds->shows_bar || clock_nanoseconds() - rounds->bar_shown_at < BAR_PERIOD)
+        return;
+    char bar[BAR_WIDTH + 1] = {0};
+    for (size_t i = 0; i < BAR_WIDTH; i++)
+        bar[i] = (double)i < share * BAR_WIDTH ? '#' : '.';
+    fprintf(stderr, "\r[%s] %s %llu\033[K", bar, label, (unsigned long long)count);
+    rounds->bar_shown_at = clock_nanoseconds();
+}
+
+static void erase_bar(struct rounds *rounds)
+{
+    if (rounds->shows_bar)
+        fputs("\r\033[K", stderr);
+    rounds->shows_bar = false;
+}
+
+static void divert_errors(void *context)
+{
+    dup2(((const struct rounds *)context)->errors, STDERR_FILENO);
+}
+
+static void show_errors(struct rounds *rounds)
+{
+    char tail[SHOWN_ERRORS_SIZE];
+    off_t start = lseek(rounds->errors, 0, SEEK_END) - SHOWN_ERRORS_SIZE;
+    ssize_t length = pread(rounds->errors, tail, sizeof tail, start > 0 ? start : 0);
+    erase_bar(rounds);
+    if (length > 0)
+        file_write_all(STDERR_FILENO, (struct text){tail, (size_t)length});
+}
+
+static int measure_side(struct rounds *rounds, const struct side *side, struct result *result,
+                        tally_error *error)
+{
+    const struct rounds_request *request = rounds->request;
+    struct launch_options launch = {.command = side->command,
+                                    .pin = request->pin,
+                                    .input = &rounds->input,
+                                    .discard_output = true,
+                                    .prepare = divert_errors,
+                                    .context = rounds};
+    if (request->simulate)
+        return sim_measure(&(struct sim_request){.launch = launch,
+                                                 .events = request->events,
+                                                 .metrics = request->metrics,
+                                                 .geometry = request->geometry},
+                           result, error);
+    return measure(&(struct measure_request){.launch = launch,
+                                             .events = request->events,
+                                             .metrics = request->metrics,
+                                             .machine = request->machine},
+                   result, error);
+}
+
+static int run_side(struct rounds *rounds, struct side *side, bool is_kept, tally_error *error)
+{
+    if (ftruncate(rounds->errors, 0) || lseek(rounds->errors, 0, SEEK_SET))
+        return FAIL(error, errno, "cannot empty a temporary file: %s", strerror(errno));
+    struct arena scratch = {0};
+    struct result result = {.arena = &scratch};
+    int status = measure_side(rounds, side, &result, error);
+    if (!status && result.exit_status)
+        status = FAIL(error, ECHILD, "'%s' failed with status %d, so nothing was compared",
+                      side->name, result.exit_status);
+    if (signals_interruption())
+        status = 0;
+    else if (status)
+        show_errors(rounds);
+    else if (is_kept)
+        side_add_result(side, &result);
+    arena_free(&scratch);
+    return status;
+}
+
+/* Each round starts with the next command, so that none always follows the same one. */
+static int run_round(struct rounds *rounds, uint64_t round, bool is_kept, tally_error *error)
+{
+    size_t count = rounds->comparison->sides.count;
+    for (size_t i = 0; i < count && !signals_interruption(); i++) {
+        struct side *side = &rounds->comparison->sides.items[(round + i) % count];
+        if (side->command.count && run_side(rounds, side, is_kept, error))
+            return -1;
+    }
+    return 0;
+}
+
+static void weigh(struct progress *progress, const struct pairing *pairing, double wanted_margin)
+{
+    /* More runs cannot help where a saved result has a single counted value. */
+    if (pairing->obstacle ||
+        (pairing->baseline->status != TALLY_SIMULATED &&
+         (pairing->baseline->samples.count < 2 || pairing->candidate->samples.count < 2)))
+        return;
+    double margin = change_margin(&pairing->change);
+    if (margin > 0)
+        progress->looseness = fmax(progress->looseness, margin / wanted_margin);
+}
+
+/* The gates' figures matter, or else the first: wall time, or under --sim the first event. */
+static void assess(const struct rounds *rounds, const struct side *candidate,
+                   struct progress *progress)
+{
+    const struct comparison *comparison = rounds->comparison;
+    double precision = rounds->request->precision;
+    if (!comparison->gates.count && candidate->figures.count) {
+        struct pairing first =
+            comparison_pair(comparison, candidate, candidate->figures.items->name);
+        weigh(progress, &first, precision);
+    }
+    VECTOR_EACH (gate, &comparison->gates) {
+        struct pairing pairing = comparison_pair(comparison, candidate, gate->name);
+        weigh(progress, &pairing, gate->percent / 2);
+        progress->has_open_gate |= comparison_rule(comparison, candidate, gate).needs_samples;
+    }
+}
+
+static int run_all(struct rounds *rounds, tally_error *error)
+{
+    for (uint64_t round = 0; round < rounds->request->warm_up_rounds; round++) {
+        show_bar(rounds, 0, "warm-up", round + 1);
+        if (run_round(rounds, round, false, error))
+            return -1;
+    }
+    struct stopping_rule rule = rounds->request->rule;
+    struct progress progress = {0};
+    uint64_t start = clock_nanoseconds();
+    do {
+        show_bar(rounds, stopping_share_done(&rule, &progress), "round", progress.rounds + 1);
+        if (run_round(rounds, progress.rounds, true, error))
+            return -1;
+        progress = (struct progress){.rounds = progress.rounds + 1,
+                                     .seconds = seconds_of(clock_nanoseconds() - start)};
+        CANDIDATES_EACH(candidate, rounds->comparison)
+        {
+            assess(rounds, candidate, &progress);
+        }
+    } while (!signals_interruption() && !stopping_is_due(&rule, &progress));
+    return 0;
+}
+
+int rounds_run(struct comparison *comparison, const struct rounds_request *request,
+               tally_error *error)
+{
+    FILE *errors = tmpfile();
+    if (!errors)
+        return FAIL(error, errno, "cannot make a temporary file: %s", strerror(errno));
+    struct rounds rounds = {.comparison = comparison,
+                            .request = request,
+                            .errors = fileno(errors),
+                            .shows_bar = isatty(STDERR_FILENO)};
+    fcntl(rounds.errors, F_SETFD, FD_CLOEXEC);
+    int status = run_all(&rounds, error);
+    erase_bar(&rounds);
+    input_close(&rounds.input);
+    fclose(errors);
+    return status;
+}

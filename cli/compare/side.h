@@ -1,0 +1,41 @@
+/* One of the things compared, and the samples of its figures. */
+#ifndef COMPARE_SIDE_H
+#define COMPARE_SIDE_H
+
+#include "result/result.h"
+
+#define WALL_TIME "wall-time"
+#define PEAK_MEMORY "peak-memory"
+
+/* Wall time, peak memory, a count or a metric. */
+struct figure {
+    const char *name, *unit;
+    enum better better;
+    enum privilege privilege;
+    tally_status status;   /* the weakest of its samples' */
+    struct value failure;  /* the first sample that was unavailable */
+    double least_coverage; /* of those that were estimated */
+    struct statistics samples;
+};
+
+/* Set the first two. */
+struct side {
+    struct arena *arena;
+    const char *name;            /* as the user typed it */
+    string_list command;         /* empty for a saved result */
+    const char *cpu, *simulated; /* as in a result */
+    uint64_t runs;
+    VECTOR(struct figure) figures;
+    struct map figure_index;
+    string_list notes;
+};
+
+/* Adds a sample of every figure for each run in the result, and keeps no pointer into it. */
+void side_add_result(struct side *side, struct result *result);
+/* In any letter case; failing that, with ":u" added or taken away. NULL if it has none. */
+const struct figure *side_find(const struct side *side, const char *name);
+
+/* The mean of its samples. Unavailable for NULL. */
+struct value figure_value(const struct figure *figure);
+
+#endif

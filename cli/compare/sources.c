@@ -1,0 +1,134 @@
+#include "compare/sources.h"
+
+#include "compare/words.h"
+#include "plan/selection.h"
+#include "report/load.h"
+#include "sim/geometry.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool names_saved_result(const char *word)
+{
+    struct text name = text_of(word);
+    bool has_extension = text_take_suffix(&name, ".json") || text_take_suffix(&name, ".csv");
+    struct stat status;
+    if (stat(word, &status) != 0)
+        return text_equals(name, "-") || (has_extension && !strchr(word, ' '));
+    return !S_ISDIR(status.st_mode) && (has_extension || access(word, X_OK) != 0);
+}
+
+static int load_side(struct side *side, tally_error *error)
+{
+    struct result result = {.arena = side->arena};
+    if (result_load(&result, side->name, error))
+        return -1;
+    if (result.has_exit_status && result.exit_status)
+        return FAIL(error, EINVAL,
+                    "%s is the result of a command that failed, with status %d; "
+                    "measure it again",
+                    side->name, result.exit_status);
+    side_add_result(side, &result);
+    return 0;
+}
+
+int sources_open(struct comparison *comparison, const string_list *words, tally_error *error)
+{
+    struct arena *arena = comparison->arena;
+    bool needs_shell = false;
+    VECTOR_EACH (word, words) {
+        struct side side = {.arena = arena, .name = *word};
+        if (!text_trim(text_of(*word)).length)
+            return FAIL(error, EINVAL, "one of the commands is empty");
+        if (!names_saved_result(*word))
+            needs_shell |= !words_split(arena, *word, &side.command);
+        else if (load_side(&side, error))
+            return -1;
+        VECTOR_PUSH(arena, &comparison->sides, side);
+    }
+    /* All or none, so that the shell's own cost favours no side. */
+    VECTOR_EACH (side, &comparison->sides)
+        if (needs_shell && !side->runs)
+            side->command = words_for_shell(arena, side->name);
+    return 0;
+}
+
+static bool is_selected(const struct selection *selection, const char *name)
+{
+    VECTOR_EACH (metric, &selection->metrics.metrics)
+        if (text_is(text_of(metric->name), name))
+            return true;
+    VECTOR_EACH (event, &selection->events) {
+        struct text own = text_of(event->name);
+        if (text_is(own, name) || (text_take_suffix(&own, ":u") && text_is(own, name)))
+            return true;
+    }
+    return false;
+}
+
+static int select_names(struct selection *selection, struct arena *arena,
+                        const struct rounds_request *request, tally_error *error)
+{
+    *selection = (struct selection){0};
+    struct selection_request names = {.events = request->events, .metrics = request->metrics};
+    return selection_make(selection, arena, request->machine, &names, error);
+}
+
+static int add_gated_figure(struct arena *arena, const char *name, struct rounds_request *request,
+                            tally_error *error)
+{
+    if (text_is(text_of(name), WALL_TIME) || text_is(text_of(name), PEAK_MEMORY))
+        return !request->simulate ? 0
+                                  : FAIL(error, EINVAL,
+                                         "under --sim, %s would be Valgrind's; gate "
+                                         "on instructions, or leave out --sim",
+                                         name);
+    struct selection selection;
+    if (select_names(&selection, arena, request, error))
+        return -1;
+    if (is_selected(&selection, name))
+        return 0;
+    VECTOR_PUSH(arena, &request->metrics, name);
+    if (select_names(&selection, arena, request, NULL) == 0 && is_selected(&selection, name))
+        return 0;
+    request->metrics.count--;
+    VECTOR_PUSH(arena, &request->events, name);
+    if (select_names(&selection, arena, request, error) == 0)
+        return 0;
+    error_prefix(error, "--fail-over takes " WALL_TIME ", " PEAK_MEMORY ", a metric or an event: ");
+    return -1;
+}
+
+static int settle_geometry(struct comparison *comparison, struct rounds_request *request,
+                           tally_error *error)
+{
+    VECTOR_EACH (side, &comparison->sides)
+        if (!request->geometry)
+            request->geometry = side->simulated;
+    struct sim_geometry geometry;
+    if (geometry_parse(request->geometry, &geometry, error))
+        return -1;
+    VECTOR_EACH (side, &comparison->sides)
+        if (side->command.count)
+            side->simulated = geometry_text(comparison->arena, &geometry);
+    return 0;
+}
+
+int sources_complete_request(struct comparison *comparison, struct rounds_request *request,
+                             tally_error *error)
+{
+    if (request->simulate && settle_geometry(comparison, request, error))
+        return -1;
+    VECTOR_EACH (gate, &comparison->gates)
+        if (add_gated_figure(comparison->arena, gate->name, request, error))
+            return -1;
+    return 0;
+}
+
+bool sources_all_measured(const struct comparison *comparison)
+{
+    VECTOR_EACH (side, &comparison->sides)
+        if (!side->runs)
+            return false;
+    return true;
+}

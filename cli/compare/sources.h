@@ -1,0 +1,16 @@
+/* What the user's words stand for: saved results, commands, and the figures to count. */
+#ifndef COMPARE_SOURCES_H
+#define COMPARE_SOURCES_H
+
+#include "compare/rounds.h"
+
+/* Makes a side of each word. Saved results are loaded; commands have yet to run. */
+int sources_open(struct comparison *comparison, const string_list *words, tally_error *error);
+/* Adds what the gates need, and what a saved simulation used, to what the user asked for. */
+int sources_complete_request(struct comparison *comparison, struct rounds_request *request,
+                             tally_error *error);
+
+/* False if a signal came before every command had run. */
+bool sources_all_measured(const struct comparison *comparison);
+
+#endif

@@ -1,6 +1,7 @@
 #include "run/measure.h"
 
 #include "backend/perf/syscall.h"
+#include "direct/guard.h"
 #include "program/program.h"
 #include "run/descriptors.h"
 #include "run/session.h"
@@ -17,6 +18,7 @@ struct backend *measure_open_backend(const char *name, struct machine *machine, 
         error_format(error, EINVAL, "there is no back end '%s'; choose perf or msr", name);
         return NULL;
     }
+    direct_prepare();
     return msr_backend_open(machine, cpus, error);
 }
 

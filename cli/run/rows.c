@@ -89,7 +89,8 @@ void rows_begin(struct rows *rows, struct result *result, struct measurement *me
                 const string_list *cgroups)
 {
     *rows = (struct rows){.result = result, .measurement = measurement};
-    add_columns(result, measurement, request->selection);
+    if (!result->events.count)
+        add_columns(result, measurement, request->selection);
     struct utsname system;
     if (!uname(&system))
         result->host_name = arena_string(result->arena, system.nodename);

@@ -136,7 +136,7 @@ static int top_command(struct arena *arena, int argc, char **argv)
                     words.items[0]);
         return EXIT_TALLY;
     }
-    top.interval = options.milliseconds * NANOSECONDS_PER_MILLISECOND;
+    top.subject.interval = options.milliseconds * NANOSECONDS_PER_MILLISECOND;
     top.choices.fold = options.by_socket ? FOLD_SOCKET : options.by_core ? FOLD_CORE : FOLD_CPU;
     top.subject.machine = machine_open(NULL, &error);
     if (!top.subject.machine)

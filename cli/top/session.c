@@ -4,6 +4,11 @@
 #include "run/descriptors.h"
 #include "run/measure.h"
 
+/* Enough for each slice of a large group to be seen, and few enough to cost little. */
+enum {
+    TURNS_IN_AN_INTERVAL = 40
+};
+
 static int choose_cpus(struct session *session, tally_error *error)
 {
     const struct subject *subject = session->subject;
@@ -35,7 +40,7 @@ static void begin_rows(struct session *session)
 static int start_counting(struct session *session, const struct group *group, tally_error *error)
 {
     struct machine *machine = session->subject->machine;
-    if (choose_cpus(session, error))
+    if (choose_cpus(session, error) || descriptors_reserve(0, error))
         return -1;
     session->backend =
         measure_open_backend(session->subject->backend, machine, &session->request.cpus, error);
@@ -43,6 +48,7 @@ static int start_counting(struct session *session, const struct group *group, ta
         selection_make(&session->selection, &session->arena, machine, &group->request, error))
         return -1;
     session->request.machine = machine;
+    session->request.shortest_turn = session->subject->interval / TURNS_IN_AN_INTERVAL;
     session->request.backend = session->backend;
     session->request.selection = &session->selection;
     session->measurement = measurement_prepare(&session->request, &session->arena, error);

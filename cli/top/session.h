@@ -24,7 +24,7 @@ struct subject {
     struct machine *machine;
     const char *backend;
     id_list cpus; /* of -C; empty for all */
-    uint64_t began_at;
+    uint64_t began_at, interval; /* nanoseconds */
 };
 
 struct session {

@@ -24,7 +24,6 @@ struct top {
     struct subject subject;
     group_list groups;
     size_t group;
-    uint64_t interval;       /* nanoseconds */
     uint64_t intervals_left; /* 0 for no end */
 
     struct loop loop;

@@ -67,7 +67,7 @@ static void draw_title(const struct top *top)
     if (session->backend)
         column = paint(0, column, INK_BANNER, "  %zu CPU%s  %s", session->request.cpus.count,
                        session->request.cpus.count == 1 ? "" : "s", session->backend->name);
-    column = paint(0, column, INK_BANNER, "  every %g s%s", seconds_of(top->interval),
+    column = paint(0, column, INK_BANNER, "  every %g s%s", seconds_of(top->subject.interval),
                    top->paused ? "  PAUSED" : "");
     if (top->log.on)
         paint(0, column, INK_BANNER, "  LOG %s", top->log.path);

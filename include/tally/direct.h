@@ -1,4 +1,4 @@
-/* One CPU's counters, programmed through /dev/cpu/N/msr. docs/library-direct.md is the manual. */
+/* One CPU's counters, programmed through /dev/cpu/N/msr. docs/direct.md is the manual. */
 #ifndef TALLY_DIRECT_H
 #define TALLY_DIRECT_H
 

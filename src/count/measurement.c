@@ -179,6 +179,8 @@ static void schedule_poll(struct measurement *measurement, uint64_t cost)
     VECTOR_EACH (lane, &measurement->lanes)
         has_hardware |= lane->open && lane->is_hardware && !lane->rotated;
     uint64_t period = measurement->kernel_multiplexes ? SHORTEST_POLL : measurement->poll_period;
+    if (period < measurement->request.shortest_turn)
+        period = measurement->request.shortest_turn;
     if (period < cost * POLL_TO_COST_RATIO)
         period = cost * POLL_TO_COST_RATIO;
     if (period > LONGEST_POLL || !has_hardware)

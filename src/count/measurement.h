@@ -18,6 +18,7 @@ struct measurement_request {
     struct selection *selection; /* likewise; its events are narrowed or become unavailable */
     id_list cpus;                /* whole CPUs to count; empty to count threads */
     id_list cgroups;             /* descriptors of their folders, to count on those CPUs */
+    uint64_t shortest_turn; /* nanoseconds; longer turns cost less, and give coarser estimates */
     bool exact; /* count one turn in each pass, and refuse estimates */
 };
 

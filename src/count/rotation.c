@@ -69,6 +69,8 @@ void rotation_schedule(struct measurement *measurement)
     uint64_t affordable = at_most(measurement->turn_cost * TURN_TO_COST_RATIO, LONGEST_COSTLY_TURN);
     if (mean < SHORTEST_MEAN_TURN)
         mean = SHORTEST_MEAN_TURN;
+    if (mean < measurement->request.shortest_turn)
+        mean = measurement->request.shortest_turn;
     if (mean < affordable)
         mean = affordable;
     uint64_t length =

@@ -164,6 +164,8 @@ static int make_plan(struct trial *trial, tally_error *error)
         if (counts_threads(measurement))
             measurement->core_pmus = host_core_pmus(machine->host);
     }
+    /* A back end that reads the registers finds the watchdog's counter among the busy ones. */
+    options.watchdog &= !trial->backend->whole_cpus_only;
     options.busy_general |= trial->backend->busy_general;
     options.busy_fixed |= trial->backend->busy_fixed;
     measurement->plan = (struct plan){0};

@@ -171,9 +171,19 @@ static bool already_taken(struct sum *sum, size_t place)
     return taken;
 }
 
+/* The msr back end programs a node's shared counter on the node's first CPU alone. */
+static bool counted_elsewhere(const struct sum *sum, size_t place)
+{
+    const struct event_part *part = sum->series->part;
+    return sum->measurement->request.backend->whole_cpus_only && part->kind == PMU_CORE &&
+           part->sharing == SHARED_BY_SOCKET &&
+           sum->measurement->places.items[place].first_of_node != place;
+}
+
 static void add_place(struct sum *sum, size_t place)
 {
-    if (!sum->series->sources.items[0].lane->places[place].present || already_taken(sum, place))
+    if (!sum->series->sources.items[0].lane->places[place].present ||
+        counted_elsewhere(sum, place) || already_taken(sum, place))
         return;
     sum->present = true;
     const struct lane_place *failure = failure_at(sum, place);
@@ -290,7 +300,8 @@ struct value measurement_value(struct measurement *measurement, size_t column, e
     }
     if (!present)
         return value_unavailable(TALLY_CAUSE_UNSUPPORTED,
-                                 event->parts.items[0].kind == PMU_UNCORE
+                                 event->parts.items[0].kind == PMU_UNCORE ||
+                                         event->parts.items[0].sharing == SHARED_BY_SOCKET
                                      ? "it is shared, and is counted on another CPU"
                                      : "this core type does not have it");
     return vet(measurement, &measurement->columns[column], span, total, ran);

@@ -114,6 +114,11 @@ static int explain_refused_writes(struct host *host, int code, tally_error *erro
 
 int device_open(struct msr_device *device, struct host *host, int cpu, tally_error *error)
 {
+    const char *recording = secure_getenv("TALLY_HOST");
+    if (recording && *recording && !*device_root())
+        return FAIL(error, EPERM,
+                    "TALLY_HOST describes another machine, so this one's registers stay "
+                    "untouched; unset it");
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/dev/cpu/%d/msr", device_root(), cpu);
     *device = (struct msr_device){cpu, open(path, O_RDWR | O_CLOEXEC)};

@@ -7,6 +7,7 @@
 enum {
     UNIT_SHIFT = 8,
     UNIT_MASK = 0x1f,
+    COARSEST_UNIT = 10, /* 2^-10 J. Where the field is less, as on some Atoms, it is no such power */
     UNUSED_PMU_TYPE = INT32_MAX
 };
 
@@ -27,8 +28,9 @@ static int probe_meter(struct energy_meter *meter, const struct record *record,
     if (device_read(device, (uint32_t)units_address, &units, NULL) ||
         device_read(device, (uint32_t)meter->address, &energy, NULL))
         return 0;
-    meter->shift = ENERGY_WIDTH - (unsigned)(units >> UNIT_SHIFT & UNIT_MASK);
-    return units && energy & low_bits(ENERGY_WIDTH);
+    unsigned unit = (unsigned)(units >> UNIT_SHIFT & UNIT_MASK);
+    meter->shift = ENERGY_WIDTH - unit;
+    return unit >= COARSEST_UNIT && energy & low_bits(ENERGY_WIDTH);
 }
 
 static void describe_readers(struct buffer *lines, const struct thread_set *set,

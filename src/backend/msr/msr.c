@@ -9,6 +9,7 @@
 /* Above what any CPU does. They bound the time in which a register can wrap. */
 #define MOST_EVENTS_A_SECOND 3.2e10
 #define MOST_WATTS 1000.0
+#define READS_A_WRAP 8
 
 struct msr_backend {
     struct backend backend;
@@ -66,6 +67,9 @@ static void watch(struct msr_group *group, size_t placement, struct gauge gauge,
     group->gauges.items[placement] = gauge;
     if (group->seconds_to_wrap <= 0 || seconds < group->seconds_to_wrap)
         group->seconds_to_wrap = seconds;
+    struct backend *backend = &group->owner->backend;
+    if (seconds / READS_A_WRAP < seconds_of(backend->longest_sleep))
+        backend->longest_sleep = (uint64_t)(seconds / READS_A_WRAP * 1e9) + 1;
 }
 
 static int open_core(struct msr_group *group, const struct selection *selection,

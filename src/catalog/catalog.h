@@ -6,6 +6,7 @@
 #define CATALOG_CATALOG_H
 
 #include "base/embedded.h"
+#include "base/map.h"
 #include "base/vector.h"
 
 /* The built-in files and the user's. */
@@ -27,18 +28,33 @@ struct catalog *catalog_open(const struct embedded_file *user_files, tally_error
 /* With the files of the user's data folder, which are mapped as they are needed. */
 struct catalog *catalog_open_with_user_data(tally_error *error);
 void catalog_close(struct catalog *catalog);
+/* $XDG_DATA_HOME/tally, which need not exist. NULL if the user has no home. */
+const char *catalog_user_folder(struct arena *arena);
 
 /* By name or alias. "generic" has what every CPU has. A wrong name suggests the nearest. */
 struct catalog_cpu *catalog_cpu_named(struct catalog *catalog, struct text name,
                                       tally_error *error);
+/*
+ * The `cpu` record that matches an id such as "GenuineIntel-6-55-4" or "arm-41-D0C" most closely,
+ * else the generic one.
+ */
+int catalog_cpu_matching(struct catalog *catalog, struct text id, struct record *cpu,
+                         tally_error *error);
+/* The same among any records with a `match` attribute. `best` is NO_INDEX if none matches. */
+int records_match(const record_list *records, struct text id, size_t *best, tally_error *error);
 /* The `cpu` records. */
 int catalog_cpus(struct catalog *catalog, struct arena *arena, record_list *cpus,
                  tally_error *error);
 const char *catalog_cpu_name(const struct catalog_cpu *cpu);
+const struct record *catalog_cpu_record(const struct catalog_cpu *cpu);
 
 /* The last record of that kind and name, in any letter case. */
 bool catalog_find(struct catalog_cpu *cpu, const char *kind, struct text name,
                   struct record *record);
+/* The same as a number below catalog_size, or NO_INDEX, for those who keep what they parse. */
+size_t catalog_index(const struct catalog_cpu *cpu, const char *kind, struct text name);
+size_t catalog_size(const struct catalog_cpu *cpu);
+struct record catalog_record(const struct catalog_cpu *cpu, size_t index);
 /* Every record of a kind that no later one replaces, in the order of first appearance. */
 int catalog_list(struct catalog_cpu *cpu, const char *kind, struct arena *arena,
                  record_list *records, tally_error *error);
@@ -52,7 +68,11 @@ int record_number(const struct record *record, const char *key, uint64_t *number
                   tally_error *error);
 /* Empty if there is none. */
 struct text record_description(const struct record *record);
+/* Fails on a quote that is not closed, or a value with no key. */
+int record_check_syntax(const struct record *record, tally_error *error);
 /* Puts the record's file and line before the message, and gives -1. */
 int record_blame(const struct record *record, tally_error *error);
+#define RECORD_FAIL(record, error, ...)                                                            \
+    (error_format((error), EINVAL, __VA_ARGS__), record_blame((record), (error)), error_result())
 
 #endif

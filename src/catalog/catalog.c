@@ -1,0 +1,318 @@
+/* Finds the CPUs, and gathers what each inherits. */
+#include "catalog/catalog.h"
+
+#include "base/suggest.h"
+#include "catalog/files.h"
+#include "catalog/index.h"
+#include "catalog/syntax.h"
+
+#include <stdlib.h>
+
+enum {
+    DEPTH_LIMIT = 32
+};
+
+/* A `cpu` or `extend` record, and the text that belongs to it. */
+struct section {
+    struct record head;
+    struct text text;
+    const struct source *source;
+    bool defines;            /* it is a `cpu` record, and no later one replaces it */
+    struct catalog_cpu *cpu; /* once it is in use */
+};
+
+struct catalog {
+    struct arena arena;
+    struct sources sources;
+    VECTOR(struct section) sections;
+    struct map cpu_names; /* to sections */
+    bool scanned;
+};
+
+struct catalog *catalog_open(const struct embedded_file *user_files, tally_error *error)
+{
+    struct catalog *catalog = calloc(1, sizeof *catalog);
+    if (!catalog) {
+        (void)FAIL_NO_MEMORY(error);
+        return NULL;
+    }
+    catalog->sources.given = user_files;
+    return catalog;
+}
+
+struct catalog *catalog_open_with_user_data(tally_error *error)
+{
+    struct catalog *catalog = catalog_open(NULL, error);
+    if (catalog)
+        catalog->sources.folder = catalog_user_folder(&catalog->arena);
+    return catalog;
+}
+
+void catalog_close(struct catalog *catalog)
+{
+    if (!catalog)
+        return;
+    sources_close(&catalog->sources);
+    arena_free(&catalog->arena);
+    free(catalog);
+}
+
+static bool has_kind(const struct record *record, const char *kind)
+{
+    return record->kind.length == strlen(kind) && text_is(record->kind, kind);
+}
+
+static bool is_head(const struct record *record)
+{
+    return has_kind(record, "cpu") || has_kind(record, "extend");
+}
+
+/* People indent the records of a CPU, which makes them part of the line above. */
+static int check_has_no_flags(const struct record *record, tally_error *error)
+{
+    struct text rest = record->body, key, value;
+    if (record_check_syntax(record, error))
+        return -1;
+    while (record_next_attribute(&rest, &key, &value))
+        if (!value.length)
+            return RECORD_FAIL(record, error,
+                               "'%.*s' does not belong in this %.*s record; start each record at "
+                               "the left margin, and put no spaces in lists",
+                               TEXT_ARGUMENT(key), TEXT_ARGUMENT(record->kind));
+    return 0;
+}
+
+static int check(const struct source *source, const struct record *record, tally_error *error)
+{
+    if (source->built_in)
+        return 0;
+    if (record_check(record, error))
+        return -1;
+    return is_head(record) || has_kind(record, "use") ? check_has_no_flags(record, error) : 0;
+}
+
+static int add_section(struct catalog *catalog, struct section section, tally_error *error)
+{
+    if (section.defines) {
+        struct text name = section.head.name;
+        struct map_entry *entry =
+            map_add(&catalog->cpu_names, &catalog->arena, name.start, name.length);
+        if (!entry)
+            return FAIL_NO_MEMORY(error);
+        if (entry->index != NO_INDEX)
+            catalog->sections.items[entry->index].defines = false;
+        entry->index = catalog->sections.count;
+    }
+    return VECTOR_PUSH(&catalog->arena, &catalog->sections, section) ? 0 : FAIL_NO_MEMORY(error);
+}
+
+static int scan_file(struct catalog *catalog, const struct source *source, tally_error *error)
+{
+    struct text rest = embedded_text(&source->file);
+    size_t first = catalog->sections.count;
+    for (struct record record; record_take(&rest, &source->file, &record);) {
+        if (check(source, &record, error))
+            return -1;
+        if (is_head(&record)) {
+            struct section section = {
+                record, {rest.start, 0}, source, has_kind(&record, "cpu"), NULL};
+            if (add_section(catalog, section, error))
+                return -1;
+        } else if (catalog->sections.count == first) {
+            return RECORD_FAIL(
+                &record, error,
+                "this belongs to no CPU; put 'extend NAME' above it for a known CPU, "
+                "'extend generic' for all, or 'cpu NAME' for a new one");
+        } else {
+            struct text *text = &VECTOR_LAST(&catalog->sections)->text;
+            text->length = (size_t)(rest.start - text->start);
+        }
+    }
+    return 0;
+}
+
+static bool lists(struct text names, struct text wanted)
+{
+    for (struct text name; text_split(&names, ',', &name);)
+        if (name.length == wanted.length && text_same_name(name, wanted))
+            return true;
+    return false;
+}
+
+static struct section *find_cpu(struct catalog *catalog, struct text name)
+{
+    size_t index = map_find(&catalog->cpu_names, name.start, name.length);
+    if (index != NO_INDEX)
+        return &catalog->sections.items[index];
+    for (size_t i = catalog->sections.count; i-- > 0;) {
+        struct section *section = &catalog->sections.items[i];
+        struct text aliases;
+        if (section->defines && record_attribute(&section->head, "alias", &aliases) &&
+            lists(aliases, name))
+            return section;
+    }
+    return NULL;
+}
+
+static int fail_unknown_cpu(struct catalog *catalog, struct text name, tally_error *error)
+{
+    struct suggestions nearest = {.wanted = name};
+    VECTOR_EACH (section, &catalog->sections) {
+        struct text aliases = {0};
+        if (!section->defines)
+            continue;
+        suggestions_offer(&nearest, section->head.name);
+        record_attribute(&section->head, "alias", &aliases);
+        for (struct text alias; text_split(&aliases, ',', &alias);)
+            suggestions_offer(&nearest, alias);
+    }
+    error_format(error, ENOENT, "unknown CPU '%.*s'", TEXT_ARGUMENT(name));
+    suggestions_append(&nearest, "'tally list --cpus' shows the names", error);
+    return -1;
+}
+
+static int check_extended_cpus(struct catalog *catalog, tally_error *error)
+{
+    VECTOR_EACH (section, &catalog->sections) {
+        if (section->source->built_in || !has_kind(&section->head, "extend"))
+            continue;
+        for (struct text names = section->head.name, name; text_split(&names, ',', &name);) {
+            if (!find_cpu(catalog, name)) {
+                fail_unknown_cpu(catalog, name, error);
+                return record_blame(&section->head, error);
+            }
+        }
+    }
+    return 0;
+}
+
+static int scan(struct catalog *catalog, tally_error *error)
+{
+    if (catalog->scanned)
+        return 0;
+    catalog->sections.count = 0;
+    catalog->cpu_names = (struct map){.ignore_case = true};
+    source_list top = {0};
+    if (sources_at_top(&catalog->sources, &top, error))
+        return -1;
+    VECTOR_EACH (source, &top)
+        if (scan_file(catalog, *source, error))
+            return -1;
+    if (check_extended_cpus(catalog, error))
+        return -1;
+    catalog->scanned = true;
+    return 0;
+}
+
+struct gathering {
+    struct catalog *catalog;
+    struct catalog_cpu *cpu;
+    unsigned depth;
+    tally_error *error;
+};
+
+static int gather_text(struct gathering *gathering, const struct source *source, struct text text);
+
+static bool extends(const struct section *section, struct text name, struct text aliases)
+{
+    if (!has_kind(&section->head, "extend"))
+        return false;
+    for (struct text alias; text_split(&aliases, ',', &alias);)
+        if (lists(section->head.name, alias))
+            return true;
+    return lists(section->head.name, name);
+}
+
+static int gather_cpu(struct gathering *gathering, const struct section *own)
+{
+    struct text aliases = {0};
+    record_attribute(&own->head, "alias", &aliases);
+    if (gather_text(gathering, own->source, own->text))
+        return -1;
+    VECTOR_EACH (section, &gathering->catalog->sections)
+        if (extends(section, own->head.name, aliases) &&
+            gather_text(gathering, section->source, section->text))
+            return -1;
+    return 0;
+}
+
+static int gather_used(struct gathering *gathering, const struct record *use)
+{
+    tally_error *error = gathering->error;
+    if (gathering->depth == DEPTH_LIMIT)
+        return RECORD_FAIL(use, error, "'use %.*s' leads back to itself, or over %d levels deep",
+                           TEXT_ARGUMENT(use->name), DEPTH_LIMIT);
+    const struct source *source = NULL;
+    const struct section *cpu = find_cpu(gathering->catalog, use->name);
+    if (!cpu && sources_find(&gathering->catalog->sources, use->name, &source, error))
+        return -1;
+    if (!cpu && !source)
+        return RECORD_FAIL(use, error, "there is no CPU %.*s and no file %.*s.tally",
+                           TEXT_ARGUMENT(use->name), TEXT_ARGUMENT(use->name));
+    gathering->depth++;
+    int status = cpu ? gather_cpu(gathering, cpu)
+                     : gather_text(gathering, source, embedded_text(&source->file));
+    gathering->depth--;
+    return status;
+}
+
+static int gather_text(struct gathering *gathering, const struct source *source, struct text text)
+{
+    struct arena *arena = &gathering->catalog->arena;
+    tally_error *error = gathering->error;
+    uint16_t file;
+    if (index_add_file(gathering->cpu, arena, &source->file, &file, error))
+        return -1;
+    for (struct record record; record_take(&text, &source->file, &record);) {
+        if (check(source, &record, error))
+            return -1;
+        if (is_head(&record))
+            return RECORD_FAIL(&record, error,
+                               "a file that is named by 'use' cannot hold cpu or extend records");
+        if (has_kind(&record, "use") ? gather_used(gathering, &record)
+                                     : index_add(gathering->cpu, arena, &record, file, error))
+            return -1;
+    }
+    return 0;
+}
+
+static int build_cpu(struct catalog *catalog, struct section *section, tally_error *error)
+{
+    struct catalog_cpu *cpu = ARENA_NEW(&catalog->arena, struct catalog_cpu, 1);
+    if (!cpu)
+        return FAIL_NO_MEMORY(error);
+    cpu->record = section->head;
+    cpu->name = arena_copy(&catalog->arena, section->head.name.start, section->head.name.length);
+    if (!cpu->name)
+        return FAIL_NO_MEMORY(error);
+    struct gathering gathering = {catalog, cpu, 0, error};
+    const struct section *generic = find_cpu(catalog, text_of("generic"));
+    if ((generic && generic != section && gather_cpu(&gathering, generic)) ||
+        gather_cpu(&gathering, section) || index_finish(cpu, &catalog->arena, error))
+        return -1;
+    section->cpu = cpu;
+    return 0;
+}
+
+struct catalog_cpu *catalog_cpu_named(struct catalog *catalog, struct text name, tally_error *error)
+{
+    if (scan(catalog, error))
+        return NULL;
+    struct section *section = find_cpu(catalog, name);
+    if (!section) {
+        fail_unknown_cpu(catalog, name, error);
+        return NULL;
+    }
+    return section->cpu || !build_cpu(catalog, section, error) ? section->cpu : NULL;
+}
+
+int catalog_cpus(struct catalog *catalog, struct arena *arena, record_list *cpus,
+                 tally_error *error)
+{
+    if (scan(catalog, error))
+        return -1;
+    VECTOR_EACH (section, &catalog->sections)
+        if (section->defines && !VECTOR_PUSH(arena, cpus, section->head))
+            return FAIL_NO_MEMORY(error);
+    return 0;
+}

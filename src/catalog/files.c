@@ -1,0 +1,195 @@
+#include "catalog/files.h"
+
+#include "base/file.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define EXTENSION ".tally"
+
+extern const struct embedded_file catalog_files[];
+
+enum {
+    /* Small files are the ones that people edit in place, which a mapping would not survive. */
+    SMALLEST_MAPPED = 64 << 10,
+    FILE_LIMIT = 256 << 20
+};
+
+const char *catalog_user_folder(struct arena *arena)
+{
+    const char *data = secure_getenv("XDG_DATA_HOME");
+    if (data && data[0])
+        return arena_format(arena, "%s/tally", data);
+    const char *home = secure_getenv("HOME");
+    return home && home[0] ? arena_format(arena, "%s/.local/share/tally", home) : NULL;
+}
+
+static int keep(struct sources *sources, struct source source, const struct source **kept,
+                tally_error *error)
+{
+    struct source *copy = ARENA_NEW(&sources->arena, struct source, 1);
+    if (!copy || !VECTOR_PUSH(&sources->arena, &sources->loaded, copy))
+        return FAIL_NO_MEMORY(error);
+    *copy = source;
+    *kept = copy;
+    if (source.built_in)
+        return 0;
+    struct text text = embedded_text(&source.file);
+    if (text.length && memchr(text.start, '\0', text.length < 16 ? text.length : 16))
+        return FAIL(error, EINVAL, "%s:1: this is UTF-16 or not text; save it as UTF-8",
+                    source.file.name);
+    if (text_take_prefix(&text, "\xef\xbb\xbf"))
+        copy->file.start = text.start;
+    return 0;
+}
+
+static struct text map_file(const char *path)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return (struct text){0};
+    struct stat status;
+    void *bytes = fstat(descriptor, &status)
+                      ? MAP_FAILED
+                      : mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    close(descriptor);
+    return bytes == MAP_FAILED ? (struct text){0} : (struct text){bytes, (size_t)status.st_size};
+}
+
+static int load(struct sources *sources, struct text path, const struct source **found,
+                tally_error *error)
+{
+    const char *name =
+        arena_format(&sources->arena, "%s/%.*s" EXTENSION, sources->folder, TEXT_ARGUMENT(path));
+    if (!name)
+        return FAIL_NO_MEMORY(error);
+    struct stat status;
+    if (stat(name, &status) || !S_ISREG(status.st_mode))
+        return 0;
+    if (status.st_size > FILE_LIMIT)
+        return FAIL(error, EFBIG, "%s is over the limit of %d MB", name, FILE_LIMIT >> 20);
+    struct source source = {.path = {name + strlen(sources->folder) + 1, path.length}};
+    if (status.st_size >= SMALLEST_MAPPED)
+        source.mapping = map_file(name);
+    struct text text = source.mapping;
+    if (!text.start && file_read(&sources->arena, name, FILE_LIMIT, &text))
+        return FAIL(error, errno, "cannot read %s: %s", name, strerror(errno));
+    source.file = (struct embedded_file){name, text.start, text.start + text.length};
+    return keep(sources, source, found, error);
+}
+
+static int find_embedded(struct sources *sources, const struct embedded_file *files,
+                         struct text path, const struct source **found, tally_error *error)
+{
+    for (const struct embedded_file *file = files; file && file->name; file++) {
+        if (strncmp(file->name, path.start, path.length) != 0 || strlen(file->name) < path.length ||
+            strcmp(file->name + path.length, EXTENSION) != 0)
+            continue;
+        struct source source = {*file, {file->name, path.length}, {0}, files == catalog_files};
+        return keep(sources, source, found, error);
+    }
+    return 0;
+}
+
+int sources_find(struct sources *sources, struct text path, const struct source **found,
+                 tally_error *error)
+{
+    *found = NULL;
+    text_take_suffix(&path, EXTENSION);
+    for (size_t i = sources->loaded.count; i-- > 0;) {
+        const struct source *source = sources->loaded.items[i];
+        if (source->path.length == path.length &&
+            memcmp(source->path.start, path.start, path.length) == 0) {
+            *found = source;
+            return 0;
+        }
+    }
+    if (sources->folder ? load(sources, path, found, error)
+                        : find_embedded(sources, sources->given, path, found, error))
+        return -1;
+    return *found ? 0 : find_embedded(sources, catalog_files, path, found, error);
+}
+
+static bool is_at_top(struct text *name)
+{
+    return name->start[0] != '.' && !memchr(name->start, '/', name->length) &&
+           text_take_suffix(name, EXTENSION);
+}
+
+static int add_embedded(struct sources *sources, const struct embedded_file *files,
+                        source_list *top, tally_error *error)
+{
+    for (const struct embedded_file *file = files; file && file->name; file++) {
+        struct source source = {*file, text_of(file->name), {0}, files == catalog_files};
+        const struct source *kept;
+        if (!is_at_top(&source.path))
+            continue;
+        if (keep(sources, source, &kept, error))
+            return -1;
+        if (!VECTOR_PUSH(&sources->arena, top, kept))
+            return FAIL_NO_MEMORY(error);
+    }
+    return 0;
+}
+
+static bool is_imported(const char *name)
+{
+    return strncmp(name, "imported-", strlen("imported-")) == 0;
+}
+
+/* What was imported comes first, so that what the user wrote wins. */
+static int by_name(const struct dirent **left, const struct dirent **right)
+{
+    int order = is_imported((*right)->d_name) - is_imported((*left)->d_name);
+    return order ? order : strcmp((*left)->d_name, (*right)->d_name);
+}
+
+static int add_file(struct sources *sources, struct text name, source_list *top, tally_error *error)
+{
+    const struct source *source = NULL;
+    if (is_at_top(&name) && load(sources, name, &source, error))
+        return -1;
+    return !source || VECTOR_PUSH(&sources->arena, top, source) ? 0 : FAIL_NO_MEMORY(error);
+}
+
+static int add_folder(struct sources *sources, source_list *top, tally_error *error)
+{
+    struct dirent **entries;
+    int count = scandir(sources->folder, &entries, NULL, by_name);
+    if (count < 0) {
+        /* After su or sudo, HOME often still names someone else's folder. */
+        bool absent = errno == ENOENT || errno == ENOTDIR || errno == EACCES;
+        int status =
+            absent ? 0 : FAIL(error, errno, "cannot read %s: %s", sources->folder, strerror(errno));
+        sources->folder = NULL;
+        return status;
+    }
+    int status = 0;
+    for (int i = 0; i < count; i++) {
+        if (!status)
+            status = add_file(sources, text_of(entries[i]->d_name), top, error);
+        free(entries[i]);
+    }
+    free(entries);
+    return status;
+}
+
+int sources_at_top(struct sources *sources, source_list *top, tally_error *error)
+{
+    if (add_embedded(sources, catalog_files, top, error))
+        return -1;
+    return sources->folder ? add_folder(sources, top, error)
+                           : add_embedded(sources, sources->given, top, error);
+}
+
+void sources_close(struct sources *sources)
+{
+    VECTOR_EACH (source, &sources->loaded)
+        if ((*source)->mapping.start)
+            munmap((void *)(uintptr_t)(*source)->mapping.start, (*source)->mapping.length);
+    arena_free(&sources->arena);
+}

@@ -1,0 +1,31 @@
+/* One CPU's records, found by kind and name. They are parsed only when they are asked for. */
+#ifndef CATALOG_INDEX_H
+#define CATALOG_INDEX_H
+
+#include "catalog/catalog.h"
+
+struct entry {
+    const char *start; /* of the kind; NULL once the record is replaced or dropped */
+    uint32_t hash;
+    uint16_t file;
+    uint8_t kind_length, name_offset;
+};
+
+struct catalog_cpu {
+    const char *name;
+    struct record record;
+    VECTOR(const struct embedded_file *) files;
+    VECTOR(struct entry) entries;
+    uint32_t *slots; /* positions in `entries`, from 1 */
+    size_t slot_mask;
+};
+
+/* Starts a run of records from one file, and gives the number that index_add takes. */
+int index_add_file(struct catalog_cpu *cpu, struct arena *arena, const struct embedded_file *file,
+                   uint16_t *number, tally_error *error);
+int index_add(struct catalog_cpu *cpu, struct arena *arena, const struct record *record,
+              uint16_t file, tally_error *error);
+/* Applies replacements and drops, after the last record. */
+int index_finish(struct catalog_cpu *cpu, struct arena *arena, tally_error *error);
+
+#endif

@@ -1,0 +1,105 @@
+/* Matches CPU ids against patterns such as GenuineIntel-6-55-5..F. */
+#include "catalog/catalog.h"
+
+enum {
+    ID_NUMBERS = 3,
+    ANY_NUMBER = 0xffff
+};
+
+struct range {
+    uint64_t low, high;
+};
+
+struct id_pattern {
+    struct text vendor;
+    struct range numbers[ID_NUMBERS];
+};
+
+static bool parse_hex(struct text text, uint64_t *number)
+{
+    text_take_prefix(&text, "0x");
+    return text_to_unsigned_in(text, 16, number) && *number <= ANY_NUMBER;
+}
+
+static bool parse_range(struct text text, struct range *range)
+{
+    struct text low;
+    if (text_equals(text, "*"))
+        return true;
+    if (!text_split(&text, '.', &low) || !parse_hex(low, &range->low))
+        return false;
+    range->high = range->low;
+    return !text.start || (text_take_prefix(&text, ".") && parse_hex(text, &range->high) &&
+                           range->low <= range->high);
+}
+
+/* Numbers that are left out stand for any. */
+static bool parse_pattern(struct text text, struct id_pattern *pattern)
+{
+    if (!text_split(&text, '-', &pattern->vendor) || !text.start)
+        return false;
+    for (size_t i = 0; i < ID_NUMBERS; i++) {
+        struct text number;
+        pattern->numbers[i] = (struct range){0, ANY_NUMBER};
+        if (text_split(&text, '-', &number) && !parse_range(number, &pattern->numbers[i]))
+            return false;
+    }
+    return !text.start;
+}
+
+/* How many ids the pattern covers, if `id` is one of them. */
+static uint64_t breadth(const struct id_pattern *pattern, const struct id_pattern *id)
+{
+    uint64_t count = 1;
+    for (size_t i = 0; i < ID_NUMBERS; i++) {
+        struct range range = pattern->numbers[i];
+        if (id->numbers[i].low < range.low || id->numbers[i].high > range.high)
+            return UINT64_MAX;
+        count *= range.high - range.low + 1;
+    }
+    return text_same_name(pattern->vendor, id->vendor) ? count : UINT64_MAX;
+}
+
+int records_match(const record_list *records, struct text id, size_t *best, tally_error *error)
+{
+    struct id_pattern wanted, pattern;
+    uint64_t narrowest = UINT64_MAX - 1;
+    *best = NO_INDEX;
+    if (!parse_pattern(id, &wanted))
+        return 0;
+    VECTOR_EACH (record, records) {
+        struct text patterns = {0};
+        record_attribute(record, "match", &patterns);
+        for (struct text text; text_split(&patterns, ',', &text);) {
+            if (!parse_pattern(text, &pattern))
+                return RECORD_FAIL(record, error,
+                                   "'%.*s' is no CPU id; write one as GenuineIntel-6-55-5..F",
+                                   TEXT_ARGUMENT(text));
+            uint64_t count = breadth(&pattern, &wanted);
+            if (count <= narrowest) {
+                narrowest = count;
+                *best = (size_t)(record - records->items);
+            }
+        }
+    }
+    return 0;
+}
+
+int catalog_cpu_matching(struct catalog *catalog, struct text id, struct record *cpu,
+                         tally_error *error)
+{
+    struct arena arena = {0};
+    record_list cpus = {0};
+    size_t best = NO_INDEX;
+    bool failed =
+        catalog_cpus(catalog, &arena, &cpus, error) || records_match(&cpus, id, &best, error);
+    if (!failed && best != NO_INDEX)
+        *cpu = cpus.items[best];
+    arena_free(&arena);
+    if (failed || best != NO_INDEX)
+        return failed ? -1 : 0;
+    const struct catalog_cpu *generic = catalog_cpu_named(catalog, text_of("generic"), error);
+    if (generic)
+        *cpu = *catalog_cpu_record(generic);
+    return generic ? 0 : -1;
+}

@@ -1,0 +1,190 @@
+#include "catalog/syntax.h"
+
+#include "base/suggest.h"
+
+static const char *const kinds[] = {
+    "event",    "family", "alias",    "metric",     "group",  "cpu",      "extend",
+    "use",      "drop",   "counters", "field",      "set",    "revision", "register",
+    "selector", "kernel", "energy",   "constraint", "prefer",
+};
+
+static const char *next_line(const char *at, const char *end)
+{
+    const char *newline = memchr(at, '\n', (size_t)(end - at));
+    return newline ? newline + 1 : end;
+}
+
+/* Spaces and control characters alike, which one comparison finds. */
+static bool is_blank(char letter)
+{
+    return (unsigned char)letter <= ' ';
+}
+
+/* Skips white space and comments. */
+static const char *next_token(const char *at, const char *end)
+{
+    while (at < end && (is_blank(*at) || *at == '#'))
+        at = *at == '#' ? next_line(at, end) : at + 1;
+    return at;
+}
+
+static bool has_blank(const char *eight_letters)
+{
+    const uint64_t ones = 0x0101010101010101U;
+    uint64_t word;
+    memcpy(&word, eight_letters, sizeof word);
+    return ((word - ones * (' ' + 1)) & ~word & ones * 0x80) != 0;
+}
+
+static struct text word_at(const char *start, const char *end)
+{
+    const char *at = start;
+    while (end - at >= 8 && !has_blank(at))
+        at += 8;
+    while (at < end && !is_blank(*at))
+        at++;
+    return (struct text){start, (size_t)(at - start)};
+}
+
+bool record_take(struct text *rest, const struct embedded_file *file, struct record *record)
+{
+    const char *end = rest->start + rest->length;
+    const char *at = next_token(rest->start, end);
+    if (at == end)
+        return false;
+    record->file = file;
+    record->kind = word_at(at, end);
+    at += record->kind.length;
+    while (at < end && (*at == ' ' || *at == '\t'))
+        at++;
+    record->name = word_at(at, end);
+    const char *body = at + record->name.length;
+    at = next_line(body, end);
+    while (at < end && (is_blank(*at) || *at == '#'))
+        at = next_line(at, end);
+    record->body = (struct text){body, (size_t)(at - body)};
+    *rest = (struct text){at, (size_t)(end - at)};
+    return true;
+}
+
+enum token {
+    TOKEN_END,
+    TOKEN_WHOLE,
+    TOKEN_OPEN_QUOTE
+};
+
+/* An attribute, or a description, which is a value with an empty key. */
+static enum token take_token(struct text *rest, struct text *key, struct text *value)
+{
+    if (!rest->length)
+        return TOKEN_END;
+    const char *end = rest->start + rest->length;
+    const char *at = next_token(rest->start, end);
+    if (at == end)
+        return TOKEN_END;
+    key->start = at;
+    while (at < end && !is_blank(*at) && *at != '=' && *at != '"')
+        at++;
+    key->length = (size_t)(at - key->start);
+    if (at < end && *at == '=')
+        at++;
+    enum token token = TOKEN_WHOLE;
+    if (at < end && *at == '"') {
+        const char *close = memchr(at + 1, '"', (size_t)(end - at - 1));
+        *value = (struct text){at + 1, (size_t)((close ? close : end) - at - 1)};
+        token = close ? TOKEN_WHOLE : TOKEN_OPEN_QUOTE;
+        at = close ? close + 1 : end;
+    } else {
+        *value = word_at(at, end);
+        at += value->length;
+    }
+    *rest = (struct text){at, (size_t)(end - at)};
+    return token;
+}
+
+bool record_next_attribute(struct text *rest, struct text *key, struct text *value)
+{
+    while (take_token(rest, key, value) != TOKEN_END)
+        if (key->length)
+            return true;
+    return false;
+}
+
+bool record_attribute(const struct record *record, const char *key, struct text *value)
+{
+    struct text rest = record->body, wanted = text_of(key), name, candidate;
+    while (record_next_attribute(&rest, &name, &candidate)) {
+        if (text_same_name(name, wanted)) {
+            *value = candidate;
+            return true;
+        }
+    }
+    return false;
+}
+
+int record_number(const struct record *record, const char *key, uint64_t *number,
+                  tally_error *error)
+{
+    struct text value;
+    if (!record_attribute(record, key, &value) || text_to_unsigned(value, number))
+        return 0;
+    return RECORD_FAIL(record, error, "%s needs a number such as 36 or 0x24, not '%.*s'", key,
+                       TEXT_ARGUMENT(value));
+}
+
+struct text record_description(const struct record *record)
+{
+    struct text rest = record->body, key, value;
+    while (take_token(&rest, &key, &value) != TOKEN_END)
+        if (!key.length)
+            return value;
+    return text_of("");
+}
+
+int record_blame(const struct record *record, tally_error *error)
+{
+    size_t line = 1;
+    for (const char *at = record->file->start; at < record->kind.start; at++)
+        line += *at == '\n';
+    error_prefix(error, "%s:%zu: ", record->file->name, line);
+    return -1;
+}
+
+int record_check_syntax(const struct record *record, tally_error *error)
+{
+    struct text rest = record->body, key, value;
+    for (enum token token; (token = take_token(&rest, &key, &value)) != TOKEN_END;) {
+        if (token == TOKEN_OPEN_QUOTE)
+            return RECORD_FAIL(record, error, "a quote is not closed");
+        if (!key.length && *key.start == '=')
+            return RECORD_FAIL(record, error, "write key=value with no spaces around the =");
+    }
+    return 0;
+}
+
+static int check_kind(const struct record *record, tally_error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (text_is(record->kind, kinds[i]))
+            return 0;
+    struct suggestions nearest = {.wanted = record->kind};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        suggestions_offer(&nearest, text_of(kinds[i]));
+    int shown = record->kind.length < 40 ? (int)record->kind.length : 40;
+    error_format(error, EINVAL, "'%.*s' is no kind of record", shown, record->kind.start);
+    suggestions_append(&nearest,
+                       "indent a line to continue a record, or start it with # to comment", error);
+    return record_blame(record, error);
+}
+
+int record_check(const struct record *record, tally_error *error)
+{
+    if (check_kind(record, error))
+        return -1;
+    struct text name = record->name;
+    if (!name.length || name.start[0] == '"' || name.start[0] == '#' ||
+        memchr(name.start, '=', name.length))
+        return RECORD_FAIL(record, error, "'%.*s' needs a name after it",
+                           TEXT_ARGUMENT(record->kind));
+    return 0;
+}

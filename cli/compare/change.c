@@ -2,6 +2,12 @@
 
 #include <math.h>
 
+/*
+ * Samples that look quiet stop sooner, so plain intervals would mark up to 5.8% of unchanged
+ * figures. This brings the worst case in seeded trials below 5%.
+ */
+static const double stopping_allowance = 1.05;
+
 struct estimate {
     double mean;
     double variance; /* of the mean */
@@ -48,18 +54,18 @@ static void bound(struct change *change, struct estimate base, struct estimate o
 }
 
 struct change change_between(const struct statistics *baseline, const struct statistics *candidate,
-                             bool repeatable)
+                             struct sampling sampling)
 {
     double difference = candidate->mean - baseline->mean;
     struct change change = {.percent =
                                 difference == 0 ? 0 : 100 * (difference / fabs(baseline->mean)),
                             .low = -INFINITY,
                             .high = INFINITY};
-    if (!repeatable && (baseline->count < 2 || candidate->count < 2))
+    if (!sampling.is_repeatable && (baseline->count < 2 || candidate->count < 2))
         return change;
     struct estimate base = estimate_of(baseline, candidate);
     struct estimate other = estimate_of(candidate, baseline);
-    double t = critical_value(base, other);
+    double t = critical_value(base, other) * (sampling.ends_when_tight ? stopping_allowance : 1);
     change.is_real = fabs(difference) > t * sqrt(base.variance + other.variance);
     if (t == 0 || (base.mean == 0 && base.variance == 0 && change.is_real))
         change.low = change.high = change.percent;

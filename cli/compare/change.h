@@ -12,9 +12,14 @@ struct change {
     bool is_real;     /* Welch's test finds a difference */
 };
 
-/* One sample says nothing of its noise, so it bounds nothing unless runs are `repeatable`. */
+struct sampling {
+    /* Otherwise one sample, which says nothing of its noise, bounds nothing. */
+    bool is_repeatable;
+    bool ends_when_tight; /* the samples themselves decided how many there are */
+};
+
 struct change change_between(const struct statistics *baseline, const struct statistics *candidate,
-                             bool repeatable);
+                             struct sampling sampling);
 
 /* Half the width of the interval. */
 double change_margin(const struct change *change);

@@ -96,8 +96,9 @@ struct pairing comparison_pair(const struct comparison *comparison, const struct
                               .candidate = after,
                               .obstacle = find_obstacle(before, after)};
     if (before && after && !pairing.obstacle)
-        pairing.change =
-            change_between(&before->samples, &after->samples, before->status == TALLY_SIMULATED);
+        pairing.change = change_between(
+            &before->samples, &after->samples,
+            (struct sampling){before->status == TALLY_SIMULATED, comparison->ends_when_tight});
     return pairing;
 }
 

@@ -15,6 +15,7 @@ struct comparison {
     struct arena *arena;
     VECTOR(struct side) sides; /* the baseline first */
     VECTOR(struct gate) gates;
+    bool ends_when_tight; /* as in struct sampling */
 };
 
 enum {

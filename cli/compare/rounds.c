@@ -153,6 +153,7 @@ static int run_all(struct rounds *rounds, tally_error *error)
             return -1;
     }
     struct stopping_rule rule = rounds->request->rule;
+    rounds->comparison->ends_when_tight = !rule.fixed_rounds;
     struct progress progress = {0};
     uint64_t start = clock_nanoseconds();
     do {

@@ -63,15 +63,16 @@ int main(int argc, char **argv)
         argc -= 2;
         argv += 2;
     }
-    bool reading = argc == 3 && strcmp(argv[1], "read") == 0;
+    bool reading = argc >= 3 && strcmp(argv[1], "read") == 0;
     bool adding = argc == 4 && strcmp(argv[1], "add") == 0;
     if (!reading && !adding && !(argc == 4 && strcmp(argv[1], "write") == 0))
-        errx(2, "usage: msr [-c CPU] read ADDRESS | write ADDRESS VALUE | add ADDRESS VALUE");
+        errx(2, "usage: msr [-c CPU] read ADDRESS... | write ADDRESS VALUE | add ADDRESS VALUE");
 
     uint64_t address = parse_number(argv[2]);
     int registers = open_registers(cpu, !reading);
     if (reading) {
-        printf("0x%" PRIx64 "\n", read_register(registers, address));
+        for (int i = 2; i < argc; i++)
+            printf("0x%" PRIx64 "\n", read_register(registers, parse_number(argv[i])));
         return 0;
     }
     uint64_t value = parse_number(argv[3]);

@@ -2,6 +2,7 @@
 #ifndef METRIC_METRIC_H
 #define METRIC_METRIC_H
 
+#include "base/map.h"
 #include "base/value.h"
 #include "catalog/catalog.h"
 
@@ -25,6 +26,8 @@ struct metric {
     const char *parent; /* the metric above it in a top-down tree, or NULL */
     unsigned level;     /* its depth in that tree, from 1; 0 outside a tree */
     const char *advice; /* what it means and what to try when it is the bottleneck, or NULL */
+    /* On a hybrid CPU, the one core type that it describes; otherwise NULL. */
+    const char *pmu_name;
     enum better better;
     const char *reason;                     /* why it has no formula here, or NULL */
     VECTOR(struct metric_formula) formulas; /* the best first, then fallbacks */
@@ -33,10 +36,18 @@ struct metric {
 /* The input that stands for elapsed time, in seconds. It is no event. */
 #define METRIC_DURATION "duration_time"
 
+/* NAME=FORMULA, from the command line. */
+struct metric_definition {
+    struct text name;
+    const struct node *syntax;
+};
+
 /* A zeroed struct is empty. */
 struct metric_set {
     VECTOR(struct metric) metrics;
     string_list inputs; /* event names, each once */
+    struct map input_index, metric_index;
+    VECTOR(struct metric_definition) definitions;
 };
 
 /* The value of #SMT_on and the like. */
@@ -52,14 +63,27 @@ struct metric_source {
     const char *pmu_name; /* on a hybrid CPU, the core type that this source describes */
 };
 
+/* What formulas may ask about an event's name. */
+struct event_facts {
+    bool known, countable, on_core;
+    size_t sources; /* the PMUs that it is summed over; 0 if unknown */
+};
+
 struct metric_context {
     VECTOR(struct metric_source) sources;
     constant_list constants;
+    /* Either may be NULL. The second gives constants that are costly to find. */
+    struct event_facts (*find_event)(void *owner, struct text name);
+    bool (*find_constant)(void *owner, struct text name, double *value);
+    void *owner;
 };
 
 /* Adds metrics, groups and NAME=FORMULA definitions, separated by commas. */
 int metric_set_add(struct metric_set *set, struct arena *arena,
                    const struct metric_context *context, struct text names, tally_error *error);
+
+/* The length of an event's name without a final :u, :k or the like. */
+size_t metric_unscoped_length(struct text name);
 
 struct metric_input {
     struct value value;

@@ -5,11 +5,19 @@
 #include "event/event.h"
 #include "metric/metric.h"
 
+/* Events that should count at the same time. */
+struct bundle {
+    const char *metric; /* whose formula names them; NULL for the user's braces */
+    index_list events;
+};
+
 struct selection {
     event_list events;  /* those asked for, in order; then those that only metrics need */
     size_t asked_count; /* how many were asked for */
     struct metric_set metrics;
-    index_list event_of_input; /* for each of the metrics' inputs; NO_INDEX for the duration */
+    /* For each of the metrics' inputs. NO_INDEX for the duration, and for what is not counted. */
+    index_list event_of_input;
+    VECTOR(struct bundle) bundles;
     constant_list constants;   /* as the formulas were folded, for the result to keep */
 };
 
@@ -26,5 +34,8 @@ int selection_make(struct selection *selection, struct arena *arena, struct mach
 /* The machine's catalogs and constants, for those who choose metrics without counting. */
 int metric_context_of(struct metric_context *context, struct arena *arena, struct machine *machine,
                       const constant_list *overrides, tally_error *error);
+/* Appends the constants that formulas were given. False when memory runs out. */
+bool metric_context_constants(const struct metric_context *context, struct arena *arena,
+                              constant_list *constants);
 
 #endif

@@ -1,0 +1,359 @@
+/* Chooses metrics by name, by group and by definition. */
+#include "metric/metric.h"
+
+#include "base/suggest.h"
+#include "metric/expand.h"
+
+enum {
+    GROUP_DEPTH_LIMIT = 16,
+    TREE_DEPTH_LIMIT = 16
+};
+
+struct chooser {
+    struct metric_set *set;
+    struct arena *arena;
+    const struct metric_context *context;
+    struct expander *expanders; /* one for each source */
+    tally_error *error;
+
+    const char *group;         /* the outermost one being added */
+    struct map visited_groups; /* within it */
+    size_t usable_count;       /* of its members, those that this CPU has */
+    bool keep_lacking;         /* add the others too, with their reason */
+};
+
+size_t metric_unscoped_length(struct text name)
+{
+    size_t start = name.length;
+    while (start && name.start[start - 1] && strchr("ukhp", name.start[start - 1]))
+        start--;
+    if (start == name.length || !start)
+        return name.length;
+    char before = name.start[start - 1];
+    return before == ':' ? start - 1 : before == '/' ? start : name.length;
+}
+
+static const char *copy_or_null(struct arena *arena, struct text text)
+{
+    return text.length ? arena_copy(arena, text.start, text.length) : NULL;
+}
+
+static struct text attribute(const struct record *record, const char *key)
+{
+    struct text value;
+    return record_attribute(record, key, &value) ? value : text_of("");
+}
+
+/* Metrics of the first core type keep their plain names, which scripts look for. */
+static const char *name_for(const struct chooser *chooser, size_t source, struct text name)
+{
+    if (!source || !name.length)
+        return copy_or_null(chooser->arena, name);
+    return arena_format(chooser->arena, "%s/%.*s", chooser->context->sources.items[source].pmu_name,
+                        TEXT_ARGUMENT(name));
+}
+
+static int describe(const struct chooser *chooser, size_t source, const struct record *record,
+                    struct metric *metric, struct formula *program)
+{
+    struct arena *arena = chooser->arena;
+    struct text unit = attribute(record, "unit");
+    struct text better = attribute(record, "better");
+    struct text scale = attribute(record, "scale");
+    struct text flag;
+    uint64_t level = 0;
+    if (record_number(record, "level", &level, chooser->error))
+        return -1;
+    metric->unit = unit.length ? copy_or_null(arena, unit) : "";
+    metric->description = copy_or_null(arena, record_description(record));
+    metric->advice = copy_or_null(arena, attribute(record, "advice"));
+    metric->parent = name_for(chooser, source, attribute(record, "parent"));
+    metric->level = (unsigned)level;
+    metric->better = text_is(better, "higher")  ? BETTER_HIGHER
+                     : text_is(better, "lower") ? BETTER_LOWER
+                                                : BETTER_UNKNOWN;
+    program->needs_all_levels = record_attribute(record, "all-levels", &flag);
+    if (better.length && metric->better == BETTER_UNKNOWN)
+        error_format(chooser->error, EINVAL, "better= takes higher or lower");
+    else if (scale.length && !text_to_double(scale, &program->scale))
+        error_format(chooser->error, EINVAL, "scale= takes a number");
+    else if (level > TREE_DEPTH_LIMIT)
+        error_format(chooser->error, EINVAL, "level= takes 1 to %d", TREE_DEPTH_LIMIT);
+    else
+        return 0;
+    return record_blame(record, chooser->error);
+}
+
+static bool add_formula(const struct chooser *chooser, struct metric *metric,
+                        const struct expanded_formula *expanded, struct formula program)
+{
+    struct arena *arena = chooser->arena;
+    struct metric_set *set = chooser->set;
+    struct metric_formula formula = {.text = expanded->text,
+                                     .assumes = expanded->assumes,
+                                     .program = ARENA_NEW(arena, struct formula, 1)};
+    program.root = expanded->root;
+    program.scope_chosen = ARENA_NEW(arena, bool, expanded->inputs.count + 1);
+    if (!formula.program || !program.scope_chosen)
+        return false;
+    *formula.program = program;
+    VECTOR_EACH (input, &expanded->inputs) {
+        struct text name = text_of(*input);
+        program.scope_chosen[formula.inputs.count] = metric_unscoped_length(name) < name.length;
+        struct map_entry *entry = map_add(&set->input_index, arena, name.start, name.length);
+        if (entry && entry->index == NO_INDEX && VECTOR_PUSH(arena, &set->inputs, *input))
+            entry->index = set->inputs.count - 1;
+        if (!entry || entry->index == NO_INDEX ||
+            !VECTOR_PUSH(arena, &formula.inputs, entry->index))
+            return false;
+    }
+    return VECTOR_PUSH(arena, &metric->formulas, formula);
+}
+
+static bool is_users(const struct metric_set *set, struct text name)
+{
+    VECTOR_EACH (definition, &set->definitions)
+        if (text_same_name(definition->name, name))
+            return true;
+    return false;
+}
+
+static int add_expansion(struct chooser *chooser, size_t source, struct text name,
+                         const struct expansion *expansion, bool on_one_core)
+{
+    struct metric_set *set = chooser->set;
+    const struct metric_source *from = &chooser->context->sources.items[source];
+    struct record record;
+    bool described = !is_users(set, name) && catalog_find(from->cpu, "metric", name, &record);
+    struct metric metric = {.name = name_for(chooser, source, described ? record.name : name),
+                            .unit = "",
+                            .group = chooser->group,
+                            .pmu_name = on_one_core ? from->pmu_name : NULL,
+                            .reason = expansion->formulas.count ? NULL : expansion->reason};
+    struct formula program = {.scale = 1};
+    if (described && describe(chooser, source, &record, &metric, &program))
+        return -1;
+    set->metric_index.ignore_case = true;
+    struct map_entry *entry =
+        metric.name ? map_add(&set->metric_index, chooser->arena, metric.name, strlen(metric.name))
+                    : NULL;
+    if (!entry)
+        return FAIL_NO_MEMORY(chooser->error);
+    if (entry->index != NO_INDEX)
+        return 0;
+    entry->index = set->metrics.count;
+    VECTOR_EACH (formula, &expansion->formulas)
+        if (!add_formula(chooser, &metric, formula, program))
+            return FAIL_NO_MEMORY(chooser->error);
+    return VECTOR_PUSH(chooser->arena, &set->metrics, metric) ? 0 : FAIL_NO_MEMORY(chooser->error);
+}
+
+static bool same_formula(const struct expansion *left, const struct expansion *right)
+{
+    if (!left->formulas.count || !right->formulas.count)
+        return left->formulas.count == right->formulas.count;
+    return strcmp(left->formulas.items->text, right->formulas.items->text) == 0;
+}
+
+static bool is_in_tree(const struct chooser *chooser, struct text name)
+{
+    struct record record;
+    return catalog_find(chooser->context->sources.items->cpu, "metric", name, &record) &&
+           attribute(&record, "level").length;
+}
+
+/* One metric where all core types share the formula; otherwise one for each. */
+static int add_metric(struct chooser *chooser, struct text name)
+{
+    size_t count = chooser->context->sources.count;
+    struct expansion expansion;
+    if (expand_metric(chooser->expanders, name, false, &expansion))
+        return -1;
+    bool apart = count > 1 && is_in_tree(chooser, name);
+    for (size_t i = 1; i < count && !apart; i++) {
+        struct expansion other;
+        if (expand_metric(&chooser->expanders[i], name, false, &other))
+            return -1;
+        apart = !same_formula(&expansion, &other);
+    }
+    for (size_t i = 0; i < (apart ? count : 1); i++) {
+        if (apart && expand_metric(&chooser->expanders[i], name, true, &expansion))
+            return -1;
+        bool lacking = !expansion.formulas.count && expansion.lacks_term;
+        chooser->usable_count += !lacking;
+        if (lacking && chooser->group && !chooser->keep_lacking)
+            continue;
+        if (add_expansion(chooser, i, name, &expansion, apart))
+            return -1;
+    }
+    return 0;
+}
+
+static bool find_record(const struct chooser *chooser, const char *kind, struct text name,
+                        struct record *record)
+{
+    VECTOR_EACH (source, &chooser->context->sources)
+        if (catalog_find(source->cpu, kind, name, record))
+            return true;
+    return false;
+}
+
+static int list_records(const struct chooser *chooser, const char *kind, record_list *all)
+{
+    VECTOR_EACH (source, &chooser->context->sources) {
+        record_list records = {0};
+        if (catalog_list(source->cpu, kind, chooser->arena, &records, chooser->error))
+            return -1;
+        VECTOR_EACH (record, &records)
+            if (!VECTOR_PUSH(chooser->arena, all, *record))
+                return FAIL_NO_MEMORY(chooser->error);
+    }
+    return 0;
+}
+
+static int fail_unknown(const struct chooser *chooser, struct text name, record_list *records)
+{
+    if (list_records(chooser, "group", records))
+        return -1;
+    struct suggestions nearest = {.wanted = name};
+    VECTOR_EACH (record, records) {
+        suggestions_offer(&nearest, record->name);
+        struct text group;
+        for (struct text rest = attribute(record, "groups"); text_split(&rest, ',', &group);)
+            suggestions_offer(&nearest, group);
+    }
+    error_format(chooser->error, ENOENT, "the CPU '%s' has no metric or group '%.*s'",
+                 catalog_cpu_name(chooser->context->sources.items->cpu), TEXT_ARGUMENT(name));
+    suggestions_append(&nearest, "tally list shows them, and NAME=FORMULA defines one",
+                       chooser->error);
+    return -1;
+}
+
+/* A group that has no record, only metrics that name it. */
+static int add_claimed(struct chooser *chooser, struct text name)
+{
+    record_list records = {0};
+    if (list_records(chooser, "metric", &records))
+        return -1;
+    bool found = false;
+    VECTOR_EACH (record, &records) {
+        struct text group;
+        for (struct text rest = attribute(record, "groups"); text_split(&rest, ',', &group);) {
+            if (!text_same_name(text_trim(group), name))
+                continue;
+            found = true;
+            if (add_metric(chooser, record->name))
+                return -1;
+        }
+    }
+    return found ? 0 : fail_unknown(chooser, name, &records);
+}
+
+static bool is_metric(const struct chooser *chooser, struct text name)
+{
+    struct record record;
+    return is_users(chooser->set, name) || find_record(chooser, "metric", name, &record);
+}
+
+static int add_members(struct chooser *chooser, struct text name, int depth)
+{
+    struct record record;
+    if (!find_record(chooser, "group", name, &record))
+        return add_claimed(chooser, name);
+    struct map_entry *visit =
+        map_add(&chooser->visited_groups, chooser->arena, name.start, name.length);
+    if (!visit)
+        return FAIL_NO_MEMORY(chooser->error);
+    if (visit->index != NO_INDEX)
+        return 0;
+    visit->index = 0;
+    if (depth > GROUP_DEPTH_LIMIT || !attribute(&record, "metrics").length) {
+        error_format(chooser->error, EINVAL,
+                     "a group needs metrics=A,B and may be nested at most %d deep",
+                     GROUP_DEPTH_LIMIT);
+        return record_blame(&record, chooser->error);
+    }
+    struct text key;
+    struct text members;
+    for (struct text rest = record.body; record_next_attribute(&rest, &key, &members);) {
+        struct text member;
+        while (text_is(key, "metrics") && text_split(&members, ',', &member)) {
+            member = text_trim(member);
+            if (member.length && (is_metric(chooser, member)
+                                      ? add_metric(chooser, member)
+                                      : add_members(chooser, member, depth + 1)))
+                return -1;
+        }
+    }
+    return 0;
+}
+
+/* A group leaves out what this CPU lacks, unless that is all of it. */
+static int add_group(struct chooser chooser, struct text name)
+{
+    chooser.group = copy_or_null(chooser.arena, name);
+    if (add_members(&chooser, name, 0))
+        return -1;
+    chooser.keep_lacking = true;
+    chooser.visited_groups = (struct map){0};
+    return chooser.usable_count ? 0 : add_members(&chooser, name, 0);
+}
+
+static int define(struct chooser *chooser, struct text name, struct text *rest)
+{
+    if (!name.length)
+        return FAIL(chooser->error, EINVAL, "a formula needs a name, as in NAME=FORMULA");
+    if (map_find(&chooser->set->metric_index, name.start, name.length) != NO_INDEX)
+        return FAIL(chooser->error, EINVAL, "two metrics are called %.*s; rename one",
+                    TEXT_ARGUMENT(name));
+    struct metric_definition definition = {{copy_or_null(chooser->arena, name), name.length},
+                                           expander_parse(chooser->expanders, rest)};
+    if (!definition.syntax) {
+        error_prefix(chooser->error, "metric %.*s: ", TEXT_ARGUMENT(name));
+        return -1;
+    }
+    if (!definition.name.start ||
+        !VECTOR_PUSH(chooser->arena, &chooser->set->definitions, definition))
+        return FAIL_NO_MEMORY(chooser->error);
+    return 0;
+}
+
+static int add_next(struct chooser *chooser, struct text *rest)
+{
+    size_t length = 0;
+    while (length < rest->length && rest->start[length] != ',' && rest->start[length] != '=')
+        length++;
+    struct text name = text_trim((struct text){rest->start, length});
+    bool defines = length < rest->length && rest->start[length] == '=';
+    length += length < rest->length;
+    *rest = (struct text){rest->start + length, rest->length - length};
+    if (defines && define(chooser, name, rest))
+        return -1;
+    if (!name.length)
+        return 0;
+    return is_metric(chooser, name) ? add_metric(chooser, name) : add_group(*chooser, name);
+}
+
+int metric_set_add(struct metric_set *set, struct arena *arena,
+                   const struct metric_context *context, struct text names, tally_error *error)
+{
+    struct chooser chooser = {.set = set,
+                              .arena = arena,
+                              .context = context,
+                              .expanders = ARENA_NEW(arena, struct expander, context->sources.count),
+                              .error = error};
+    if (!chooser.expanders)
+        return FAIL_NO_MEMORY(error);
+    for (size_t i = 0; i < context->sources.count; i++)
+        chooser.expanders[i] = (struct expander){.arena = arena,
+                                                 .context = context,
+                                                 .set = set,
+                                                 .source = &context->sources.items[i],
+                                                 .error = error};
+    while (names.length)
+        if (add_next(&chooser, &names))
+            return -1;
+    return set->metrics.count
+               ? 0
+               : FAIL(error, EINVAL, "name a metric or a group, such as ipc or topdown");
+}

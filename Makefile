@@ -2,7 +2,7 @@
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test guests test-guests test-sanitizers lint bench clean
+.PHONY: all demo test guests test-guests test-sanitizers lint bench deb test-packages clean
 
 all:
 	cmake -S . -B build --log-level=WARNING
@@ -42,6 +42,18 @@ bench:
 	cmake -S . -B build --log-level=WARNING -DTALLY_TESTS=ON
 	cmake --build build -j $(JOBS)
 	bench/run
+
+deb:
+	@scripts/install-packages build deb
+	cmake -S . -B build/deb --log-level=WARNING -DCMAKE_INSTALL_PREFIX=/usr \
+	    -DTALLY_ZSH_COMPLETION_DIR=share/zsh/vendor-completions
+	cmake --build build/deb -j $(JOBS)
+	rm -f build/deb/*.deb
+	cd build/deb && cpack
+
+test-packages: deb
+	@scripts/install-packages test installed-tests
+	tests/packages/run
 
 clean:
 	rm -rf build

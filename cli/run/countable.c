@@ -7,10 +7,29 @@ struct wishes {
     const char *name, *reason; /* of the first that is impossible */
 };
 
+static const char left_to_first_rank[] = "it is shared, and the first rank of this node counts it";
+
+void session_leave_shared_events(struct session *session)
+{
+    bool whole_node = session->scope.all_cpus && !session->scope.cgroups.count;
+    VECTOR_EACH (event, &session->selection.events) {
+        if (!event->parts.count || (!whole_node && event->parts.items[0].kind != PMU_UNCORE))
+            continue;
+        event->parts.count = 0;
+        event->cause = TALLY_CAUSE_NOT_COUNTED;
+        event->reason = left_to_first_rank;
+    }
+}
+
+bool session_left_event(const struct session *session, size_t event)
+{
+    return session->selection.events.items[event].reason == left_to_first_rank;
+}
+
 /* NULL if the event can be counted. */
 static const char *obstacle_to(struct session *session, size_t event)
 {
-    if (switches_cover(&session->switches, event))
+    if (switches_cover(&session->switches, event) || session_left_event(session, event))
         return NULL;
     return measurement_obstacle(session->measurement, event);
 }
@@ -72,8 +91,9 @@ int session_check_countable(struct session *session, tally_error *error)
     if (!wishes.impossible || (wishes.possible && !session->request->strict))
         return 0;
     const char *others =
-        wishes.impossible > 1 ? arena_format(session->result->arena, " (nor %zu more)", wishes.impossible - 1)
-                              : "";
+        wishes.impossible > 1
+            ? arena_format(session->result->arena, " (nor %zu more)", wishes.impossible - 1)
+            : "";
     const char *advice = session_advice(session);
     return FAIL(error, ENOTSUP, "cannot count %s%s: %s%s%s", wishes.name, others, wishes.reason,
                 advice ? ". " : "", advice ? advice : "");

@@ -15,6 +15,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* A copy of the launch that has not ended, for an exit on running out of memory. */
+static struct launch outstanding;
+
+static void abandon_outstanding(void)
+{
+    launch_abandon(&outstanding);
+}
+
 static void discard(int stream)
 {
     int sink = open("/dev/null", O_WRONLY);
@@ -71,6 +79,9 @@ static int fork_child(struct launch *launch, const struct launch_options *option
     }
     launch->pid = pid;
     launch->channel = ends[0];
+    if (!outstanding.pid)
+        atexit(abandon_outstanding);
+    outstanding = *launch;
     return 0;
 }
 
@@ -115,9 +126,17 @@ static void subtract_usage(struct rusage *usage, const struct rusage *before)
 static bool reap(struct launch *launch, int flags)
 {
     int status = 0;
-    if (launch->ended || wait4(launch->pid, &status, flags, &launch->usage) != launch->pid)
-        return launch->ended;
+    if (launch->ended)
+        return true;
+    long reaped = TEMP_FAILURE_RETRY(wait4(launch->pid, &status, flags, &launch->usage));
+    if (!reaped)
+        return false;
+    if (reaped < 0) {
+        program_say("cannot learn how %s ended: %s", launch->name, strerror(errno));
+        status = W_EXITCODE(EXIT_TALLY, 0);
+    }
     launch->ended = true;
+    outstanding.ended |= outstanding.pid == launch->pid;
     launch->seconds = seconds_of(clock_nanoseconds() - launch->released_at);
     launch->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     launch->status = launch->signal ? EXIT_SIGNAL_BASE + launch->signal : WEXITSTATUS(status);
@@ -135,13 +154,18 @@ int launch_release(struct launch *launch, tally_error *error)
 {
     int code = 0;
     launch->released_at = clock_nanoseconds();
-    send(launch->channel, "", 1, MSG_NOSIGNAL);
+    if (send(launch->channel, "", 1, MSG_NOSIGNAL) < 0 && errno != EPIPE) {
+        code = errno;
+        launch_cancel(launch);
+        return FAIL(error, code, "cannot start %s: %s", launch->name, strerror(code));
+    }
     /* Sleeping until the hang-up spares the command a switch to Tally before its exec. */
     while (poll(&(struct pollfd){.fd = launch->channel}, 1, -1) < 0 && errno == EINTR)
         continue;
     recv(launch->channel, &launch->usage_before, sizeof launch->usage_before, 0);
     recv(launch->channel, &code, sizeof code, 0);
     close_channel(launch);
+    outstanding = *launch;
     if (!code)
         return 0;
     reap(launch, 0);
@@ -162,13 +186,25 @@ void launch_cancel(struct launch *launch)
     input_end(launch->input);
 }
 
+void launch_abandon(struct launch *launch)
+{
+    /* One that Tally feeds would take the end of its feed for the end of its input. */
+    bool can_finish =
+        launch->pid > 0 && launch->channel < 0 && !(launch->input && launch->input->feeding);
+    while (can_finish && !launch_reap(launch)) {
+        poll(&(struct pollfd){signals_descriptor(), POLLIN, 0}, 1, -1);
+        signals_take(launch->pid);
+    }
+    launch_cancel(launch);
+}
+
 int launch_run(struct launch *launch, const struct launch_options *options, tally_error *error)
 {
     if (launch_hold(launch, options, error) || launch_release(launch, error))
         return -1;
     struct arena arena = {0};
     int failed = loop_run(&(struct loop){.arena = &arena, .command = launch}, error);
-    launch_cancel(launch);
+    launch_abandon(launch);
     arena_free(&arena);
     return failed;
 }

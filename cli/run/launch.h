@@ -46,6 +46,8 @@ int launch_hold(struct launch *launch, const struct launch_options *options, tal
 int launch_release(struct launch *launch, tally_error *error);
 /* Kills a child that has not ended, held or not. */
 void launch_cancel(struct launch *launch);
+/* When Tally cannot go on: a command that runs is not to blame, so this waits for its end. */
+void launch_abandon(struct launch *launch);
 /* Whether it has ended; if so, fills in how. */
 bool launch_reap(struct launch *launch);
 

@@ -65,7 +65,8 @@ static int sleep_until_needed(struct loop *loop, tally_error *error)
     uint64_t left = due > now ? due - now : 0;
     struct timespec timeout = {(time_t)(left / NANOSECONDS_PER_SECOND),
                                (long)(left % NANOSECONDS_PER_SECOND)};
-    if (ppoll(loop->polled.items, loop->polled.count, due == UINT64_MAX ? NULL : &timeout, NULL) < 0 &&
+    if (ppoll(loop->polled.items, loop->polled.count, due == UINT64_MAX ? NULL : &timeout, NULL) <
+            0 &&
         errno != EINTR)
         return FAIL(error, errno, "cannot wait: %s", strerror(errno));
     return 0;

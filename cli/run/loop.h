@@ -29,7 +29,7 @@ struct loop_source {
  */
 struct loop {
     struct arena *arena;
-    struct launch *command;          /* released */
+    struct launch *command; /* released */
     const struct scope *scope;
     struct measurement *measurement; /* is tended; a handler may replace it */
 

@@ -74,6 +74,8 @@ static int choose_events(struct session *session, tally_error *error)
     if (selection_make(&session->selection, arena, session->counting.machine, &wanted, error) ||
         measure_limit_privilege(&session->selection, arena, request->privilege, error))
         return -1;
+    if (request->leave_shared)
+        session_leave_shared_events(session);
     if (session_counts_command(session) && !request->delay_milliseconds)
         switches_find(&session->switches, arena, &session->selection);
     return 0;
@@ -103,7 +105,8 @@ static int prepare(struct session *session, tally_error *error)
     counting->selection = &session->selection;
     counting->exact = request->exact;
     /* The msr back end comes first, since it adds to what the machine can count. */
-    counting->backend = measure_open_backend(request->backend, counting->machine, &counting->cpus, error);
+    counting->backend =
+        measure_open_backend(request->backend, counting->machine, &counting->cpus, error);
     if (!counting->backend || choose_events(session, error) ||
         descriptors_reserve(session->selection.events.count, error))
         return -1;
@@ -115,6 +118,9 @@ static int prepare(struct session *session, tally_error *error)
     result->subject = scope_describe(&session->scope, result->arena, &result->command);
     rows_begin(&session->rows, result, session->measurement, counting, request->breakdown,
                &session->scope.cgroups);
+    for (size_t event = 0; event < session->selection.events.count; event++)
+        if (session_left_event(session, event))
+            result->events.items[event].sharing = SHARED_BY_SOCKET;
     return check_passes(session, error);
 }
 
@@ -125,7 +131,8 @@ static double seconds_in(struct timeval time)
 
 void measure_add_usage(struct result *result, const struct launch *launch, uint64_t run)
 {
-    result->user_seconds += (seconds_in(launch->usage.ru_utime) - result->user_seconds) / (double)run;
+    result->user_seconds +=
+        (seconds_in(launch->usage.ru_utime) - result->user_seconds) / (double)run;
     result->system_seconds +=
         (seconds_in(launch->usage.ru_stime) - result->system_seconds) / (double)run;
     double peak = (double)result->peak_memory_bytes;
@@ -173,7 +180,8 @@ static int run_once(struct session *session, tally_error *error)
             break;
     }
     if (session->run > 1 && was_cut_short(session))
-        result_note(session->result, "run %" PRIu64 " was cut short, and is left out", session->run);
+        result_note(session->result, "run %" PRIu64 " was cut short, and is left out",
+                    session->run);
     else
         keep_run(session, &first_pass);
     return 0;
@@ -184,7 +192,8 @@ static int run_all(struct session *session, tally_error *error)
     const struct measure_request *request = session->request;
     struct result *result = session->result;
     struct repeated_input input = {0};
-    if (!session->launch.input && (request->runs > 1 || measurement_pass_count(session->measurement) > 1))
+    if (!session->launch.input &&
+        (request->runs > 1 || measurement_pass_count(session->measurement) > 1))
         session->launch.input = &input;
     int failed = 0;
     do {

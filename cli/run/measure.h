@@ -17,8 +17,12 @@ struct measure_request {
     const char *backend; /* "perf", "msr", or NULL for perf */
     uint64_t runs;       /* 0 means 1 */
     uint64_t delay_milliseconds, interval_milliseconds;
-    struct result_writer *writer; /* for the intervals */
+    /* Takes each interval's total and breakdowns, not yet evaluated. */
+    int (*take_interval)(void *context, struct result *result, const row_list *rows,
+                         tally_error *error);
+    void *context;
     bool strict, exact;
+    bool leave_shared;       /* another rank counts what the whole node has in common */
     struct machine *machine; /* NULL for the host */
 };
 

@@ -4,7 +4,9 @@
 #include "run/session.h"
 #include "run/signals.h"
 
-enum { ATTACH_TRIES = 8 };
+enum {
+    ATTACH_TRIES = 8
+};
 
 static int open_counters(struct session *session, const struct measurement_pass *pass,
                          tally_error *error)
@@ -44,8 +46,9 @@ static int attach(struct session *session, struct measurement_pass *pass, tally_
         if (!failed && !has_new_threads(&pass->threads, &threads))
             return 0;
         if (tries == ATTACH_TRIES) {
-            result_note(session->result,
-                        "threads kept starting while Tally attached, and some of those may be missed");
+            result_note(
+                session->result,
+                "threads kept starting while Tally attached, and some of those may be missed");
             return 0;
         }
     }
@@ -66,11 +69,12 @@ static int open_pass(struct session *session, size_t number, tally_error *error)
 
 static void write_interval(struct session *session)
 {
+    const struct measure_request *request = session->request;
     const row_list *rows = rows_of_interval(&session->rows);
-    if (session->request->runs > 1)
+    if (request->runs > 1)
         VECTOR_EACH (row, rows)
             (*row)->key = key_with((*row)->key, BY_RUN, (int64_t)session->run);
-    if (result_write_interval(session->request->writer, session->result, rows, &session->write_error) &&
+    if (request->take_interval(request->context, session->result, rows, &session->write_error) &&
         !session->write_error.code)
         session->write_error.code = EIO;
 }
@@ -124,7 +128,8 @@ static int count(struct session *session, size_t number, tally_error *error)
 int session_run_pass(struct session *session, size_t pass, tally_error *error)
 {
     bool has_command = session->launch.command.count;
-    if (has_command ? launch_hold(&session->command, &session->launch, error) : signals_catch(error))
+    if (has_command ? launch_hold(&session->command, &session->launch, error)
+                    : signals_catch(error))
         return -1;
     struct arena arena = {0};
     session->loop = (struct loop){.arena = &arena,
@@ -135,7 +140,7 @@ int session_run_pass(struct session *session, size_t pass, tally_error *error)
     if (!pass)
         switches_begin(&session->switches, &session->command);
     int failed = count(session, pass, error);
-    launch_cancel(&session->command);
+    launch_abandon(&session->command);
     if (!pass)
         session->switch_count = switches_end(&session->switches, &session->command);
     arena_free(&arena);

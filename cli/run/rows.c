@@ -9,17 +9,17 @@ static void add_columns(struct result *result, const struct measurement *measure
 {
     VECTOR_EACH (column, measurement_columns(measurement)) {
         const struct event *event = &selection->events.items[column->event];
-        result_add_event(
-            result, (struct result_event){
-                        .name = event->name,
-                        .unit = event->unit,
-                        .resolved = event->resolved,
-                        .privilege = event->privilege,
-                        .sharing = event->parts.count ? event->parts.items[0].sharing : SHARED_BY_NONE,
-                        .implied = column->event >= selection->asked_count,
-                        .slice = column->turn == NO_INDEX ? 0 : column->turn + 1,
-                        .is_copy = column->is_copy,
-                        .original = column->event});
+        result_add_event(result, (struct result_event){
+                                     .name = event->name,
+                                     .unit = event->unit,
+                                     .resolved = event->resolved,
+                                     .privilege = event->privilege,
+                                     .sharing = event->parts.count ? event->parts.items[0].sharing
+                                                                   : SHARED_BY_NONE,
+                                     .implied = column->event >= selection->asked_count,
+                                     .slice = column->turn == NO_INDEX ? 0 : column->turn + 1,
+                                     .is_copy = column->is_copy,
+                                     .original = column->event});
     }
     result_set_metrics(result, &selection->metrics, selection->event_of_input.items);
     result->constants = selection->constants;

@@ -12,7 +12,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { STAT_FILE_LIMIT = 4096 };
+enum {
+    STAT_FILE_LIMIT = 4096
+};
 
 static bool thread_has_ended(int thread)
 {
@@ -145,7 +147,8 @@ int scope_resolve(struct scope *scope, struct arena *arena, struct host *host, t
 {
     bool whole_cpus = scope->all_cpus || scope->cpus.count || scope->cgroups.count;
     if ((scope->processes.count > 0) + (scope->threads.count > 0) + whole_cpus > 1)
-        return FAIL(error, EINVAL, "count either processes (-p), threads (-t) or CPUs (-a, -C, -G)");
+        return FAIL(error, EINVAL,
+                    "count either processes (-p), threads (-t) or CPUs (-a, -C, -G)");
     if (!whole_cpus)
         return resolve_tasks(scope, arena, error);
     if (scope->cgroups.count && resolve_cgroups(scope, arena, error))

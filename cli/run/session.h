@@ -35,6 +35,10 @@ static inline bool session_counts_command(const struct session *session)
 /* Counts from the start of the command, or of the wait, to its end. */
 int session_run_pass(struct session *session, size_t pass, tally_error *error);
 
+/* Makes the events that every rank of a node would count alike unavailable, which is no obstacle.
+ */
+void session_leave_shared_events(struct session *session);
+bool session_left_event(const struct session *session, size_t event);
 /* With the counters open: fails if nothing asked for can be counted, or if strict, anything. */
 int session_check_countable(struct session *session, tally_error *error);
 /* What to try when events are unavailable, or NULL. */

@@ -69,5 +69,6 @@ struct value switches_end(struct switch_fallback *fallback, const struct launch 
                                  "the command did not wait for all of its processes, so this must "
                                  "be counted in the kernel; run 'sudo sysctl "
                                  "kernel.perf_event_paranoid=1', or run with CAP_PERFMON");
-    return value_integer((uint64_t)(launch->usage.ru_nvcsw + launch->usage.ru_nivcsw), TALLY_COUNTED);
+    return value_integer((uint64_t)(launch->usage.ru_nvcsw + launch->usage.ru_nivcsw),
+                         TALLY_COUNTED);
 }

@@ -27,8 +27,10 @@ static bool collect_sources(struct builder *builder)
     if (!builder->sources_of_event)
         return false;
     VECTOR_EACH (lane, &builder->measurement->lanes)
-        for (size_t i = 0; lane != builder->measurement->clock && i < lane->slice->placements.count; i++)
-            if (!VECTOR_PUSH(arena, &builder->sources_of_event[lane->slice->placements.items[i].event],
+        for (size_t i = 0; lane != builder->measurement->clock && i < lane->slice->placements.count;
+             i++)
+            if (!VECTOR_PUSH(arena,
+                             &builder->sources_of_event[lane->slice->placements.items[i].event],
                              (struct source){lane, lane->first_slot + i}))
                 return false;
     return true;
@@ -40,7 +42,8 @@ static bool turn_covers(const struct builder *builder, size_t event, size_t turn
     for (size_t part = 0; part < builder->selection->events.items[event].parts.count; part++) {
         bool found = false;
         VECTOR_EACH (source, &builder->sources_of_event[event])
-            found |= part_of(source) == part && (turn_of(source) == turn || turn_of(source) == NO_INDEX);
+            found |=
+                part_of(source) == part && (turn_of(source) == turn || turn_of(source) == NO_INDEX);
         if (!found)
             return false;
     }

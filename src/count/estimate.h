@@ -5,7 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { ESTIMATE_FEWEST_READINGS = 10 };
+enum {
+    ESTIMATE_FEWEST_READINGS = 10
+};
 
 /* A stretch of time on a counter, and what was counted in it. */
 struct stretch {

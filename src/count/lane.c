@@ -54,8 +54,9 @@ static bool open_cell(struct measurement *measurement, struct lane *lane, struct
                       struct refusal *refusal)
 {
     memset(last_of(lane, cell), 0, lane->slice->placements.count * sizeof(struct reading));
-    cell->group = operations_of(measurement)->open(measurement->request.backend, lane->selection,
-                                                   lane->slice, cell->target, refusal);
+    cell->group = operations_of(measurement)
+                      ->open(measurement->request.backend, lane->selection, lane->slice,
+                             cell->target, refusal);
     return cell->group;
 }
 
@@ -76,7 +77,8 @@ static int place_on_threads(struct measurement *measurement, struct lane *lane, 
 {
     lane->cells.count = 0;
     VECTOR_EACH (thread, &measurement->pass.threads)
-        if (!VECTOR_PUSH(&measurement->arena, &lane->cells, (struct cell){{*thread, -1, -1}, 0, NULL}))
+        if (!VECTOR_PUSH(&measurement->arena, &lane->cells,
+                         (struct cell){{*thread, -1, -1}, 0, NULL}))
             return FAIL_NO_MEMORY(error);
     return 0;
 }
@@ -118,7 +120,8 @@ static int switch_cell(struct measurement *measurement, struct lane *lane, struc
 {
     const struct backend_operations *operations = operations_of(measurement);
     tally_error failure;
-    if (cell->group && (lane->running ? operations->start : operations->stop)(cell->group, &failure))
+    if (cell->group &&
+        (lane->running ? operations->start : operations->stop)(cell->group, &failure))
         return mark_failed(measurement, lane, cell, TALLY_CAUSE_NOT_COUNTED, &failure, error);
     return 0;
 }
@@ -202,8 +205,9 @@ static int read_cell(struct measurement *measurement, struct lane *lane, struct 
 static int begin_estimating(struct measurement *measurement, tally_error *error)
 {
     for (size_t i = 0; i < LEDGER_COUNT; i++) {
-        measurement->ledgers[i].estimators = ARENA_NEW(
-            &measurement->arena, struct estimator, measurement->places.count * measurement->slot_count);
+        measurement->ledgers[i].estimators =
+            ARENA_NEW(&measurement->arena, struct estimator,
+                      measurement->places.count * measurement->slot_count);
         if (!measurement->ledgers[i].estimators)
             return FAIL_NO_MEMORY(error);
     }

@@ -3,7 +3,9 @@
 #include "count/state.h"
 
 /* On more CPUs than this, changing turns costs too much, and the kernel is left to do it. */
-enum { MOST_PLACES_TO_ROTATE = 32 };
+enum {
+    MOST_PLACES_TO_ROTATE = 32
+};
 
 static int find_first_sharers(struct measurement *measurement, tally_error *error)
 {
@@ -11,7 +13,8 @@ static int find_first_sharers(struct measurement *measurement, tally_error *erro
     struct map nodes = {0};
     for (size_t i = 0; i < measurement->places.count; i++) {
         struct place_state *state = &measurement->places.items[i];
-        struct cpu_place where = host_cpu_place(measurement->request.machine->host, state->place.cpu);
+        struct cpu_place where =
+            host_cpu_place(measurement->request.machine->host, state->place.cpu);
         int core_key[] = {(int)state->place.cgroup, where.core};
         int node_key[] = {(int)state->place.cgroup, where.socket, where.node};
         struct map_entry *core = map_add(&cores, &measurement->arena, core_key, sizeof core_key);
@@ -114,7 +117,8 @@ int layout_cells(struct measurement *measurement, const struct event_part *part,
     if (part->kind == PMU_UNCORE)
         VECTOR_EACH (reader, &part->pmu->cpus)
             added &= add_cell(measurement, cells, *reader, 0);
-    for (size_t place = 0; !counts_threads(measurement) && place < measurement->places.count; place++) {
+    for (size_t place = 0; !counts_threads(measurement) && place < measurement->places.count;
+         place++) {
         int cpu = measurement->places.items[place].place.cpu;
         if (perf_counts_on(part, cpu))
             added &= add_cell(measurement, cells, cpu, place);

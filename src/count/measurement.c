@@ -14,7 +14,9 @@
 #define SHORTEST_POLL (10 * NANOSECONDS_PER_MILLISECOND)
 #define LONGEST_POLL NANOSECONDS_PER_SECOND
 
-enum { POLL_TO_COST_RATIO = 20 };
+enum {
+    POLL_TO_COST_RATIO = 20
+};
 
 int measurement_note(struct measurement *measurement, tally_error *error, const char *format, ...)
 {
@@ -70,9 +72,9 @@ static int note_scopes(struct measurement *measurement, tally_error *error)
             return -1;
     }
     VECTOR_EACH (reason, &measurement->plan.reasons)
-        if (measurement_note(measurement, error, "%s: %s",
-                             request->exact ? "the command runs more than once" : "events take turns",
-                             *reason))
+        if (measurement_note(
+                measurement, error, "%s: %s",
+                request->exact ? "the command runs more than once" : "events take turns", *reason))
             return -1;
     return 0;
 }
@@ -214,11 +216,13 @@ uint64_t measurement_due(const struct measurement *measurement)
                                                          : measurement->poll_due;
 }
 
-static int read_running_lanes(struct measurement *measurement, bool with_rotated, tally_error *error)
+static int read_running_lanes(struct measurement *measurement, bool with_rotated,
+                              tally_error *error)
 {
     uint64_t began = clock_nanoseconds();
     VECTOR_EACH (lane, &measurement->lanes)
-        if (lane->running && (with_rotated || !lane->rotated) && lane_read(measurement, lane, error))
+        if (lane->running && (with_rotated || !lane->rotated) &&
+            lane_read(measurement, lane, error))
             return -1;
     schedule_poll(measurement, clock_nanoseconds() - began);
     return 0;

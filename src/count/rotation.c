@@ -73,8 +73,8 @@ void rotation_schedule(struct measurement *measurement)
         mean = measurement->request.shortest_turn;
     if (mean < affordable)
         mean = affordable;
-    uint64_t length =
-        at_most(mean / 2 + random_below(measurement, mean), measurement->request.backend->longest_sleep);
+    uint64_t length = at_most(mean / 2 + random_below(measurement, mean),
+                              measurement->request.backend->longest_sleep);
     measurement->turn_due = measurement->wheels.count ? now + length : UINT64_MAX;
 }
 

@@ -30,7 +30,7 @@ struct lane {
     bool rotated;         /* by us, so its own enabled time covers its turns only */
     bool follows_threads; /* if not, its cells are the same in every run */
     bool is_hardware;
-    cell_list cells; /* in the order of their places */
+    cell_list cells;             /* in the order of their places */
     VECTOR(struct reading) last; /* for each cell and placement */
     struct lane_place *places;
     bool open, running, had_turn;
@@ -135,7 +135,8 @@ int columns_make(struct measurement *measurement, tally_error *error);
 /* lane.c. A counter that fails makes its values unavailable; the calls fail only for want of
  * memory or descriptors, or with EAGAIN. */
 int lane_open(struct measurement *measurement, struct lane *lane, tally_error *error);
-int lane_start(struct measurement *measurement, struct lane *lane, bool at_exec, tally_error *error);
+int lane_start(struct measurement *measurement, struct lane *lane, bool at_exec,
+               tally_error *error);
 int lane_stop(struct measurement *measurement, struct lane *lane, tally_error *error);
 int lane_read(struct measurement *measurement, struct lane *lane, tally_error *error);
 void lane_close(struct measurement *measurement, struct lane *lane);

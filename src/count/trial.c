@@ -53,7 +53,8 @@ static bool runs(struct trial *trial, struct backend_group *group, struct readin
         if (readings[0].running)
             return true;
         /* Time for which this thread was kept waiting does not count. */
-        if (clock_nanoseconds() > deadline && (!readings[0].enabled || readings[0].enabled > PATIENCE))
+        if (clock_nanoseconds() > deadline &&
+            (!readings[0].enabled || readings[0].enabled > PATIENCE))
             break;
     }
     return false;
@@ -111,7 +112,8 @@ static int try_slice(struct trial *trial, size_t index, tally_error *error)
     if (layout_cells(measurement, leader, &cells, error))
         return TRIAL_FAILED;
     if (cells.count)
-        return try_on(trial, index, (struct target){-1, cells.items[0].target.cpu, -1}, true, error);
+        return try_on(trial, index, (struct target){-1, cells.items[0].target.cpu, -1}, true,
+                      error);
     if (!counts_threads(measurement))
         return TRIAL_PASSED;
     if (measurement->core_pmus.count < 2 || leader->kind != PMU_CORE || !leader->pmu)

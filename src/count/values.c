@@ -22,7 +22,8 @@ static const struct reading *reading_at(const struct sum *sum, size_t place, siz
     return &sum->ledger->readings[place * sum->measurement->slot_count + slot];
 }
 
-static uint64_t enabled_time(const struct sum *sum, const struct lane *lane, size_t place, size_t slot)
+static uint64_t enabled_time(const struct sum *sum, const struct lane *lane, size_t place,
+                             size_t slot)
 {
     const struct lane *clock = sum->measurement->clock;
     if (!lane->rotated)
@@ -110,8 +111,8 @@ static struct value estimate(const struct sum *sum, size_t place, struct reading
 {
     /* Slices that the kernel ran side by side saw some of the time twice. */
     bool overlaps = reading.running >= reading.enabled;
-    struct value value = value_integer(estimate_scale(reading.count, reading.enabled, reading.running),
-                                       TALLY_ESTIMATED);
+    struct value value = value_integer(
+        estimate_scale(reading.count, reading.enabled, reading.running), TALLY_ESTIMATED);
     value.coverage = (double)reading.running / (double)reading.enabled;
     if (overlaps)
         value.coverage /= (double)sum->series->sources.count;
@@ -164,8 +165,9 @@ static bool already_taken(struct sum *sum, size_t place)
     if (part->kind != PMU_CORE || part->sharing == SHARED_BY_NONE)
         return false;
     struct place_state *places = sum->measurement->places.items;
-    struct place_state *first = &places[part->sharing == SHARED_BY_CORE ? places[place].first_of_core
-                                                                        : places[place].first_of_node];
+    struct place_state *first =
+        &places[part->sharing == SHARED_BY_CORE ? places[place].first_of_core
+                                                : places[place].first_of_node];
     bool taken = first->taken == sum->measurement->sum_number;
     first->taken = sum->measurement->sum_number;
     return taken;
@@ -254,7 +256,8 @@ static struct sum sum_series(struct measurement *measurement, const struct serie
 static bool reached_its_pass(const struct measurement *measurement, const struct column *column)
 {
     VECTOR_EACH (series, &column->series)
-        if (measurement->request.exact && series->sources.items[0].lane->rank > measurement->pass.number)
+        if (measurement->request.exact &&
+            series->sources.items[0].lane->rank > measurement->pass.number)
             return false;
     return true;
 }
@@ -275,7 +278,8 @@ static struct value vet(const struct measurement *measurement, const struct colu
         counts_threads(measurement))
         return not_counted("the command ended before it was counted");
     if (value.status == TALLY_ESTIMATED && measurement->request.exact)
-        return not_counted("it was counted for only part of the time, and --exact allows no estimate");
+        return not_counted(
+            "it was counted for only part of the time, and --exact allows no estimate");
     /* Seeing none says nothing of how many came unseen. */
     value.has_bounds &= value.number > 0;
     return value;

@@ -65,8 +65,8 @@ static int try_part(const struct admission *admission, const struct event_part *
 static bool may_narrow(const struct event *event, const struct event_part *part)
 {
     bool can_exclude = part->kind != PMU_UNCORE && part->kind != PMU_THREAD;
-    bool keeps_meaning = event->privilege == PRIVILEGE_IGNORED ||
-                         (!event->privilege_chosen && !event->kernel_only);
+    bool keeps_meaning =
+        event->privilege == PRIVILEGE_IGNORED || (!event->privilege_chosen && !event->kernel_only);
     return can_exclude && keeps_meaning && !part->exclude_kernel;
 }
 

@@ -60,3 +60,10 @@ as_nobody() {
 with_double() {
     LD_PRELOAD=$BUILD/doubles/$1.so ASAN_OPTIONS=verify_asan_link_order=0 "${@:2}"
 }
+
+# need_perf_event: skips where the kernel lets this user count nothing.
+need_perf_event() {
+    tally stat -e page-faults -- true 2>probe && return
+    grep -q 'cannot count' probe || fail "$(cat probe)"
+    skip "$(cat probe)"
+}

@@ -1,0 +1,179 @@
+/*
+ * Stands in for perf_event, to go with a recorded host. Every event counts 1000 on each CPU, and a
+ * thread runs for one second and counts 1000 in it. PMU_DOUBLE holds settings, as NAME=NUMBER:
+ *
+ *   accepts   the most members that a hardware group may have (EINVAL beyond)
+ *   runs      the most members with which it gets on the counters
+ *   share.T   the percentage of a thread's time in which events of type T run
+ *   refuse.T  the errno for events of type T; `refuse` is for every type
+ *   offline   a CPU that is offline
+ *   lost      if 1, a pinned group loses its counters
+ *   busy      how many reads in a row give ECHILD
+ *
+ * Each group that is started adds a line to the file PMU_LOG: "CPU TYPE:CONFIG...".
+ */
+#include "base/clock.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define NEXT(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
+
+enum {
+    MOST_DESCRIPTORS = 16384,
+    COUNT = 1000
+};
+
+struct group {
+    long members; /* 0 for a descriptor that is no event */
+    long type, cpu, busy_reads;
+    bool on_thread, pinned, started;
+    uint64_t enabled, enabled_since;
+    char names[256];
+};
+
+static struct group groups[MOST_DESCRIPTORS];
+
+__attribute__((constructor)) static void spare_children(void)
+{
+    unsetenv("LD_PRELOAD");
+}
+
+static long setting(const char *name, long type, long fallback)
+{
+    char key[32];
+    snprintf(key, sizeof key, type < 0 ? "%s=" : "%s.%ld=", name, type);
+    const char *settings = getenv("PMU_DOUBLE");
+    const char *found = settings ? strstr(settings, key) : NULL;
+    return found ? strtol(found + strlen(key), NULL, 10) : fallback;
+}
+
+static struct group *group_of(int descriptor)
+{
+    bool is_event = descriptor >= 0 && descriptor < MOST_DESCRIPTORS && groups[descriptor].members;
+    return is_event ? &groups[descriptor] : NULL;
+}
+
+static long type_of(const struct perf_event_attr *attr)
+{
+    if (attr->type != PERF_TYPE_HARDWARE && attr->type != PERF_TYPE_HW_CACHE)
+        return attr->type;
+    return attr->config >> 32 ? (long)(attr->config >> 32) : PERF_TYPE_RAW;
+}
+
+static bool is_too_large(const struct group *group, const char *limit, long extra)
+{
+    return group->type != PERF_TYPE_SOFTWARE && group->members + extra > setting(limit, -1, 64);
+}
+
+static long refusal(long type, int cpu, const struct group *leader)
+{
+    if (cpu >= 0 && cpu == setting("offline", -1, -1))
+        return ENODEV;
+    if (leader && (leader->cpu != cpu || is_too_large(leader, "accepts", 1) ||
+                   (leader->type != type && type != PERF_TYPE_SOFTWARE)))
+        return EINVAL;
+    return setting("refuse", type, setting("refuse", -1, 0));
+}
+
+static int open_event(const struct perf_event_attr *attr, int thread, int cpu, struct group *leader)
+{
+    errno = (int)refusal(type_of(attr), cpu, leader);
+    int descriptor = errno ? -1 : open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0 || descriptor >= MOST_DESCRIPTORS)
+        return -1;
+    groups[descriptor] = (struct group){.members = 1,
+                                        .type = type_of(attr),
+                                        .cpu = cpu,
+                                        .on_thread = thread >= 0,
+                                        .pinned = attr->pinned && thread,
+                                        .started = attr->enable_on_exec};
+    struct group *group = leader ? leader : &groups[descriptor];
+    group->members += leader != NULL;
+    size_t used = strlen(group->names);
+    snprintf(group->names + used, sizeof group->names - used, " %ld:%llx", type_of(attr),
+             attr->config);
+    return descriptor;
+}
+
+long syscall(long sysno, ...)
+{
+    long words[6];
+    va_list arguments;
+    va_start(arguments, sysno);
+    for (size_t i = 0; i < 6; i++)
+        words[i] = va_arg(arguments, long);
+    va_end(arguments);
+    if (sysno == SYS_perf_event_open)
+        return open_event((void *)words[0], (int)words[1], (int)words[2], group_of((int)words[3]));
+    return NEXT(syscall)(sysno, words[0], words[1], words[2], words[3], words[4], words[5]);
+}
+
+static uint64_t enabled_time(const struct group *group)
+{
+    if (group->on_thread)
+        return group->started ? NANOSECONDS_PER_SECOND : 0;
+    return group->enabled + (group->enabled_since ? clock_nanoseconds() - group->enabled_since : 0);
+}
+
+int ioctl(int fd, unsigned long request, ...)
+{
+    va_list arguments;
+    va_start(arguments, request);
+    void *argument = va_arg(arguments, void *);
+    va_end(arguments);
+    struct group *group = group_of(fd);
+    if (!group)
+        return NEXT(ioctl)(fd, request, argument);
+    group->enabled = enabled_time(group);
+    group->enabled_since = request == PERF_EVENT_IOC_ENABLE ? clock_nanoseconds() : 0;
+    group->started |= request == PERF_EVENT_IOC_ENABLE;
+    return 0;
+}
+
+ssize_t read(int fd, void *buf, size_t nbytes)
+{
+    struct group *group = group_of(fd);
+    if (!group)
+        return NEXT(read)(fd, buf, nbytes);
+    if (group->pinned && setting("lost", -1, 0))
+        return 0;
+    if (group->busy_reads++ < setting("busy", -1, 0)) {
+        errno = ECHILD;
+        return -1;
+    }
+    uint64_t share = group->on_thread ? setting("share", group->type, 100) : 100;
+    if (!group->started || is_too_large(group, "runs", 0))
+        share = 0;
+    uint64_t *words = buf;
+    words[0] = group->members;
+    words[1] = enabled_time(group);
+    words[2] = words[1] * share / 100;
+    for (long i = 0; i < group->members; i++)
+        words[3 + i] = COUNT * share / 100;
+    return (ssize_t)((3 + group->members) * sizeof *words);
+}
+
+int close(int fd)
+{
+    struct group *group = group_of(fd);
+    const char *path = getenv("PMU_LOG");
+    FILE *log = group && group->started && path ? fopen(path, "ae") : NULL;
+    if (log) {
+        fprintf(log, "%ld%s\n", group->cpu, group->names);
+        fclose(log);
+    }
+    if (group)
+        group->members = 0;
+    return NEXT(close)(fd);
+}

@@ -98,6 +98,11 @@ bool estimator_margins(const struct estimator *estimator, uint64_t enabled, uint
                                    rate * rate * estimator->time_squares);
     double scale = (double)enabled / (double)running;
     double unwatched = enabled > running ? (double)(enabled - running) : 0;
+    /*
+     * Each round gives a slice one turn. Where work swings within a round, what a turn sees too
+     * much of is just what the rest of the round lacks, and that can double the variance.
+     */
+    unwatched = smaller(2 * unwatched, (double)enabled);
     double variance = squares / estimator->sum.time * readings / (readings - 1) * unwatched * scale;
 
     /* When a few stretches carry all the variation, it is known only as well as from those few. */

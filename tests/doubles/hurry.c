@@ -2,6 +2,7 @@
 #include "base/clock.h"
 
 #include <poll.h>
+#include <signal.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 

@@ -8,6 +8,7 @@ struct substitution {
 
 struct result_binding {
     size_t *column_of_input;
+    double *scale_of_input;
     const char **missing; /* for each input, what to say if it has no column */
     size_t duration_input;
     VECTOR(struct substitution) substitutions; /* in the order of their metrics */
@@ -83,6 +84,7 @@ void result_set_metrics(struct result *result, const struct metric_set *metrics,
     struct result_binding *binding = ARENA_NEW(result->arena, struct result_binding, 1);
     *binding =
         (struct result_binding){.column_of_input = ARENA_NEW(result->arena, size_t, count),
+                                .scale_of_input = ARENA_NEW(result->arena, double, count),
                                 .missing = ARENA_NEW(result->arena, const char *, count),
                                 .duration_input = NO_INDEX,
                                 .inputs = ARENA_NEW(result->arena, struct metric_input, count)};
@@ -95,6 +97,7 @@ void result_set_metrics(struct result *result, const struct metric_set *metrics,
 
     for (size_t i = 0; i < count; i++) {
         const char *name = metrics->inputs.items[i];
+        binding->scale_of_input[i] = 1;
         size_t *column = &binding->column_of_input[i];
         *column = event_of_input ? event_of_input[i] : result_find_event(result, name);
         if (text_is(text_of(name), METRIC_DURATION)) {
@@ -112,14 +115,25 @@ void result_set_metrics(struct result *result, const struct metric_set *metrics,
         prefer_one_slice(result, i, slice_count);
 }
 
+void result_scale_input(struct result *result, size_t input, double factor)
+{
+    result->binding->scale_of_input[input] = factor;
+}
+
+static void load_count(const struct result_binding *binding, size_t input, const struct value *count)
+{
+    binding->inputs[input].value = *count;
+    value_scale(&binding->inputs[input].value, binding->scale_of_input[input]);
+}
+
 static void load_input(const struct result *result, const struct result_row *row, size_t input)
 {
     const struct result_binding *binding = result->binding;
     size_t column = binding->column_of_input[input];
     struct metric_input *loaded = &binding->inputs[input];
     if (column != NO_INDEX) {
-        *loaded = (struct metric_input){.value = row->counts[column],
-                                        .privilege = result->events.items[column].privilege};
+        load_count(binding, input, &row->counts[column]);
+        loaded->privilege = result->events.items[column].privilege;
         return;
     }
     bool is_duration = input == binding->duration_input;
@@ -154,7 +168,7 @@ void result_evaluate_row(const struct result *result, struct result_row *row)
         size_t first = next;
         for (; next < binding->substitutions.count && swaps[next].metric == metric; next++)
             if (!result_count_is_blank(&row->counts[swaps[next].column]))
-                binding->inputs[swaps[next].input].value = row->counts[swaps[next].column];
+                load_count(binding, swaps[next].input, &row->counts[swaps[next].column]);
         row->metrics[metric] =
             metric_evaluate(&result->metrics.metrics.items[metric], binding->inputs);
         for (; first < next; first++)

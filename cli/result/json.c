@@ -7,7 +7,7 @@ const char *const privilege_names[] = {"all", "user", "kernel", "ignored"};
 const char *const sharing_names[] = {"none", "core", "socket"};
 const char *const better_names[] = {"unknown", "higher", "lower"};
 const char *const row_array_names[] = {"intervals", "runs",  "ranks", "hosts",   "cgroups",
-                                       "sockets",   "cores", "cpus",  "regions", "threads"};
+                                       "sockets", "domains", "cores", "cpus",  "regions", "threads"};
 
 static void set(json_t *object, const char *key, json_t *value)
 {

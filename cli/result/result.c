@@ -22,8 +22,10 @@ static void blank_counts(struct value *counts, size_t first, size_t end)
         counts[i] = value_unavailable(TALLY_CAUSE_NOT_COUNTED, not_counted);
 }
 
-static void widen_row(struct result *result, struct result_row *row, size_t old_capacity)
+void result_widen_row(struct result *result, struct result_row *row, size_t old_capacity)
 {
+    if (old_capacity == result->row_capacity)
+        return;
     row->counts = arena_grow(result->arena, row->counts, old_capacity * sizeof *row->counts,
                              result->row_capacity * sizeof *row->counts);
     blank_counts(row->counts, old_capacity, result->row_capacity);
@@ -42,11 +44,11 @@ size_t result_add_event(struct result *result, struct result_event event)
     if (result->events.count > old_capacity) {
         result->row_capacity = result->total ? 2 * result->events.count : result->events.count;
         if (result->total)
-            widen_row(result, result->total, old_capacity);
+            result_widen_row(result, result->total, old_capacity);
         VECTOR_EACH (row, &result->rows)
-            widen_row(result, *row, old_capacity);
+            result_widen_row(result, *row, old_capacity);
         VECTOR_EACH (row, &result->timeline)
-            widen_row(result, *row, old_capacity);
+            result_widen_row(result, *row, old_capacity);
     }
     return result->events.count - 1;
 }
@@ -93,7 +95,7 @@ struct result_row *result_loose_row(struct result *result, struct result_key key
 {
     struct result_row *row = ARENA_NEW(result->arena, struct result_row, 1);
     row->key = key;
-    widen_row(result, row, 0);
+    result_widen_row(result, row, 0);
     return row;
 }
 
@@ -227,11 +229,11 @@ void result_average_runs(struct result *result)
 const char *dimension_name(enum dimension dimension)
 {
     static const char *const names[] = {"time",   "run",  "rank", "host",   "cgroup",
-                                        "socket", "core", "cpu",  "region", "thread"};
+                                        "socket", "domain", "core", "cpu",  "region", "thread"};
     return names[dimension];
 }
 
 bool dimension_is_label(enum dimension dimension)
 {
-    return dimension == BY_HOST || dimension == BY_CGROUP || dimension == BY_REGION;
+    return dimension == BY_HOST || dimension == BY_CGROUP || dimension == BY_DOMAIN || dimension == BY_REGION;
 }

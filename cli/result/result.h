@@ -31,6 +31,7 @@ enum dimension {
     BY_HOST,   /* an index into the result's labels */
     BY_CGROUP, /* likewise */
     BY_SOCKET,
+    BY_DOMAIN, /* a die, a cache or a node in a file of perf's; a label */
     BY_CORE,
     BY_CPU,
     BY_REGION, /* likewise */
@@ -74,7 +75,7 @@ struct result_row {
 
 typedef VECTOR(struct result_row *) row_list;
 
-/* Set `arena` and zero the rest. Add every event before the first loose row. */
+/* Set `arena` and zero the rest. */
 struct result {
     struct arena *arena;
 
@@ -118,6 +119,9 @@ size_t result_find_event(const struct result *result, const char *name);
 void result_set_metrics(struct result *result, const struct metric_set *metrics,
                         const size_t *event_of_input);
 
+/* Multiplies an input by `factor`, for a column whose unit is not the formulas'. */
+void result_scale_input(struct result *result, size_t input, double factor);
+
 /* Says something once. */
 void result_note(struct result *result, const char *format, ...) PRINTF_LIKE(2, 3);
 /* The index of a region's, a host's or a cgroup's name, for a key. */
@@ -127,6 +131,8 @@ int64_t result_label(struct result *result, struct text name);
 struct result_row *result_row(struct result *result, struct result_key key);
 /* A row that the result does not keep, to be filled again for each interval. */
 struct result_row *result_loose_row(struct result *result, struct result_key key);
+/* Gives a loose row the events that were added since `row_capacity` was `old_capacity`. */
+void result_widen_row(struct result *result, struct result_row *row, size_t old_capacity);
 /* Adds a count to a row, as when summing files' lines. The first replaces "not counted". */
 void result_add_count(struct result_row *row, size_t event, const struct value *count);
 

@@ -4,6 +4,7 @@ const BREAKDOWNS = new Map([
   ["cpus", "By CPU"],
   ["cores", "By core"],
   ["sockets", "By socket"],
+  ["domains", "By die, cache or node"],
   ["cgroups", "By cgroup"],
   ["threads", "By thread"],
   ["ranks", "By rank"],

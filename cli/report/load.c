@@ -1,0 +1,111 @@
+/* Tells what kind of file it is. */
+#include "report/load.h"
+
+#include "report/readers.h"
+
+#define FROM_PERF "perf stat"
+#define FROM_TABLE "table"
+
+bool result_is_foreign(const struct result *result)
+{
+    return result->backend &&
+           (strcmp(result->backend, FROM_PERF) == 0 || strcmp(result->backend, FROM_TABLE) == 0);
+}
+
+static bool head_has(const struct lines *lines, const char *word)
+{
+    return memmem(lines->rest.start, lines->rest.length, word, strlen(word));
+}
+
+static bool has_line_starting(struct lines preview, const char *start)
+{
+    struct text line;
+    while (preview.number < SAMPLE_LINES && lines_next(&preview, &line)) {
+        line = text_trim(line);
+        if (text_take_prefix(&line, start))
+            return true;
+    }
+    return false;
+}
+
+/* Why a file that is easily taken for one of counts cannot be read, or NULL. */
+static const char *refusal(const struct lines *lines)
+{
+    struct text head = lines->rest;
+    if (!text_trim(head).length)
+        return "is empty";
+    if (text_take_prefix(&head, "PERFILE"))
+        return "is a recording of perf's; for its counts, save the output of 'perf stat report'";
+    if (text_take_prefix(&head, "PK\3\4") || text_take_prefix(&head, "\xd0\xcf\x11\xe0"))
+        return "is a spreadsheet or an archive; save the table as CSV";
+    if (text_take_prefix(&head, "\x1f\x8b"))
+        return "is compressed; pipe it through zcat to 'tally report -'";
+    if (memchr(head.start, '\0', head.length))
+        return "is binary, or text in UTF-16; save it as UTF-8";
+    if (has_line_starting(lines_preview(lines), "<!doctype html") ||
+        (!head_has(lines, "event") && has_line_starting(lines_preview(lines), "Counts for ")))
+        return "was written for people to read; save results with -o FILE.json";
+    return NULL;
+}
+
+static int read_foreign(struct intake *intake, struct lines *lines, tally_error *error)
+{
+    struct lines preview = lines_preview(lines);
+    struct arena *arena = intake->arena;
+    intake->result->backend = FROM_PERF;
+    if (head_has(lines, "\"counter-value\" :") || head_has(lines, "\"counter-value\":"))
+        return perf_json_read(intake, lines, error);
+    if (is_perf_text(preview, true))
+        return perf_text_read(intake, lines, error);
+    bool is_table = is_count_table(preview, arena, true);
+    struct text separator = is_table ? text_of("") : perf_csv_find_separator(preview, arena);
+    if (separator.length)
+        return perf_csv_read(intake, lines, separator, error);
+    if (!is_table && is_perf_text(preview, false))
+        return perf_text_read(intake, lines, error);
+    intake->result->backend = FROM_TABLE;
+    return is_table || is_count_table(preview, arena, false) ? count_table_read(intake, lines, error)
+                                                             : 0;
+}
+
+static int read_any(struct result *result, struct lines *lines, tally_error *error)
+{
+    struct arena *arena = lines->window.arena;
+    const char *why = refusal(lines);
+    if (why)
+        return FAIL(error, EINVAL, "%s %s", lines->name, why);
+    struct text start = text_trim(lines->rest);
+    if (!head_has(lines, "\"counter-value\"") &&
+        (*start.start == '{' ||
+         (head_has(lines, "\"format\"") && has_line_starting(lines_preview(lines), "{"))))
+        return own_json_read(result, lines, error);
+    struct text separator = own_csv_find_separator(lines_preview(lines), arena);
+    if (separator.length)
+        return own_csv_read(result, lines, separator, error);
+    struct intake intake = {.result = result, .arena = arena, .name_index.ignore_case = true};
+    if (read_foreign(&intake, lines, error))
+        return -1;
+    intake_finish(&intake);
+    if (result->events.count)
+        return 0;
+    return FAIL(error, EINVAL,
+                "%s holds no counts; give Tally's JSON or CSV, the output of perf stat (which goes "
+                "to standard error), or lines such as 'cycles,1200'",
+                lines->name);
+}
+
+int result_load(struct result *result, const char *path, tally_error *error)
+{
+    struct arena scratch = {0};
+    struct lines lines;
+    int status = lines_open(&lines, &scratch, path, error);
+    if (!status) {
+        status = read_any(result, &lines, error);
+        if (lines_close(&lines, error))
+            status = -1;
+    }
+    arena_free(&scratch);
+    if (!status && !result->subject)
+        result->subject = arena_string(result->arena, lines.name);
+    return status;
+}

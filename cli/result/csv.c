@@ -15,6 +15,8 @@ struct line {
     size_t slice;
 };
 
+const char *const csv_spread_parts[] = {"samples", "mean", "stddev", "min", "max"};
+
 const char *csv_column_name(enum csv_column column)
 {
     static const char *const names[CSV_COLUMN_COUNT] = {"kind",  "name",   "value",
@@ -117,12 +119,11 @@ static void write_spread(struct line line, const char *name, const struct statis
 {
     /* The name differs from the count's, so that a filter on the name finds the count alone. */
     struct arena arena = {0};
-    const char *const parts[] = {"samples", "mean", "stddev", "min", "max"};
     const double numbers[] = {(double)spread->count, spread->mean,
                               square_root(statistics_variance(spread)), spread->minimum,
                               spread->maximum};
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        write_number(line, "spread", arena_format(&arena, "%s %s", name, parts[i]), numbers[i]);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        write_number(line, "spread", arena_format(&arena, "%s %s", name, csv_spread_parts[i]), numbers[i]);
     arena_free(&arena);
 }
 
@@ -170,6 +171,8 @@ static void describe_events(struct line line)
         if (event->sharing != SHARED_BY_NONE)
             write_text(line, "event", arena_format(&arena, "%s shared_by", event->name),
                        sharing_names[event->sharing]);
+        if (event->implied)
+            write_text(line, "event", arena_format(&arena, "%s implied", event->name), "yes");
         if (event->slice)
             write_number(line, "event", arena_format(&arena, "%s slice", event->name),
                          (double)event->slice);

@@ -21,6 +21,8 @@ enum csv_column {
     CSV_COLUMN_COUNT
 };
 
+extern const char *const csv_spread_parts[5];
+
 const char *csv_column_name(enum csv_column column);
 
 /* The header, and the lines that say what was measured. */

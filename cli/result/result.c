@@ -16,6 +16,12 @@ bool result_count_is_blank(const struct value *count)
     return count->reason == not_counted;
 }
 
+void result_restore_blank(struct value *count)
+{
+    if (count->reason && strcmp(count->reason, not_counted) == 0)
+        count->reason = not_counted;
+}
+
 static void blank_counts(struct value *counts, size_t first, size_t end)
 {
     for (size_t i = first; i < end; i++)

@@ -99,6 +99,7 @@ struct result {
     VECTOR(struct result_event) events;
     struct metric_set metrics;
     struct result_binding *binding; /* NULL while the metrics' values are those of a file */
+    bool metrics_are_stale;         /* those values do not cover every row */
 
     struct result_row *total; /* after -r, the mean of the runs */
     row_list rows;            /* the breakdowns, in the order of their first use */
@@ -138,6 +139,8 @@ void result_add_count(struct result_row *row, size_t event, const struct value *
 
 /* Whether nothing was ever put there. */
 bool result_count_is_blank(const struct value *count);
+/* Makes a count that was read back from a file blank again, if it was so when written. */
+void result_restore_blank(struct value *count);
 /* The row's spread, made if need be. */
 struct statistics *result_spread(struct result *result, struct result_row *row);
 /* Adds all of a row's counts, its calls and its spread. */

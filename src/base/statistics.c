@@ -5,6 +5,17 @@
 #include <stddef.h>
 #include <string.h>
 
+struct statistics statistics_from(uint64_t count, double mean, double deviation, double minimum,
+                                  double maximum)
+{
+    return (struct statistics){.count = count,
+                               .mean = mean,
+                               .squared_deviations =
+                                   count ? deviation * deviation * (double)(count - 1) : 0,
+                               .minimum = minimum,
+                               .maximum = maximum};
+}
+
 void statistics_add(struct statistics *statistics, double sample)
 {
     statistics_merge(

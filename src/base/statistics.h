@@ -9,6 +9,9 @@ struct statistics {
     double mean, squared_deviations, minimum, maximum;
 };
 
+/* The summary that has these figures. */
+struct statistics statistics_from(uint64_t count, double mean, double deviation, double minimum,
+                                  double maximum);
 void statistics_add(struct statistics *statistics, double sample);
 void statistics_merge(struct statistics *statistics, const struct statistics *other);
 /* The sample variance; 0 below two samples. */

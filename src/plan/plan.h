@@ -32,13 +32,16 @@ struct slice {
 struct plan {
     VECTOR(struct slice) slices;
     size_t turn_count;   /* 1 if everything counts at once */
+    size_t lower_bound;  /* no plan that keeps the same events together has fewer turns */
     string_list reasons; /* why it needs more than one turn */
     /* For each event, why no counter can take it, or NULL. Such an event is in no slice. */
     const char **refusals;
 };
 
 struct plan_options {
-    bool smt, watchdog;
+    bool smt;     /* known to be on, so some events halve the counters */
+    bool smt_off; /* known to be off, so a thread has its sibling's counters too */
+    bool watchdog;
     uint64_t busy_general, busy_fixed; /* counters that someone else holds */
 };
 

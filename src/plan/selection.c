@@ -201,6 +201,34 @@ static int bundle_braces(struct selector *selector)
     return 0;
 }
 
+static bool has_slots_leader(const struct selection *selection, const struct event_part *member)
+{
+    VECTOR_EACH (event, &selection->events)
+        VECTOR_EACH (part, &event->parts)
+            if (part->constraints.is_slots && part->core == member->core)
+                return true;
+    return false;
+}
+
+/* Intel's top-down shares are read through the slots counter, asked for or not. */
+static int add_slots_leaders(struct selector *selector)
+{
+    event_list *events = &selector->selection->events;
+    for (size_t i = 0; i < events->count; i++) {
+        struct event member = events->items[i];
+        if (!member.parts.count || !member.parts.items->constraints.needs_slots ||
+            has_slots_leader(selector->selection, member.parts.items))
+            continue;
+        const char *name = member.privilege == PRIVILEGE_USER     ? "slots:u"
+                           : member.privilege == PRIVILEGE_KERNEL ? "slots:k"
+                                                                  : "slots";
+        if (event_resolve_list(selector->machine, selector->arena, text_of(name), events,
+                               selector->error))
+            return -1;
+    }
+    return 0;
+}
+
 int selection_make(struct selection *selection, struct arena *arena, struct machine *machine,
                    const struct selection_request *request, tally_error *error)
 {
@@ -225,7 +253,8 @@ int selection_make(struct selection *selection, struct arena *arena, struct mach
     selection->asked_count = selection->events.count;
     if (bundle_braces(&selector))
         return -1;
-    if (generic)
-        return add_summary(&selector, generic);
-    return request->metrics.count ? add_metrics(&selector, request) : 0;
+    if ((generic && add_summary(&selector, generic)) ||
+        (request->metrics.count && add_metrics(&selector, request)))
+        return -1;
+    return add_slots_leaders(&selector);
 }

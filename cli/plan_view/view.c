@@ -1,0 +1,183 @@
+#include "plan_view/view.h"
+
+#include "output/table.h"
+
+#include <inttypes.h>
+
+struct view {
+    struct arena *arena;
+    const struct selection *selection;
+    const struct plan *plan;
+};
+
+/* Something asked for that is in no slice. */
+struct omission {
+    const char *kind, *name, *reason;
+};
+
+typedef VECTOR(struct omission) omission_list;
+
+static omission_list list_omissions(const struct view *view)
+{
+    omission_list omissions = {0};
+    for (size_t i = 0; i < view->selection->events.count; i++) {
+        const struct event *event = &view->selection->events.items[i];
+        const char *reason = event->parts.count ? view->plan->refusals[i] : event->reason;
+        if (reason && (event->parts.count || i < view->selection->asked_count))
+            VECTOR_PUSH(view->arena, &omissions, (struct omission){"event", event->name, reason});
+    }
+    VECTOR_EACH (metric, &view->selection->metrics.metrics)
+        if (!metric->formulas.count)
+            VECTOR_PUSH(view->arena, &omissions,
+                        (struct omission){"metric", metric->name, metric->reason});
+    return omissions;
+}
+
+int plan_view_check(const struct selection *selection, const struct plan *plan, tally_error *error)
+{
+    struct arena arena = {0};
+    omission_list omissions = list_omissions(&(struct view){&arena, selection, plan});
+    int result = plan->slices.count || !omissions.count
+                     ? 0
+                     : FAIL(error, ENOENT, "nothing can be placed; %s: %s", omissions.items->name,
+                            omissions.items->reason);
+    arena_free(&arena);
+    return result;
+}
+
+static const char *counter_name(const struct view *view, const struct placement *placement)
+{
+    if (placement->kind == COUNTER_ANY)
+        return "any";
+    if (placement->kind == COUNTER_SLOTS_METRIC)
+        return "metrics";
+    return arena_format(view->arena, "%s%u", placement->kind == COUNTER_FIXED ? "fixed" : "pmc",
+                        placement->counter);
+}
+
+static const struct event *event_of(const struct view *view, const struct placement *placement)
+{
+    return &view->selection->events.items[placement->event];
+}
+
+static const char *config_of(const struct view *view, const struct placement *placement)
+{
+    const struct event_part *part = &event_of(view, placement)->parts.items[placement->part];
+    return part->has_native ? arena_format(view->arena, "0x%" PRIx64, part->native) : NULL;
+}
+
+static const char *register_of(const struct view *view, const struct placement *placement)
+{
+    return placement->extra_register
+               ? arena_format(view->arena, "0x%" PRIx32, placement->extra_register)
+               : NULL;
+}
+
+/* All that counts in one turn, on whichever PMU, is one time slice to the user. */
+static json_t *turn_to_json(const struct view *view, size_t turn)
+{
+    json_t *events = json_array();
+    VECTOR_EACH (slice, &view->plan->slices)
+        VECTOR_EACH (placement, &slice->placements)
+            if (slice->turn == turn)
+                json_array_append_new(
+                    events, json_pack("{s:o, s:s, s:o, s:s*, s:s*}", "event",
+                                      json_text(event_of(view, placement)->name), "counter",
+                                      counter_name(view, placement), "pmu",
+                                      json_text(slice->pmu_name), "config",
+                                      config_of(view, placement), "extra_register",
+                                      register_of(view, placement)));
+    return json_pack("{s:o}", "events", events);
+}
+
+static json_t *plan_to_json(const struct view *view, const char *cpu)
+{
+    json_t *slices = json_array();
+    json_t *reasons = json_array();
+    json_t *unavailable = json_array();
+    for (size_t turn = 0; view->plan->slices.count && turn < view->plan->turn_count; turn++)
+        json_array_append_new(slices, turn_to_json(view, turn));
+    VECTOR_EACH (reason, &view->plan->reasons)
+        json_array_append_new(reasons, json_text(*reason));
+    omission_list omissions = list_omissions(view);
+    VECTOR_EACH (omission, &omissions)
+        json_array_append_new(unavailable,
+                              json_pack("{s:o, s:o}", omission->kind, json_text(omission->name),
+                                        "reason", json_text(omission->reason)));
+    return json_pack("{s:o, s:o, s:I, s:o, s:o}", "cpu", json_text(cpu), "slices", slices,
+                     "lower_bound", (json_int_t)view->plan->lower_bound, "reasons", reasons,
+                     "unavailable", unavailable);
+}
+
+static void write_table(const struct view *view, struct output *output)
+{
+    struct table table = {.arena = view->arena};
+    table_column(&table, "slice", ALIGN_RIGHT);
+    const char *const titles[] = {"pmu", "counter", "config", "extra register", "event"};
+    for (size_t i = 0; i < COUNT_OF(titles); i++)
+        table_column(&table, titles[i], ALIGN_LEFT);
+    for (size_t turn = 0; turn < view->plan->turn_count; turn++) {
+        size_t first_cell = table.cells.count;
+        VECTOR_EACH (slice, &view->plan->slices)
+            VECTOR_EACH (placement, &slice->placements) {
+                if (slice->turn != turn)
+                    continue;
+                if (output->format == FORMAT_CSV || table.cells.count == first_cell)
+                    table_integer(&table, STYLE_BOLD, turn + 1);
+                else
+                    table_text(&table, STYLE_PLAIN, NULL);
+                table_text(&table, STYLE_DIM, slice->pmu_name);
+                table_text(&table, STYLE_PLAIN, counter_name(view, placement));
+                table_text(&table, STYLE_DIM, config_of(view, placement));
+                table_text(&table, STYLE_DIM, register_of(view, placement));
+                table_text(&table, STYLE_ACCENT, event_of(view, placement)->name);
+            }
+    }
+    table_write(&table, output);
+}
+
+static void write_verdict(const struct plan *plan, const char *cpu, struct output *output)
+{
+    if (plan->turn_count == 1)
+        output_paragraph(output, STYLE_BOLD, "One slice on %s: these events count at once.", cpu);
+    else if (plan->turn_count == plan->lower_bound)
+        output_paragraph(output, STYLE_BOLD, "%zu slices on %s, the fewest possible, because:",
+                         plan->turn_count, cpu);
+    else
+        output_paragraph(output, STYLE_BOLD, "%zu slices on %s (at least %zu are needed), because:",
+                         plan->turn_count, cpu, plan->lower_bound);
+    VECTOR_EACH (reason, &plan->reasons)
+        output_paragraph(output, STYLE_PLAIN, "- %s", *reason);
+}
+
+/* Each reason is said once, after all the names that share it. */
+static void write_omissions(const struct view *view, struct output *output)
+{
+    omission_list omissions = list_omissions(view);
+    VECTOR_EACH (first, &omissions) {
+        const char *reason = first->reason;
+        if (!reason)
+            continue;
+        struct buffer names = {.arena = view->arena};
+        VECTOR_EACH (omission, &omissions)
+            if (omission->reason && strcmp(omission->reason, reason) == 0) {
+                buffer_format(&names, "%s%s", names.length ? ", " : "", omission->name);
+                omission->reason = NULL;
+            }
+        output_paragraph(output, STYLE_WARNING, "Unavailable: %s: %s", buffer_string(&names), reason);
+    }
+}
+
+void plan_view_write(struct output *output, struct arena *arena, const char *cpu,
+                     const struct selection *selection, const struct plan *plan)
+{
+    struct view view = {arena, selection, plan};
+    if (output->format == FORMAT_JSON) {
+        output_json(output, plan_to_json(&view, cpu), false);
+        return;
+    }
+    write_table(&view, output);
+    output_gap(output);
+    write_verdict(plan, cpu, output);
+    write_omissions(&view, output);
+}

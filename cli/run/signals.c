@@ -12,7 +12,7 @@ static struct {
     sigset_t first_mask, first_ignored;
 } signals = {.descriptor = -1};
 
-static const int caught_signals[] = {SIGINT, SIGTERM, SIGQUIT, SIGHUP, SIGCHLD};
+static const int caught_signals[] = {SIGINT, SIGTERM, SIGQUIT, SIGHUP, SIGCHLD, SIGUSR1, SIGUSR2};
 
 int signals_catch(tally_error *error)
 {
@@ -33,8 +33,9 @@ int signals_catch(tally_error *error)
     signals.descriptor = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
     if (signals.descriptor < 0)
         return FAIL(error, errno, "cannot wait for signals: %s", strerror(errno));
-    /* A reader that has gone must not end Tally before its command. */
+    /* A write that fails must not end Tally before its command. */
     sigaddset(&caught, SIGPIPE);
+    sigaddset(&caught, SIGXFSZ);
     sigprocmask(SIG_BLOCK, &caught, &signals.first_mask);
     return 0;
 }
@@ -52,7 +53,9 @@ static void take_signal(const struct signalfd_siginfo *details, int child)
     /* Shells ignore SIGINT for background jobs, yet scripts stop them with kill -INT. */
     if (number == SIGCHLD || (ignored && (number != SIGINT || from_terminal)))
         return;
-    if (!signals.interruption)
+    /* Batch systems send the user signals to ask a job for a checkpoint, not to end it. */
+    bool is_for_child = child && (number == SIGUSR1 || number == SIGUSR2);
+    if (!signals.interruption && !is_for_child)
         signals.interruption = number;
     /* Keys signal the whole foreground group, but a hang-up only the session's leader. */
     if (child && (!from_terminal || number == SIGHUP))

@@ -110,7 +110,7 @@ bool estimator_margins(const struct estimator *estimator, uint64_t enabled, uint
         larger(excess_of(estimator, estimator->peak), -excess_of(estimator, estimator->trough));
     double freedom = readings - 1;
     if (extreme > 0)
-        freedom = smaller(freedom, squares / (extreme * extreme));
+        freedom = smaller(freedom, 1 + squares / (extreme * extreme));
     double margin = student_t_95(freedom) * square_root(variance);
     *margins = (struct margins){with_unseen(margin, unseen.below, scale),
                                 with_unseen(margin, unseen.above, scale)};

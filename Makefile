@@ -2,7 +2,7 @@
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test guests test-guests test-sanitizers lint bench deb test-packages clean
+.PHONY: all demo test guests test-guests test-sanitizers lint bench catalog deb test-packages clean
 
 all:
 	cmake -S . -B build --log-level=WARNING
@@ -42,6 +42,10 @@ bench:
 	cmake -S . -B build --log-level=WARNING -DTALLY_TESTS=ON
 	cmake --build build -j $(JOBS)
 	bench/run
+
+catalog: all
+	build/tally import --built-in catalog "$(or $(LINUX),$(error name Linux's source tree: make catalog LINUX=DIR))"
+	@$(MAKE) all
 
 deb:
 	@scripts/install-packages build deb

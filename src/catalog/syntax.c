@@ -5,7 +5,7 @@
 static const char *const kinds[] = {
     "event",    "family", "alias",    "metric",     "group",  "cpu",      "extend",
     "use",      "drop",   "counters", "field",      "set",    "revision", "register",
-    "selector", "kernel", "energy",   "constraint", "prefer",
+    "selector", "kernel", "energy",   "constraint", "prefer", "extra",
 };
 
 static const char *next_line(const char *at, const char *end)

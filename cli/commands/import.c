@@ -1,0 +1,129 @@
+#include "commands/commands.h"
+#include "import/built_in.h"
+#include "import/store.h"
+#include "options/options.h"
+#include "output/table.h"
+#include "program/program.h"
+
+#include <unistd.h>
+
+struct summary {
+    struct table table;
+    json_t *rows;
+};
+
+static void summarise(struct summary *summary, const model_list *models)
+{
+    VECTOR_EACH (model, models)
+        VECTOR_EACH (core, &model->cores) {
+            struct conversion_totals totals = convert_totals(core);
+            table_cell(&summary->table, STYLE_BOLD, "%s", core->name);
+            table_integer(&summary->table, STYLE_PLAIN, totals.core_events);
+            table_integer(&summary->table, STYLE_PLAIN, totals.uncore_events);
+            table_integer(&summary->table, STYLE_PLAIN, totals.metrics);
+            table_text(&summary->table, STYLE_GOOD, core->is_new ? "new" : NULL);
+            json_array_append_new(summary->rows,
+                                  json_pack("{ss sI sI sI sb}", "cpu", core->name, "core_events",
+                                            (json_int_t)totals.core_events, "uncore_events",
+                                            (json_int_t)totals.uncore_events, "metrics",
+                                            (json_int_t)totals.metrics, "new", core->is_new));
+        }
+}
+
+static int store_tables(struct import *import, struct store *store, struct summary *summary,
+                        tally_error *error)
+{
+    VECTOR_EACH (table, &import->source.tables) {
+        model_list models = {0};
+        if (models_of_table(import, table, &models, error))
+            return -1;
+        VECTOR_EACH (model, &models)
+            if (store_add(store, import->source.name, model, error))
+                return -1;
+        summarise(summary, &models);
+    }
+    if (!json_array_size(summary->rows))
+        return FAIL(error, ENOENT, "the folder describes no Intel, AMD or Arm CPU");
+    return store_commit(store, error);
+}
+
+static int import_into(struct import *import, const char *folder, bool built_in,
+                       struct summary *summary, tally_error *error)
+{
+    if (built_in) {
+        model_list models = {0};
+        int result = built_in_generate(import, folder, &models, error);
+        summarise(summary, &models);
+        return result;
+    }
+    struct store store;
+    bool failed = store_open(&store, import->arena, folder, error) ||
+                  store_tables(import, &store, summary, error);
+    store_close(&store);
+    return failed ? -1 : 0;
+}
+
+static int run(struct import *import, const char *source, const char *built_in,
+               struct output *output, tally_error *error)
+{
+    const char *folder = built_in ? built_in : catalog_user_folder(import->arena);
+    if (!folder)
+        return FAIL(error, ENOENT, "there is no data folder; set XDG_DATA_HOME or HOME");
+    if (import_open(import, source, error))
+        return -1;
+    struct summary summary = {.table.arena = import->arena, .rows = json_array()};
+    table_column(&summary.table, "cpu", ALIGN_LEFT);
+    table_column(&summary.table, "core events", ALIGN_RIGHT);
+    table_column(&summary.table, "uncore events", ALIGN_RIGHT);
+    table_column(&summary.table, "metrics", ALIGN_RIGHT);
+    table_column(&summary.table, "note", ALIGN_LEFT);
+    int result = import_into(import, folder, built_in != NULL, &summary, error);
+    if (result == 0 && output->format == FORMAT_JSON)
+        output_json(output, json_incref(summary.rows), false);
+    else if (result == 0) {
+        table_write(&summary.table, output);
+        output_gap(output);
+        output_paragraph(output, STYLE_PLAIN, "Imported into %s.", folder);
+    }
+    json_decref(summary.rows);
+    import_close(import);
+    return result;
+}
+
+int import_command(struct arena *arena, int argc, char **argv)
+{
+    struct output_options output_options = {0};
+    const char *built_in = NULL;
+    const struct option_row options[] = {
+        OUTPUT_OPTIONS(&output_options),
+        {0, "built-in", "CATALOG", "for maintainers: regenerate the source tree's catalog folder",
+         .string = &built_in},
+        {0}};
+    const struct command_line line = {
+        .usage = "import [OPTION]... DIR",
+        .summary = "Add CPUs, uncore events, descriptions and metrics from Linux's pmu-events or "
+                   "Intel's perfmon to your data folder, ~/.local/share/tally.",
+        .examples = "tally import linux/tools/perf/pmu-events\n"
+                    "git clone https://github.com/intel/perfmon && tally import perfmon\n",
+        .options = options};
+    string_list words = options_parse(&line, arena, argc, argv);
+    if (words.count != 1) {
+        program_say("name one folder: Linux's tools/perf/pmu-events, or Intel's perfmon");
+        return EXIT_TALLY;
+    }
+    tally_error error;
+    struct output output;
+    struct import import = {.arena = arena};
+    if (output_open(&output, arena, &output_options, STDOUT_FILENO, false, &error))
+        return program_fail(&error);
+    if (run(&import, words.items[0], built_in, &output, &error)) {
+        output_abandon(&output);
+        return program_fail(&error);
+    }
+    if (output_close(&output, &error))
+        return program_fail(&error);
+    VECTOR_EACH (omission, &import.omissions)
+        program_say("left out %s: %zu, such as %s", omission->reason, omission->count,
+                    omission->example);
+    return 0;
+}

@@ -1,0 +1,119 @@
+#include "import/convert.h"
+#include "import/entry.h"
+
+/* Built-in metrics and groups keep their names; a vendor's namesake gets this before its own. */
+#define NAMESAKE_PREFIX "vendor_"
+
+static const char *own_name(struct conversion *conversion, struct text name)
+{
+    struct record built_in;
+    bool is_taken = catalog_find(conversion->known, "metric", name, &built_in) ||
+                    catalog_find(conversion->known, "group", name, &built_in);
+    return arena_format(conversion->arena, "%s%.*s", is_taken ? NAMESAKE_PREFIX : "",
+                        TEXT_ARGUMENT(name));
+}
+
+/* Points the formula's references at the vendor's own metrics. */
+static void follow_renames(struct conversion *conversion, struct draft *metric, const char *key)
+{
+    const char *next = draft_get(metric, text_of(key));
+    if (!next)
+        return;
+    struct buffer formula = {.arena = conversion->arena};
+    bool in_event = false;
+    while (*next) {
+        struct text word = {next, draft_word_length(next)};
+        const char *renamed = word.length && !in_event ? own_name(conversion, word) : "";
+        word.length += !word.length;
+        in_event ^= *next == '@';
+        bool is_metric = draft_find(&conversion->drafts, "metric", text_of(renamed));
+        buffer_add_text(&formula, is_metric ? text_of(renamed) : word);
+        next += word.length;
+    }
+    draft_set(metric, conversion->arena, text_of(key), buffer_string(&formula));
+}
+
+static void set_if_given(struct arena *arena, struct draft *metric, const char *key,
+                         const char *value)
+{
+    draft_set(metric, arena, text_of(key), *value ? value : NULL);
+}
+
+/* Linux keeps a metric's place in the top-down tree in the names of its groups. */
+static void set_place(struct conversion *conversion, struct draft *metric, struct text groups)
+{
+    struct arena *arena = conversion->arena;
+    struct text group;
+    while (text_split(&groups, ';', &group)) {
+        uint64_t level;
+        if (text_take_prefix(&group, "TopdownL") && text_to_unsigned(group, &level))
+            draft_set(metric, arena, text_of("level"),
+                      arena_copy(arena, group.start, group.length));
+        else if (text_take_suffix(&group, "_group") && !text_is(group, metric->name) &&
+                 draft_find(&conversion->drafts, "metric", text_of(own_name(conversion, group))))
+            draft_set(metric, arena, text_of("parent"), own_name(conversion, group));
+    }
+}
+
+static void join_groups(struct conversion *conversion, const char *metric, struct text groups)
+{
+    struct arena *arena = conversion->arena;
+    struct text written;
+    while (text_split(&groups, ';', &written)) {
+        if (!draft_is_name(text_trim(written)))
+            continue;
+        const char *name = own_name(conversion, text_trim(written));
+        struct draft *group = draft_find(&conversion->drafts, "group", text_of(name));
+        if (!group)
+            group = draft_add(&conversion->drafts, arena, "group", name);
+        VECTOR_PUSH(arena, &group->members, metric);
+    }
+}
+
+static const char *name_of(const json_t *entry)
+{
+    return entry_string(entry, json_object_get(entry, "Name") ? "Name" : "MetricName");
+}
+
+static bool add_metric(struct conversion *conversion, const json_t *entry)
+{
+    struct arena *arena = conversion->arena;
+    if (!convert_takes(conversion, entry, name_of(entry)) || !*entry_string(entry, "MetricExpr"))
+        return false;
+    struct draft *metric = draft_add(&conversion->drafts, arena, "metric",
+                                     own_name(conversion, text_of(name_of(entry))));
+    set_if_given(arena, metric, "formula", entry_string(entry, "MetricExpr"));
+    set_if_given(arena, metric, "threshold", entry_string(entry, "MetricThreshold"));
+    convert_scale(conversion, metric, entry);
+    metric->description = arena_string(arena, entry_description(entry));
+    return true;
+}
+
+static void describe_group(struct conversion *conversion, const json_t *entry)
+{
+    const char *name = own_name(conversion, text_of(entry_string(entry, "GroupName")));
+    struct draft *group = draft_find(&conversion->drafts, "group", text_of(name));
+    if (group)
+        group->description = arena_string(conversion->arena, entry_description(entry));
+}
+
+void convert_metrics(struct conversion *conversion, const json_t *entries)
+{
+    index_list taken = {0};
+    for (size_t i = 0; i < json_array_size(entries); i++)
+        if (add_metric(conversion, json_array_get(entries, i)))
+            VECTOR_PUSH(conversion->arena, &taken, i);
+    VECTOR_EACH (index, &taken) {
+        const json_t *entry = json_array_get(entries, *index);
+        const char *name = own_name(conversion, text_of(name_of(entry)));
+        struct text groups = text_of(entry_string(entry, "MetricGroup"));
+        struct draft *metric = draft_find(&conversion->drafts, "metric", text_of(name));
+        follow_renames(conversion, metric, "formula");
+        follow_renames(conversion, metric, "threshold");
+        set_place(conversion, metric, groups);
+        join_groups(conversion, name, groups);
+    }
+    for (size_t i = 0; i < json_array_size(entries); i++)
+        if (json_object_get(json_array_get(entries, i), "GroupName"))
+            describe_group(conversion, json_array_get(entries, i));
+}

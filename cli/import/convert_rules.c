@@ -1,0 +1,153 @@
+/* What the vendors' tables do not say, from the built-in CPU. docs/import.md has the syntax. */
+#include "import/convert.h"
+
+static bool number_within(const char *value, struct text range)
+{
+    const char *dots = memmem(range.start, range.length, "..", 2);
+    struct text first = range, last = range;
+    if (dots) {
+        first.length = (size_t)(dots - range.start);
+        last = (struct text){dots + 2, range.length - first.length - 2};
+    }
+    uint64_t number, low, high;
+    return text_to_unsigned(text_of(value ? value : "0"), &number) &&
+           text_to_unsigned(first, &low) && text_to_unsigned(last, &high) && low <= number &&
+           number <= high;
+}
+
+static bool has_name_or_family(const struct draft *event, struct text name)
+{
+    return text_is(name, event->name) ||
+           text_same_name(name, (struct text){event->name, strcspn(event->name, ".")});
+}
+
+static bool meets(const struct draft *event, struct text field, struct text choices)
+{
+    struct text choice;
+    while (text_split(&choices, ',', &choice))
+        if (text_equals(field, "name") ? has_name_or_family(event, choice)
+                                       : number_within(draft_get(event, field), choice))
+            return true;
+    return false;
+}
+
+static bool applies(const struct record *constraint, const struct draft *event)
+{
+    struct text rest = constraint->body, key, value;
+    while (record_next_attribute(&rest, &key, &value))
+        if (text_take_prefix(&key, "if-") && !meets(event, key, value))
+            return false;
+    return true;
+}
+
+/* Where the table and the kernel have no counter in common, the kernel decides. */
+static const char *narrowed_counters(struct arena *arena, const struct draft *event,
+                                     struct text allowed)
+{
+    if (text_equals(allowed, "all"))
+        return NULL;
+    const char *listed = draft_get(event, text_of("counters"));
+    uint64_t limit = draft_parse_counters(arena, allowed);
+    uint64_t both = listed ? limit & draft_parse_counters(arena, text_of(listed)) : limit;
+    return draft_format_counters(arena, both ? both : limit);
+}
+
+static void constrain(struct arena *arena, const struct record *constraint, struct draft *event)
+{
+    struct text rest = constraint->body, key, value;
+    while (record_next_attribute(&rest, &key, &value)) {
+        if (text_take_prefix(&key, "if-"))
+            continue;
+        if (text_equals(key, "counters"))
+            draft_set(event, arena, key, narrowed_counters(arena, event, value));
+        else if (text_equals(key, "umask") && text_equals(value, "0"))
+            draft_set(event, arena, key, NULL);
+        else
+            draft_set(event, arena, key, arena_copy(arena, value.start, value.length));
+    }
+}
+
+static bool find_written_event(struct conversion *conversion, struct text name,
+                               struct record *event)
+{
+    return catalog_find(conversion->known, "event", name, event) &&
+           strncmp(event->file->name, "events/", strlen("events/")) != 0;
+}
+
+static bool has_all_events(struct conversion *conversion, struct text sum)
+{
+    struct text name;
+    struct record built_in;
+    while (text_split(&sum, '+', &name))
+        if (!draft_find(&conversion->drafts, "event", name) &&
+            !find_written_event(conversion, name, &built_in))
+            return false;
+    return true;
+}
+
+/* The first of the record's candidates that this CPU has, or NULL. */
+static const char *first_candidate(struct conversion *conversion, const struct record *preference)
+{
+    struct text rest = preference->body, key, value;
+    while (record_next_attribute(&rest, &key, &value))
+        if (text_equals(key, "is") && has_all_events(conversion, value))
+            return arena_copy(conversion->arena, value.start, value.length);
+    return NULL;
+}
+
+static bool is_mapped(struct conversion *conversion, struct text name)
+{
+    struct record alias;
+    struct text meaning;
+    return catalog_find(conversion->known, "alias", name, &alias) &&
+           record_attribute(&alias, "is", &meaning);
+}
+
+static void prefer(struct conversion *conversion, const struct record *preference)
+{
+    struct arena *arena = conversion->arena;
+    const char *chosen = first_candidate(conversion, preference);
+    struct text path;
+    if (!record_attribute(preference, "use", &path)) {
+        const char *name = arena_copy(arena, preference->name.start, preference->name.length);
+        draft_set(draft_add(&conversion->drafts, arena, "alias", name), arena, text_of("is"),
+                  chosen);
+    } else if (chosen) {
+        draft_add(&conversion->drafts, arena, "use", arena_copy(arena, path.start, path.length));
+    }
+}
+
+/* A correction outside the generated files outranks the table; only the description is news. */
+static void keep_correction(struct conversion *conversion, struct draft *event)
+{
+    struct record built_in;
+    if (!find_written_event(conversion, text_of(event->name), &built_in))
+        return;
+    event->attributes.count = 0;
+    struct text rest = built_in.body, key, value;
+    while (record_next_attribute(&rest, &key, &value))
+        draft_set(event, conversion->arena, key,
+                  arena_copy(conversion->arena, value.start, value.length));
+}
+
+int convert_apply_rules(struct conversion *conversion, tally_error *error)
+{
+    record_list constraints = {0}, preferences = {0};
+    if (catalog_list(conversion->known, "constraint", conversion->arena, &constraints, error) ||
+        catalog_list(conversion->known, "prefer", conversion->arena, &preferences, error))
+        return -1;
+    VECTOR_EACH (draft, &conversion->drafts.records) {
+        if (strcmp(draft->kind, "event") != 0 || draft_get(draft, text_of("pmu")))
+            continue;
+        VECTOR_EACH (constraint, &constraints)
+            if (applies(constraint, draft))
+                constrain(conversion->arena, constraint, draft);
+        if (!conversion->facts_only && !conversion->is_new)
+            keep_correction(conversion, draft);
+    }
+    VECTOR_EACH (preference, &preferences)
+        if (conversion->facts_only || conversion->is_new ||
+            !is_mapped(conversion, preference->name))
+            prefer(conversion, preference);
+    return 0;
+}

@@ -1,0 +1,35 @@
+#include "import/source.h"
+
+#include <sys/stat.h>
+
+const struct core_role core_roles[] = {{"Core", "cpu_core", "p"},
+                                       {"Atom", "cpu_atom", "e"},
+                                       {"LowPower_Atom", "cpu_lowpower", "lp"},
+                                       {0}};
+
+struct source_table *source_table_named(const struct source *source, struct text name)
+{
+    VECTOR_EACH (table, &source->tables)
+        if (text_is(name, table->name))
+            return table;
+    return NULL;
+}
+
+int source_open(struct source *source, struct arena *arena, const char *folder, tally_error *error)
+{
+    struct stat status;
+    if (stat(folder, &status))
+        return FAIL(error, errno, "cannot read %s: %s", folder, strerror(errno));
+    if (!S_ISDIR(status.st_mode))
+        return FAIL(error, ENOTDIR, "%s is a file; name the folder that holds mapfile.csv", folder);
+    if (perfmon_tables_list(source, arena, folder, error))
+        return -1;
+    if (!source->tables.count && linux_tables_list(source, arena, folder, error))
+        return -1;
+    if (!source->tables.count)
+        return FAIL(error, ENOENT,
+                    "%s has no mapfile.csv that lists an x86 or arm64 CPU; name Linux's "
+                    "tools/perf/pmu-events or a checkout of Intel's perfmon",
+                    folder);
+    return 0;
+}

@@ -1,0 +1,152 @@
+#include "import/store.h"
+
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define INDEX "imported.tally"
+#define SUBFOLDER_PREFIX "imported.d/"
+#define HEADING "# Written by 'tally import'. Put your own records in another file.\n"
+/* Starts the lines of one CPU from one kind of source. */
+#define BLOCK "\n# From "
+
+static int cannot_write(const char *path, tally_error *error)
+{
+    return FAIL(error, errno, "cannot write %s: %s", path, strerror(errno));
+}
+
+static int make_folders(char *path, tally_error *error)
+{
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = 0;
+        if (mkdir(path, 0777) && errno != EEXIST)
+            return cannot_write(path, error);
+        *slash = '/';
+    }
+    return 0;
+}
+
+int store_open(struct store *store, struct arena *arena, const char *folder, tally_error *error)
+{
+    *store = (struct store){.arena = arena, .folder = folder, .lock = -1, .added.arena = arena};
+    char *fresh = arena_format(arena, "%s/" SUBFOLDER_PREFIX "XXXXXX", folder);
+    if (make_folders(fresh, error))
+        return -1;
+    store->lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (store->lock < 0 || flock(store->lock, LOCK_EX))
+        return FAIL(error, errno, "cannot lock %s: %s", folder, strerror(errno));
+    const char *index = arena_format(arena, "%s/" INDEX, folder);
+    struct text earlier = text_of("");
+    if (access(index, F_OK) == 0 && file_read(arena, index, SOURCE_FILE_LIMIT, &earlier))
+        return FAIL(error, errno, "cannot read %s: %s", index, strerror(errno));
+    store->earlier = earlier;
+    /* The data may be shared, so the subfolder is as open as its parent. */
+    struct stat parent;
+    if (!mkdtemp(fresh) || fstat(store->lock, &parent) || chmod(fresh, parent.st_mode & 0777))
+        return cannot_write(folder, error);
+    store->fresh = fresh + strlen(folder) + 1;
+    return 0;
+}
+
+static void declare_cpu(struct buffer *index, const struct model *model)
+{
+    buffer_format(index, "cpu %s match=", model->name);
+    model_format_ids(&model->ids, index);
+    VECTOR_EACH (core, &model->cores)
+        if (core->core_pmu)
+            buffer_format(index, "%s%s:%s", core->is_first ? " cores=" : ",", core->core_pmu,
+                          core->name);
+    buffer_add(index, " \"Imported\"\n");
+}
+
+static int add_core(struct store *store, const struct model *model, const struct conversion *core,
+                    tally_error *error)
+{
+    if (!model->defaults)
+        buffer_format(&store->added, "extend %s\n", core->name);
+    else if (core->core_pmu)
+        buffer_format(&store->added, "cpu %s \"Imported: the %s cores of %s\"\n", core->name,
+                      core->core_pmu, model->name);
+    if (model->defaults)
+        buffer_format(&store->added, "use %s\n", model->defaults);
+    buffer_format(&store->added, "use %s/%s\n", store->fresh, core->name);
+
+    struct buffer text = {.arena = core->arena};
+    VECTOR_EACH (draft, &core->drafts.records)
+        draft_write(draft, &text);
+    const char *path =
+        arena_format(core->arena, "%s/%s/%s.tally", store->folder, store->fresh, core->name);
+    return file_replace(path, text_of(buffer_string(&text))) ? cannot_write(path, error) : 0;
+}
+
+int store_add(struct store *store, const char *source_name, const struct model *model,
+              tally_error *error)
+{
+    buffer_format(&store->added, BLOCK "%s: %s\n", source_name, model->name);
+    if (model->defaults)
+        declare_cpu(&store->added, model);
+    VECTOR_EACH (core, &model->cores)
+        if (add_core(store, model, core, error))
+            return -1;
+    return 0;
+}
+
+static bool holds(struct text text, const char *start, size_t length)
+{
+    return memmem(text.start, text.length, start, length) != NULL;
+}
+
+int store_commit(struct store *store, tally_error *error)
+{
+    struct text added = text_of(buffer_string(&store->added));
+    struct buffer index = {.arena = store->arena};
+    buffer_add(&index, HEADING);
+    for (const char *block = strstr(store->earlier.start, BLOCK), *next; block; block = next) {
+        next = strstr(block + 1, BLOCK);
+        size_t length = next ? (size_t)(next - block) : strlen(block);
+        if (!holds(added, block, strcspn(block + 1, "\n") + 2))
+            buffer_add_text(&index, (struct text){block, length});
+    }
+    buffer_add_text(&index, added);
+    struct text text = text_of(buffer_string(&index));
+    const char *path = arena_format(store->arena, "%s/" INDEX, store->folder);
+    if (file_replace(path, text))
+        return cannot_write(path, error);
+    store->earlier = text;
+    return 0;
+}
+
+static void remove_unused(struct store *store)
+{
+    /* The folder's own name may hold characters that glob takes for patterns. */
+    struct buffer pattern = {.arena = store->arena};
+    for (const char *letter = store->folder; *letter; letter++)
+        buffer_format(&pattern, "%s%c", strchr("*?[]{}\\", *letter) ? "\\" : "", *letter);
+    buffer_add(&pattern, "/" SUBFOLDER_PREFIX "??????{/*.tally,}");
+    glob_t found;
+    if (glob(buffer_string(&pattern), GLOB_BRACE, NULL, &found))
+        return;
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        struct text name = text_of(found.gl_pathv[i] + strlen(store->folder) + 1);
+        text_take_suffix(&name, ".tally");
+        const char *use = arena_format(store->arena, "use %.*s\n", TEXT_ARGUMENT(name));
+        /* Subfolders come last, and go only if they are empty. */
+        if (!holds(store->earlier, use, strlen(use)))
+            (void)remove(found.gl_pathv[i]);
+    }
+    globfree(&found);
+}
+
+void store_close(struct store *store)
+{
+    if (store->fresh)
+        remove_unused(store);
+    if (store->lock >= 0)
+        close(store->lock);
+}

@@ -3,15 +3,12 @@
 #include <inttypes.h>
 
 enum {
-    EVEX_PREFIX = 0x62,
-    CANNOT_EXECUTE = 126,
-    NOT_FOUND = 127
+    EVEX_PREFIX = 0x62
 };
 
-static int check_start(const struct ledger *ledger, const struct launch *launch,
-                       struct result *result, tally_error *error)
+static int check_ledger(const struct ledger *ledger, const struct launch *launch,
+                        tally_error *error)
 {
-    const char *command = result->command.items[0];
     if (ledger->tool_version && ledger->tool_version != LEDGER_VERSION)
         return FAIL(error, EPROTO,
                     "%s is from another release of Tally; build or install both again",
@@ -21,12 +18,16 @@ static int check_start(const struct ledger *ledger, const struct launch *launch,
             error, E2BIG,
             "--sim keeps %d processes and regions of threads at most; simulate less at once",
             LEDGER_MAX_ENTRIES);
-    if (ledger->entries_claimed)
-        return 0;
-    if (launch->status == NOT_FOUND || launch->status == CANNOT_EXECUTE)
+    return 0;
+}
+
+static int explain_no_start(const struct launch *launch, struct result *result, tally_error *error)
+{
+    const char *command = result->command.items[0];
+    if (launch->status == EXIT_NOT_FOUND || launch->status == EXIT_CANNOT_RUN)
         result->exit_status = launch->status;
-    if (launch->status == NOT_FOUND)
-        return FAIL(error, ENOENT, "cannot run '%s': there is no such command", command);
+    if (launch->status == EXIT_NOT_FOUND)
+        return FAIL(error, ENOENT, "%s: command not found", command);
     return FAIL(error, ENOEXEC,
                 "the simulator could not start '%s' (status %d); it runs scripts and x86-64 "
                 "programs that you may read and execute, and that are not set-user-ID",
@@ -128,6 +129,10 @@ static int check_log(struct text log, struct result *result, tally_error *error)
         if (text_take_prefix(&line, "WARNING: unhandled amd64-linux syscall: "))
             result_note(result, "Valgrind lacks system call %.*s, so the command saw it fail",
                         TEXT_ARGUMENT(line));
+        else if (text_contains(line, "failed to create temp file"))
+            return FAIL(
+                error, EACCES,
+                "Valgrind cannot start without a folder that it may write to; set TMPDIR to one");
         else if (text_take_prefix(&line, "valgrind: ") || text_take_prefix(&line, "vex: ") ||
                  text_take_prefix(&line, "Valgrind's memory management: ") ||
                  text_take_prefix(&line, "EXEC FAILED: ") || text_contains(line, "--max-threads"))
@@ -139,8 +144,9 @@ static int check_log(struct text log, struct result *result, tally_error *error)
 int trouble_check(const struct ledger_file *file, const struct launch *launch,
                   struct result *result, tally_error *error)
 {
-    if (check_start(file->ledger, launch, result, error) ||
-        check_entries(file->ledger, result, error))
+    const struct ledger *ledger = file->ledger;
+    if (check_ledger(ledger, launch, error) || check_entries(ledger, result, error) ||
+        check_log(ledger_file_log(file, result->arena), result, error))
         return -1;
-    return check_log(ledger_file_log(file, result->arena), result, error);
+    return ledger->entries_claimed ? 0 : explain_no_start(launch, result, error);
 }

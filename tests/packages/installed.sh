@@ -131,9 +131,11 @@ test_man_pages_have_every_option_and_function() {
     expect_text out 'tally-compare(1)'
     expect_exit 0 man --warnings libtally
     expect_equal "$(cat err)" ''
-    for word in $(find "$PREFIX" -name libtally.so -exec nm -Dj --defined-only {} +); do
+    find "$PREFIX" -name libtally.so -exec nm -Dj --defined-only {} + >exports
+    expect_text exports tally_open
+    while read -r word; do
         expect_text out "$word"
-    done
+    done <exports
 }
 
 # Types into a real shell. Ctrl-A, `echo >line` and Enter then keep what the line became.

@@ -31,20 +31,6 @@ struct machine *measure_host_machine(tally_error *error)
     return machine;
 }
 
-int measure_limit_privilege(struct selection *selection, struct arena *arena,
-                            enum privilege privilege, tally_error *error)
-{
-    VECTOR_EACH (event, &selection->events) {
-        if (privilege == PRIVILEGE_ALL || event->privilege != PRIVILEGE_ALL ||
-            event->privilege_chosen || event->kernel_only)
-            continue;
-        event->privilege_chosen = true;
-        if (event_narrow(event, arena, privilege, error))
-            return -1;
-    }
-    return 0;
-}
-
 static int choose_scope(struct session *session, tally_error *error)
 {
     const struct measure_request *request = session->request;
@@ -72,7 +58,7 @@ static int choose_events(struct session *session, tally_error *error)
     struct selection_request wanted = {
         .events = request->events, .metrics = request->metrics, .default_if_empty = true};
     if (selection_make(&session->selection, arena, session->counting.machine, &wanted, error) ||
-        measure_limit_privilege(&session->selection, arena, request->privilege, error))
+        events_limit_privilege(&session->selection.events, arena, request->privilege, error))
         return -1;
     if (request->leave_shared)
         session_leave_shared_events(session);

@@ -34,9 +34,6 @@ int measure(const struct measure_request *request, struct result *result, tally_
 
 /* The host, opened once for the whole process. */
 struct machine *measure_host_machine(tally_error *error);
-/* Applies --all-user or --all-kernel to the events that it suits. */
-int measure_limit_privilege(struct selection *selection, struct arena *arena,
-                            enum privilege privilege, tally_error *error);
 /* Averages a command's resource use into the result. Runs are numbered from 1. */
 void measure_add_usage(struct result *result, const struct launch *launch, uint64_t run);
 

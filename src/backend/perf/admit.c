@@ -39,6 +39,20 @@ int event_narrow(struct event *event, struct arena *arena, enum privilege privil
     return event->name ? 0 : FAIL_NO_MEMORY(error);
 }
 
+int events_limit_privilege(event_list *events, struct arena *arena, enum privilege privilege,
+                           tally_error *error)
+{
+    VECTOR_EACH (event, events) {
+        if (privilege == PRIVILEGE_ALL || event->privilege != PRIVILEGE_ALL ||
+            event->privilege_chosen || event->kernel_only)
+            continue;
+        event->privilege_chosen = true;
+        if (event_narrow(event, arena, privilege, error))
+            return -1;
+    }
+    return 0;
+}
+
 static struct target target_for(const struct event_part *part, struct target target)
 {
     if (part->kind == PMU_UNCORE)

@@ -38,6 +38,9 @@ int event_refuse(struct event *event, struct arena *arena, tally_cause cause, co
 /* Limits an event to user or kernel mode, and renames it with ":u" or ":k" if that changes it. */
 int event_narrow(struct event *event, struct arena *arena, enum privilege privilege,
                  tally_error *error);
+/* Applies --all-user or --all-kernel to the events that it suits. */
+int events_limit_privilege(event_list *events, struct arena *arena, enum privilege privilege,
+                           tally_error *error);
 
 /*
  * Tries each event alone on `target`. One that opens only for user mode is narrowed, and renamed

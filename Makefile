@@ -2,7 +2,7 @@
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test guests test-guests test-sanitizers lint bench catalog deb test-packages clean
+.PHONY: all demo test guests test-guests test-sanitizers test-browser test-fuzz fuzz lint bench catalog deb test-packages clean
 
 all:
 	cmake -S . -B build --log-level=WARNING
@@ -24,6 +24,20 @@ test-sanitizers:
 	cmake -S . -B build/sanitize --log-level=WARNING -DTALLY_TESTS=ON -DTALLY_SANITIZE=address,undefined
 	cmake --build build/sanitize -j $(JOBS)
 	@scripts/run-tests build/sanitize -j $(JOBS)
+
+test-browser:
+	@scripts/install-packages build 'test*' browser
+	cmake -S . -B build --log-level=WARNING -DTALLY_TESTS=ON
+	cmake --build build -j $(JOBS)
+	tests/browser/run
+
+test-fuzz:
+	@scripts/install-packages build 'test*' fuzz
+	tests/fuzz/run --quick
+
+fuzz:
+	@scripts/install-packages build 'test*' fuzz
+	tests/fuzz/run
 
 guests:
 	@scripts/install-packages build 'guests*'

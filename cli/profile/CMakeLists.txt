@@ -1,13 +1,10 @@
 # tally-profile is a program of its own, so that loading elfutils does not slow `tally stat`.
-find_library(DW_LIBRARY dw)
-find_library(ELF_LIBRARY elf)
-find_library(ZLIB_LIBRARY z)
-if(NOT DW_LIBRARY OR NOT ELF_LIBRARY OR NOT ZLIB_LIBRARY)
-  if(TALLY_GUEST)
-    return()
-  endif()
-  message(FATAL_ERROR "tally profile needs elfutils and zlib: libdw-dev, libelf-dev, zlib1g-dev")
+if(TALLY_GUEST AND NOT CMAKE_CROSSCOMPILING)
+  return() # the x86 guest's counters never overflow
 endif()
+find_library(DW_LIBRARY dw REQUIRED)
+find_library(ELF_LIBRARY elf REQUIRED)
+find_library(ZLIB_LIBRARY z REQUIRED)
 find_path(DW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)

@@ -1,0 +1,261 @@
+# shellcheck shell=bash
+# tally profile. The workloads are tests/programs/quarters.c and tests/profile/tangle.c.
+
+need_sampling() {
+    tally stat --strict -e task-clock -- true 2>/dev/null || skip "the kernel allows no events"
+}
+
+need_kernel_samples() {
+    tally stat --strict -e context-switches -- true 2>/dev/null || skip "needs the right to count the kernel"
+}
+
+# profile OPTION... -- COMMAND...: leaves result.json and stacks.
+profile() {
+    need_sampling
+    expect_exit 0 tally profile -o result.json --folded stacks "$@"
+}
+
+# of_function NAME KEY
+of_function() {
+    jq --arg name "$1" "first(.profile.events[0].functions[] | select(.name == \$name)).$2" result.json
+}
+
+# expect_stacks PATTERN: most samples have a stack that matches.
+expect_stacks() {
+    pattern=$1 awk '{ all += $NF } $0 ~ ENVIRON["pattern"] { matching += $NF }
+        END { exit !(matching >= 5 && matching >= 0.6 * all) }' stacks ||
+        fail "few stacks match $1: $(cat stacks)"
+}
+
+unwind() {
+    profile --every 1ms -- tangle "$1" 40 "${@:3}"
+    expect_stacks "$2"
+}
+
+test_splits_time_75_to_25() {
+    profile --every 1ms -- quarters time 400
+    expect_between "$(of_function heavy_part total_percent)" 68 82
+    expect_between "$(of_function light_part total_percent)" 18 32
+    expect_between "$(of_function main total_percent)" 95 100
+    expect_between "$(of_function main self_percent)" 0 2
+    expect_json result.json '.profile.events[0] | .status == "estimated" and .samples > 200'
+}
+
+test_splits_page_faults_75_to_25() {
+    profile -e page-faults --every 25 --stack 1 -- quarters faults 8000
+    expect_between "$(of_function heavy_part self_percent)" 72 77
+    expect_between "$(of_function light_part self_percent)" 23 27
+    expect_between "$(count_of result.json page-faults)" 8000 9000
+}
+
+test_weighs_samples_by_their_period() {
+    profile -e page-faults --every 250us --stack 1 -- quarters faults 64000
+    expect_between "$(of_function heavy_part self_percent)" 55 92
+    expect_json result.json '.profile.events[0] | (.tree.weight | add) > 10 * .samples'
+}
+
+test_reports_cpu_time_on_standard_error_by_default() {
+    need_sampling
+    expect_exit 3 tally profile -- sh -c 'quarters time 100; echo own output; exit 3'
+    expect_equal "$(cat out)" "own output"
+    grep -qE '^cpu-clock(:u)? every 10ms: [0-9]+ samples, 0 lost, 0 throttled$' err || fail "$(cat err)"
+    expect_text err heavy_part
+}
+
+test_exits_as_the_shell_would() {
+    need_sampling
+    echo earlier >result.json
+    expect_exit 127 tally profile -o result.json -- ./absent
+    expect_equal "$(cat result.json)" earlier
+    # shellcheck disable=SC2016 # the inner shell expands it
+    expect_exit 137 tally profile -- sh -c 'kill -9 $$'
+    expect_text err "No samples"
+}
+
+test_refuses_before_running_the_command() {
+    need_sampling
+    refused() {
+        expect_exit 125 tally profile "${@:2}" -- touch ran
+        expect_text err "$1"
+        [[ ! -e ran ]] || fail "the command ran"
+    }
+    refused "such as 10ms" --every soon
+    refused "10us or more" --every 100
+    refused "page-faults" -e page-fualts
+    refused "absent/stacks" --folded absent/stacks
+    refused "its own file" --folded same --pprof same
+    refused "elapsed time" -M 'rate=page\-faults/duration_time'
+    expect_exit 125 tally profile
+    expect_text err "give a command"
+}
+
+test_never_swaps_the_event() {
+    need_sampling
+    if tally stat --strict -e cycles -- true 2>/dev/null; then
+        profile -e cycles -- quarters time 50
+        expect_json result.json '.profile.events | map(.event | sub(":u$"; "")) == ["cycles"]'
+    else
+        expect_exit 125 tally profile -e cycles -- true
+        expect_text err "cannot sample cycles"
+    fi
+}
+
+test_refuses_a_pmu_that_cannot_sample() {
+    tally stat --strict -e msr/tsc/ -- true 2>/dev/null || skip "cannot count msr/tsc/"
+    expect_exit 125 tally profile -e msr/tsc/ -- true
+    expect_text err "can count it but cannot sample it"
+}
+
+test_unwinds_without_frame_pointers() {
+    unwind shallow '^tangle;_start;.*;main;shallow;(recurse;)+leaf'
+    expect_equal "$(grep -m 1 ';leaf' stacks | grep -o recurse | wc -l)" 41
+    unwind realigned ';main;realigned;leaf'
+    unwind signal ';main;interrupted;.*;handler;leaf'
+    unwind vdso ';main;in_vdso'
+}
+
+test_marks_a_stack_deeper_than_the_copy() {
+    unwind deep '^tangle;\[callers unknown\];(recurse;)+leaf'
+    expect_json result.json '.profile.events[0] | .incomplete_stacks > .samples / 2'
+}
+
+test_follows_forks_threads_execs_and_plugins() {
+    unwind fork ';main;forked;leaf'
+    unwind thread ';in_thread;leaf'
+    unwind plugin ';main;loaded;in_plugin' "$BUILD/programs/tangle_plugin.so"
+    profile --every 1ms -- sh -c 'exec env tangle shallow 40'
+    expect_stacks '^tangle;.*;main;shallow'
+}
+
+test_demangles_names() {
+    unwind method ';main;shapes::Circle::area\(int\);leaf'
+}
+
+test_names_generated_code() {
+    profile --every 1ms -- tangle generated 40 'LazyCompile:*fib a;b.js:1'
+    rm "$(cat out)"
+    expect_stacks ';main;generated;LazyCompile:\*fib a:b.js:1;leaf'
+}
+
+test_finds_a_separate_debug_file() {
+    objcopy --only-keep-debug "$BUILD/programs/quarters" split.debug
+    objcopy --strip-all --add-gnu-debuglink=split.debug "$BUILD/programs/quarters" split
+    profile --every 1ms --lines -- ./split time 60
+    expect_stacks ';main;(heavy|light)_part'
+    expect_json result.json '.profile.events[0].lines[0] | (.file | endswith("quarters.c")) and .line > 20'
+    rm split.debug
+    profile --every 1ms -- ./split time 60
+    expect_stacks ';split\+0x[0-9a-f]+;split\+0x[0-9a-f]+'
+}
+
+# elfutils makes this cache before its first request, also for a folder that stands in for a server.
+test_asks_for_debug_files_only_on_request() {
+    objcopy --strip-all "$BUILD/programs/quarters" bare
+    export DEBUGINFOD_URLS=file://$PWD/server DEBUGINFOD_CACHE_PATH=$PWD/cache
+    # shellcheck disable=SC2016 # the inner shell expands it
+    profile --every 1ms --lines -- sh -c './bare time 40; echo "$DEBUGINFOD_URLS"'
+    expect_text out "$DEBUGINFOD_URLS"
+    [[ ! -e cache ]] || fail "a debug server was asked"
+
+    [[ $(/sbin/ldconfig -p) == *libdebuginfod* ]] || skip "libdebuginfod is not installed"
+    local folder
+    folder=server/buildid/$(readelf -n bare | awk '/Build ID/ { print $3 }')
+    mkdir -p "$folder"
+    objcopy --only-keep-debug "$BUILD/programs/quarters" "$folder/debuginfo"
+    profile --every 1ms --debuginfod -- ./bare time 40
+    expect_stacks ';main;(heavy|light)_part'
+}
+
+test_names_a_program_that_was_deleted() {
+    cp "$BUILD/programs/quarters" gone
+    profile --every 1ms -- sh -c './gone time 100; rm gone'
+    expect_stacks ';main;(heavy|light)_part'
+}
+
+test_gives_no_wrong_names_for_an_overwritten_program() {
+    cp "$BUILD/programs/quarters" changing
+    # shellcheck disable=SC2016 # the inner shell expands it
+    profile --every 1ms -- sh -c './changing time 100; cat "$BUILD/programs/tangle" >changing'
+    expect_json result.json '[.profile.events[0].functions[] | select(.module == "changing").name]
+        - ["changing", "_start", "main", "heavy_part", "light_part", "cpu_microseconds"] == []'
+}
+
+test_names_kernel_frames() {
+    need_kernel_samples
+    need_root
+    profile --every 250us -- dd if=/dev/zero of=/dev/null bs=1M count=1000
+    expect_stacks '^dd;.*read.*;vfs_read;'
+}
+
+test_says_so_when_it_leaves_out_the_kernel() {
+    (($(cat /proc/sys/kernel/perf_event_paranoid) == 2)) || skip "needs perf_event_paranoid=2"
+    need_root
+    expect_exit 0 as_nobody tally profile --every 1ms -- quarters time 50
+    expect_text err heavy_part
+    expect_text err "Time in the kernel was not sampled"
+    expect_exit 125 as_nobody tally profile -a -- true
+    expect_text err paranoid
+}
+
+test_attaches_to_a_process() {
+    need_sampling
+    tangle thread 60000 &
+    target=$!
+    trap 'kill "$target"' EXIT
+    until [[ $(cat "/proc/$target/stat") == *'(tangle) Z'* ]]; do sleep 0.01; done
+    profile --every 1ms -p "$target" -- sleep 0.3
+    expect_stacks '^tangle;.*;in_thread;leaf'
+}
+
+test_writes_its_result_when_interrupted() {
+    need_sampling
+    tally profile --every 1ms --folded stacks -- sh -c 'tangle shallow 40; touch ready; exec sleep 60' 2>err &
+    until [[ -e ready ]]; do sleep 0.01; done
+    kill -TERM $!
+    expect_exit 143 wait $!
+    expect_stacks ';main;shallow'
+}
+
+test_samples_every_cpu() {
+    tally stat --strict -a -e cpu-clock -- true 2>/dev/null || skip "needs the right to count CPUs"
+    profile -a --every 2ms -- tangle shallow 60
+    grep -q '^tangle;.*;main;shallow;' stacks || fail "$(cat stacks)"
+}
+
+test_gives_a_metric_by_function() {
+    profile -M 'minor_share=100*minor\-faults/page\-faults' --every 10 --stack 1 -- quarters faults 1600
+    jq '.profile.metrics_by_function[] | select(.name == "heavy_part")' result.json >heavy.json
+    expect_between "$(metric_of heavy.json minor_share)" 95 105
+    expect_equal "$(metric_of heavy.json minor_share status)" estimated
+    expect_between "$(count_of heavy.json page-faults)" 1150 1250
+}
+
+# The ring overflows while Tally is stopped, and no later record announces it.
+test_accounts_for_every_lost_sample() {
+    printf '%s\n' 6.0 "$(uname -r)" | sort -CV || skip "the kernel counts losses from 6.0 on"
+    # shellcheck disable=SC2016 # the inner shell expands it
+    profile -e page-faults --every 1 -- sh -c 'kill -STOP $PPID; quarters faults 4000; kill -CONT $PPID'
+    expect_json result.json '.profile.events[0] as $event | $event.lost > 1000 and
+        $event.samples + $event.lost == .counts[0].value and any(.notes[]; contains("were lost"))'
+}
+
+test_writes_every_format() {
+    need_sampling
+    for file in table.csv table.md page.html; do
+        expect_exit 0 tally profile --every 1ms -o $file --pprof cpu.pb.gz -- \
+            tangle generated 20 '=1+1 </script><b>'
+        rm "$(cat out)"
+    done
+    expect_text table.csv ",'=1+1 </script><b>,"
+    expect_no_text table.md '<b>'
+    expect_no_text page.html '<b>'
+    expect_text page.html '\u003c/script>\u003cb>'
+    gzip -dc cpu.pb.gz | grep -aF '=1+1 </script><b>' >/dev/null
+}
+
+test_keeps_the_report_when_another_file_fails() {
+    need_sampling
+    expect_exit 125 tally profile --every 1ms --folded /dev/full -o result.json -- quarters time 40
+    expect_text err "No space left"
+    expect_json result.json '.profile.events[0].samples > 0'
+}

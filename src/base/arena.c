@@ -14,7 +14,11 @@ struct arena_block {
 /* A request of LARGE_SIZE or more gets its own block, so that it can grow without waste. */
 enum {
     SHARED_BLOCK_SIZE = 8192,
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+    LARGE_SIZE = 1, /* so that the sanitizer sees the end of every item */
+#else
     LARGE_SIZE = 2048,
+#endif
     ALIGNMENT = alignof(max_align_t)
 };
 

@@ -3,9 +3,9 @@
 #include "base/suggest.h"
 
 static const char *const kinds[] = {
-    "event",    "family", "alias",    "metric",     "group",  "cpu",      "extend",
-    "use",      "drop",   "counters", "field",      "set",    "revision", "register",
-    "selector", "kernel", "energy",   "constraint", "prefer", "extra",
+    "event",    "family", "alias",    "metric", "group",      "cpu",      "extend",
+    "use",      "drop",   "counters", "field",  "set",        "revision", "register",
+    "selector", "kernel", "pmu",      "energy", "constraint", "prefer",   "extra",
 };
 
 static const char *next_line(const char *at, const char *end)

@@ -22,6 +22,8 @@ struct constraints {
 /* One counter's worth of an event. */
 struct event_part {
     enum pmu_kind kind;
+    const char *name; /* in full, without the privilege, as in "L2_RQSTS.MISS:cmask=1" */
+    const struct definition *definition; /* of the catalog's event; NULL for a raw or kernel one */
     const char *pmu_name;
     const struct pmu *pmu;        /* NULL off the host, and for the kernel's built-in types */
     const struct core_type *core; /* for PMU_CORE */
@@ -39,11 +41,22 @@ struct event_part {
      */
     bool has_native;
     uint64_t native;
+    uint64_t levels;     /* the selector's privilege bits, where a modifier gave them outright */
+    bool any_thread;     /* counts for the whole core, which needs the right to count whole CPUs */
+    bool counter_chosen; /* by the user; the constraints then allow only that one */
 
     struct constraints constraints;
     enum sharing sharing;
     double scale; /* a count times this is in the event's unit; 1 for most */
     size_t term;  /* parts with the same term count one thing on different core types */
+};
+
+/* Times that no counter measures. The numbers are perf's, and the catalog's. */
+enum tool_event {
+    TOOL_NONE,
+    TOOL_DURATION,
+    TOOL_USER_TIME,
+    TOOL_SYSTEM_TIME
 };
 
 /* The sum of its parts. */
@@ -58,7 +71,12 @@ struct event {
     bool kernel_only;      /* reads 0 when narrowed to user mode */
     unsigned group;        /* events in the same braces share a number; 0 outside braces */
 
-    /* A real name that this machine cannot count has no parts, and these instead. */
+    enum tool_event tool; /* has no parts: whoever runs the measurement supplies nanoseconds */
+
+    /*
+     * A real name that this machine cannot count has no parts, and these instead. A core event
+     * keeps its parts where only the kernel's driver is missing, since the msr back end needs none.
+     */
     tally_cause cause;
     const char *reason;
 };
@@ -72,10 +90,15 @@ int event_resolve(struct machine *machine, struct arena *arena, struct text name
 int event_resolve_list(struct machine *machine, struct arena *arena, struct text names,
                        event_list *events, tally_error *error);
 
+/* Moves the next name from a list, which it splits at commas outside slashes and braces. */
+bool event_list_next(struct text *rest, struct text *name);
+
 /* Whether two events count the same thing, however they are spelled. */
 bool event_same(const struct event *left, const struct event *right);
 
 /* The whole PERFEVTSEL, PMEVTYPER or PMC value of a core part: enabled, with no interrupt. */
 uint64_t event_register_value(const struct event_part *part);
+/* As in "pmc0-3,fixed1". */
+void event_format_counters(uint64_t general, uint64_t fixed, struct buffer *buffer);
 
 #endif

@@ -19,6 +19,7 @@ struct core_type {
     const struct pmu *pmu;   /* NULL for a CPU chosen by name, and where the kernel has no driver */
     struct counter_set counters; /* on a host, corrected by what the CPU itself reports */
     const char *revision;        /* as the catalog names it; NULL if unknown */
+    struct model *model;         /* for src/event alone */
 };
 
 struct machine {
@@ -30,7 +31,10 @@ struct machine {
 
 typedef VECTOR(struct core_type) core_type_list;
 
-/* NULL names the host. The CPU is identified and its data read only once something needs it. */
+/*
+ * Takes a CPU's name, NAME:REVISION or an id such as GenuineIntel-6-55-4. NULL names the host,
+ * which is identified and its data read only once something needs it.
+ */
 struct machine *machine_open(const char *cpu_name, tally_error *error);
 /* Takes over the catalog and the host, even when it fails. Give a host or a name. */
 struct machine *machine_open_with(struct catalog *catalog, struct host *host, const char *cpu_name,
@@ -39,6 +43,8 @@ void machine_close(struct machine *machine);
 
 /* At least one; performance cores first. NULL on failure. */
 const core_type_list *machine_core_types(struct machine *machine, tally_error *error);
+/* A CPU that has the generic records, and costs the least to get. NULL on failure. */
+struct catalog_cpu *machine_common_cpu(struct machine *machine, tally_error *error);
 /* The name that --cpu takes for this machine: "haswell", "alderlake", "generic". */
 const char *machine_name(struct machine *machine);
 

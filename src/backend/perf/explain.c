@@ -25,7 +25,7 @@ static bool is_denial(int code)
 
 static bool needs_whole_cpu(const struct event_part *part, struct target target)
 {
-    return target.thread == -1 || part->sharing == SHARED_BY_CORE;
+    return target.thread == -1 || part->any_thread;
 }
 
 static void blame_paranoia(int paranoid, const struct event_part *part, struct target target,

@@ -1,0 +1,284 @@
+/* Resolves a name on one core type: the catalog's events, aliases, Linux's names and raw codes. */
+#include "event/resolver.h"
+
+#include <inttypes.h>
+#include <linux/perf_event.h>
+
+enum {
+    ALIAS_DEPTH_LIMIT = 8,
+    PART_LIMIT = 1024
+};
+
+int core_draft_start(struct resolver *resolver, const struct core_type *core, struct draft *draft,
+                     const char *name)
+{
+    if (draft_start(resolver, draft, PMU_CORE, name))
+        return -1;
+    struct event_part *part = draft->part;
+    part->core = core;
+    part->pmu = core->pmu;
+    part->pmu_name = core->pmu_name;
+    part->type = core->pmu ? core->pmu->type : PERF_TYPE_RAW;
+    part->has_native = true;
+    part->constraints.general = UINT64_MAX;
+    return 0;
+}
+
+/* 3 for the same config, 2 for the same code and unit mask, 1 for the same code. */
+static int likeness(const struct layout *layout, const struct definition *definition,
+                    uint64_t config)
+{
+    uint64_t difference = (definition->words[0] ^ config) & ~layout->any_thread_bits;
+    if (definition->pmu.length || (difference & layout->code_bits))
+        return 0;
+    if (!difference)
+        return 3;
+    if (!definition->constraints.general)
+        return 0;
+    return difference & layout->umask_bits ? 1 : 2;
+}
+
+static int constrain_raw(struct resolver *resolver, struct draft *draft)
+{
+    struct event_part *part = draft->part;
+    struct model *model = part->core->model;
+    const definition_list *all = model_all(model, resolver->error);
+    int best = 0;
+    if (!all)
+        return -1;
+    VECTOR_EACH (item, all) {
+        const struct constraints *constraints = &(*item)->constraints;
+        int score = likeness(&model->layout, *item, draft->words[0]);
+        if (score > best) {
+            best = score;
+            part->constraints = *constraints;
+            part->sharing = (*item)->sharing;
+        } else if (score && score == best) {
+            part->constraints.general |= constraints->general;
+            part->constraints.fixed |= constraints->fixed;
+            part->constraints.alone &= constraints->alone;
+        }
+    }
+    if (best < 3)
+        part->constraints.fixed = 0;
+    if (best < 2 && !draft->words[1])
+        memset(part->constraints.extra_registers, 0, sizeof part->constraints.extra_registers);
+    return 0;
+}
+
+/* People paste whole register values, whose enable and privilege bits the kernel ignores. */
+static int finish_raw(struct resolver *resolver, struct draft *draft,
+                      const struct modifiers *modifiers)
+{
+    const struct core_type *core = draft->part->core;
+    const struct layout *layout = &core->model->layout;
+    const struct selector *selector = &layout->selector;
+    draft->words[0] &= ~(selector->user | selector->kernel | selector->enable | selector->ignored);
+    uint64_t stray = draft->words[0] & ~layout->config_bits;
+    if (stray && layout->config_bits && !resolver->machine->host)
+        return FAIL(resolver->error, ERANGE, "bit %d is in no field of %s", __builtin_ctzll(stray),
+                    catalog_cpu_name(core->cpu));
+    return constrain_raw(resolver, draft) ? -1 : draft_finish(resolver, draft, modifiers);
+}
+
+static int resolve_raw(struct resolver *resolver, const struct core_type *core,
+                       const struct spelling *spelling)
+{
+    struct text digits = spelling->head;
+    uint64_t config;
+    struct draft draft;
+    if (!text_take_prefix(&digits, "r"))
+        return NOT_FOUND;
+    text_take_prefix(&digits, "0x");
+    if (!text_to_unsigned_in(digits, 16, &config))
+        return NOT_FOUND;
+    if (core_draft_start(resolver, core, &draft,
+                         arena_format(resolver->arena, "r%" PRIx64, config)))
+        return -1;
+    draft.words[0] = config;
+    return finish_raw(resolver, &draft, &spelling->modifiers);
+}
+
+static int resolve_terms_alone(struct resolver *resolver, const struct core_type *core,
+                               struct text terms, const struct modifiers *modifiers)
+{
+    struct draft draft;
+    const char *name =
+        arena_format(resolver->arena, "%s/%.*s/", core->pmu_name, TEXT_ARGUMENT(terms));
+    if (core_draft_start(resolver, core, &draft, name) ||
+        draft_apply_terms(resolver, &draft, terms))
+        return -1;
+    return finish_raw(resolver, &draft, modifiers);
+}
+
+static int resolve_sum(struct resolver *resolver, const struct core_type *core,
+                       const struct record *alias, struct text sum, const struct modifiers *outer)
+{
+    for (struct text name; text_split(&sum, '+', &name);) {
+        struct spelling spelling;
+        if (resolver->event->parts.count > PART_LIMIT)
+            return RECORD_FAIL(alias, resolver->error, "a sum has at most %d parts", PART_LIMIT);
+        if (spelling_parse(text_trim(name), outer, &spelling, resolver->error))
+            return record_blame(alias, resolver->error);
+        int status = resolve_spelling_on(resolver, core, &spelling);
+        if (status == NOT_FOUND)
+            return RECORD_FAIL(alias, resolver->error, "%s has no event '%.*s'",
+                               catalog_cpu_name(core->cpu), TEXT_ARGUMENT(name));
+        if (status)
+            return -1;
+    }
+    return 0;
+}
+
+static int resolve_alias(struct resolver *resolver, const struct core_type *core,
+                         const struct record *alias, const struct modifiers *modifiers)
+{
+    struct event *event = resolver->event;
+    struct text sum = {0};
+    for (struct text rest = alias->body, key, value; record_next_attribute(&rest, &key, &value);) {
+        if (text_is(key, "is"))
+            sum = value;
+        else if (!text_is(key, "else") && !text_is(key, "own") && !text_is(key, "topic"))
+            return RECORD_FAIL(alias, resolver->error, "write alias NAME is=EVENT+EVENT");
+    }
+    if (!sum.length)
+        return resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED, "%s has no event for %.*s",
+                               catalog_cpu_name(core->cpu), TEXT_ARGUMENT(alias->name))
+                   ? -1
+                   : resolver_skip(resolver, modifiers);
+    if (resolver->depth == ALIAS_DEPTH_LIMIT)
+        return RECORD_FAIL(alias, resolver->error,
+                           "%.*s leads back to itself, or through over %d aliases",
+                           TEXT_ARGUMENT(alias->name), ALIAS_DEPTH_LIMIT);
+    size_t first = event->parts.count;
+    bool was_available = !event->reason;
+    resolver->depth++;
+    int status = resolve_sum(resolver, core, alias, sum, modifiers);
+    if (!status && was_available && event->reason && record_attribute(alias, "else", &sum)) {
+        event->parts.count = first;
+        event->reason = NULL;
+        event->cause = TALLY_CAUSE_NONE;
+        status = resolve_sum(resolver, core, alias, sum, modifiers);
+    }
+    resolver->depth--;
+    return status;
+}
+
+/* The kernel knows the errata behind its own names, so it gets the name and not the code. */
+static int use_kernel_code(struct resolver *resolver, const struct record *record,
+                           struct event_part *part)
+{
+    if (kernel_event_code(record, &part->type, &part->config, resolver->error))
+        return -1;
+    if (part->pmu && host_core_pmus(resolver->machine->host).count > 1)
+        part->config |= (uint64_t)part->pmu->type << PERF_PMU_TYPE_SHIFT;
+    return 0;
+}
+
+static int resolve_generic(struct resolver *resolver, const struct core_type *core,
+                           const struct spelling *spelling)
+{
+    struct event *event = resolver->event;
+    struct record kernel, alias;
+    struct text unused;
+    struct draft draft;
+    bool is_kernel = catalog_find(core->cpu, "kernel", spelling->head, &kernel);
+    if (catalog_find(core->cpu, "alias", spelling->head, &alias)) {
+        size_t first = event->parts.count;
+        resolver->field_changed = false;
+        if (resolve_alias(resolver, core, &alias, &spelling->modifiers))
+            return -1;
+        bool plain = is_kernel && event->parts.count == first + 1 && !resolver->field_changed &&
+                     VECTOR_LAST(&event->parts)->core && !record_attribute(&alias, "own", &unused);
+        return plain ? use_kernel_code(resolver, &kernel, VECTOR_LAST(&event->parts)) : 0;
+    }
+    if (!is_kernel)
+        return NOT_FOUND;
+    const char *name = arena_copy(resolver->arena, kernel.name.start, kernel.name.length);
+    if (core_draft_start(resolver, core, &draft, name))
+        return -1;
+    draft.part->has_native = false;
+    if (draft_finish(resolver, &draft, &spelling->modifiers))
+        return -1;
+    return use_kernel_code(resolver, &kernel, draft.part);
+}
+
+int resolve_on_core(struct resolver *resolver, const struct core_type *core,
+                    const struct spelling *spelling)
+{
+    int status = resolve_defined(resolver, core, spelling);
+    if (status == NOT_FOUND)
+        status = resolve_software(resolver, core->cpu, spelling);
+    if (status == NOT_FOUND)
+        status = resolve_generic(resolver, core, spelling);
+    if (status == NOT_FOUND)
+        status = resolve_raw(resolver, core, spelling);
+    if (status == NOT_FOUND && core->pmu &&
+        pmu_event_name(resolver->machine->host, core->pmu, spelling->head))
+        status = resolve_terms_alone(resolver, core, spelling->head, &spelling->modifiers);
+    return status;
+}
+
+int resolve_core_terms(struct resolver *resolver, const struct core_type *core,
+                       const struct spelling *spelling)
+{
+    /* In cpu/NAME,cmask=1/ the other terms are modifiers of the event. */
+    struct text rest = spelling->terms, first = rest;
+    text_split(&rest, ',', &first);
+    struct modifiers terms = {rest, ',', &spelling->modifiers};
+    struct spelling named;
+    if (first.length && !memchr(first.start, '=', first.length) &&
+        !spelling_parse(text_trim(first), &terms, &named, NULL)) {
+        int status = resolve_on_core(resolver, core, &named);
+        if (status != NOT_FOUND || !layout_field(&core->model->layout, named.head, 0))
+            return status;
+    }
+    return resolve_terms_alone(resolver, core, spelling->terms, &spelling->modifiers);
+}
+
+static bool lists_code(struct resolver *resolver, const struct event_part *part, uint64_t code)
+{
+    struct host *host = resolver->machine->host;
+    string_list names = host_pmu_files(host, part->pmu, "events");
+    if (part->definition && pmu_event_name(host, part->pmu, part->definition->name))
+        return true;
+    VECTOR_EACH (name, &names) {
+        const char *terms = host_pmu_file(host, part->pmu, "events", text_of(*name));
+        struct text number = text_of(terms ? terms : "");
+        uint64_t listed;
+        if (text_take_prefix(&number, "event=") && text_to_unsigned(number, &listed) &&
+            listed == code)
+            return true;
+    }
+    return !names.count;
+}
+
+static bool driver_takes_config1(struct resolver *resolver, const struct event_part *part)
+{
+    struct host *host = resolver->machine->host;
+    string_list names = host_pmu_files(host, part->pmu, "format");
+    VECTOR_EACH (name, &names) {
+        struct field field;
+        const char *format = host_pmu_file(host, part->pmu, "format", text_of(*name));
+        if (field_from_format(text_of(*name), format, &field) && field.word == 1)
+            return true;
+    }
+    return false;
+}
+
+int core_check_host(struct resolver *resolver, const struct event_part *part)
+{
+    if (!part->pmu || part->type != part->pmu->type)
+        return 0;
+    const struct layout *layout = &part->core->model->layout;
+    uint64_t code = bits_get(part->native, layout->code_bits);
+    if (ranges_hold(layout->selector.listed, code) && !lists_code(resolver, part, code))
+        return resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
+                               "%s does not implement this event; 'tally list' shows those it has",
+                               part->pmu_name);
+    if (part->config1 && part->definition && !driver_takes_config1(resolver, part))
+        return resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
+                               "it needs an extra register that this kernel's driver does not "
+                               "program; try a newer kernel");
+    return 0;
+}

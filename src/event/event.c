@@ -1,0 +1,56 @@
+/* Questions about an event that is already resolved. */
+#include "event/model.h"
+
+static bool same_part(const struct event_part *left, const struct event_part *right)
+{
+    bool same_code = left->has_native && right->has_native
+                         ? left->native == right->native
+                         : left->type == right->type && left->config == right->config;
+    bool same_counter = !(left->counter_chosen || right->counter_chosen) ||
+                        (left->constraints.general == right->constraints.general &&
+                         left->constraints.fixed == right->constraints.fixed);
+    return same_code && same_counter && left->kind == right->kind &&
+           strcmp(left->pmu_name, right->pmu_name) == 0 && left->config1 == right->config1 &&
+           left->config2 == right->config2 && left->config3 == right->config3 &&
+           left->breakpoint_type == right->breakpoint_type && left->levels == right->levels &&
+           left->exclude_user == right->exclude_user &&
+           left->exclude_kernel == right->exclude_kernel && left->precise == right->precise &&
+           left->pinned == right->pinned && !(left->scale < right->scale) &&
+           !(left->scale > right->scale);
+}
+
+bool event_same(const struct event *left, const struct event *right)
+{
+    if (left->parts.count != right->parts.count || left->privilege != right->privilege)
+        return false;
+    if (!left->parts.count)
+        return text_is(text_of(left->resolved), right->resolved);
+    for (size_t i = 0; i < left->parts.count; i++)
+        if (!same_part(&left->parts.items[i], &right->parts.items[i]))
+            return false;
+    return true;
+}
+
+uint64_t event_register_value(const struct event_part *part)
+{
+    const struct selector *selector = &part->core->model->layout.selector;
+    uint64_t levels = (part->exclude_user ? selector->no_user : selector->user) |
+                      (part->exclude_kernel ? selector->no_kernel : selector->kernel);
+    return part->native | selector->enable | (part->levels ? part->levels : levels);
+}
+
+void event_format_counters(uint64_t general, uint64_t fixed, struct buffer *buffer)
+{
+    buffer_add(buffer, general ? "pmc" : "");
+    bits_format(general, buffer);
+    buffer_add(buffer, !fixed ? "" : general ? ",fixed" : "fixed");
+    bits_format(fixed, buffer);
+}
+
+bool event_takes_field(const struct event_part *part, const struct field *field)
+{
+    const struct layout *layout = &part->core->model->layout;
+    if (field->optional)
+        return part->definition && (part->definition->taken & layout_flag(layout, field));
+    return field->word || !(field->bits & layout->code_bits);
+}

@@ -1,0 +1,221 @@
+/* Decides what kind of name a spelling is, and completes the event. */
+#include "event/resolver.h"
+
+enum {
+    SPELLING_LIMIT = 2048
+};
+
+int spelling_parse(struct text text, const struct modifiers *outer, struct spelling *spelling,
+                   tally_error *error)
+{
+    const char *slash = text.length ? memchr(text.start, '/', text.length) : NULL;
+    *spelling = (struct spelling){.modifiers = {text, ':', outer}};
+    struct text *rest = &spelling->modifiers.text;
+    if (!text_split(rest, slash ? '/' : ':', &spelling->head) || !spelling->head.length)
+        return FAIL(error, EINVAL, "the event's name is missing");
+    if (!slash)
+        return 0;
+    if (!text_split(rest, '/', &spelling->terms) || !rest->start)
+        return FAIL(error, EINVAL, "the closing slash is missing, as in cpu/event=0x3c/");
+    text_take_prefix(rest, ":");
+    return 0;
+}
+
+bool core_has_pmu_name(const struct core_type *core, struct text name)
+{
+    if (text_is(name, "cpu") || text_is(name, core->pmu_name))
+        return true;
+    /* Arm's PMU has another name on each machine. */
+    struct text own = text_of(core->pmu_name);
+    return text_take_prefix(&own, "armv") && text_take_prefix(&name, "armv") &&
+           (!core->pmu || text_is(name, "8_pmuv3"));
+}
+
+/* NAME/TERMS/ is perf's way to give an event modifiers. */
+static int resolve_with_terms(struct resolver *resolver, const struct core_type *core,
+                              const struct spelling *spelling)
+{
+    struct modifiers terms = {spelling->terms, ',', &spelling->modifiers};
+    struct spelling named;
+    if (spelling_parse(spelling->head, &terms, &named, resolver->error))
+        return -1;
+    return resolve_on_core(resolver, core, &named);
+}
+
+int resolve_spelling_on(struct resolver *resolver, const struct core_type *core,
+                        const struct spelling *spelling)
+{
+    if (!spelling->terms.start)
+        return resolve_on_core(resolver, core, spelling);
+    if (core_has_pmu_name(core, spelling->head))
+        return resolve_core_terms(resolver, core, spelling);
+    int status = resolve_with_terms(resolver, core, spelling);
+    return status == NOT_FOUND && resolver->depth ? resolve_pmu_terms(resolver, spelling) : status;
+}
+
+static int resolve_respelled(struct resolver *resolver, const struct core_type *core,
+                             struct text text)
+{
+    const char *name = respell(resolver, core, text);
+    struct spelling spelling;
+    if (!name || spelling_parse(text_of(name), NULL, &spelling, NULL))
+        return NOT_FOUND;
+    return resolve_on_core(resolver, core, &spelling);
+}
+
+/* A name counts on every core type that has it. */
+static int resolve_on_cores(struct resolver *resolver, const struct spelling *spelling,
+                            const struct text *to_respell)
+{
+    const core_type_list *cores = machine_core_types(resolver->machine, resolver->error);
+    struct event *event = resolver->event;
+    int outcome = NOT_FOUND;
+    if (!cores)
+        return -1;
+    VECTOR_EACH (core, cores) {
+        size_t first = event->parts.count;
+        int status = to_respell ? resolve_respelled(resolver, core, *to_respell)
+                                : resolve_spelling_on(resolver, core, spelling);
+        if (status < 0)
+            return -1;
+        outcome = status ? outcome : 0;
+        for (size_t i = first; i < event->parts.count; i++)
+            event->parts.items[i].term = i - first;
+        if (event->parts.count > first && !event->parts.items[first].core)
+            break;
+    }
+    return outcome;
+}
+
+static bool may_be_core_pmu(struct resolver *resolver, struct text name)
+{
+    const struct pmu *pmu =
+        resolver->machine->host ? host_pmu(resolver->machine->host, name) : NULL;
+    return !pmu || pmu->kind == PMU_CORE;
+}
+
+/* The host's CPU is identified only if the name needs it. */
+static int resolve_text(struct resolver *resolver, struct text text)
+{
+    struct spelling spelling;
+    struct text place = text;
+    if (text.length > 4 && text.start[3] == ':' && text_take_prefix(&place, "mem:"))
+        return resolve_breakpoint(resolver, place);
+    if (spelling_parse(text, NULL, &spelling, resolver->error))
+        return -1;
+    bool slashed = spelling.terms.start;
+    int status = NOT_FOUND;
+    if (resolver->machine->host && !slashed) {
+        struct catalog_cpu *common = machine_common_cpu(resolver->machine, resolver->error);
+        status = common ? resolve_software(resolver, common, &spelling) : -1;
+    }
+    if (status == NOT_FOUND && (!slashed || may_be_core_pmu(resolver, spelling.head))) {
+        status = resolve_on_cores(resolver, &spelling, NULL);
+        if (status == NOT_FOUND && !slashed)
+            status = resolve_on_cores(resolver, &spelling, &text);
+        if (status != NOT_FOUND)
+            return status;
+    }
+    if (status == NOT_FOUND)
+        status = slashed ? resolve_pmu_terms(resolver, &spelling)
+                         : resolve_listed_name(resolver, &spelling);
+    if (status == NOT_FOUND && !slashed)
+        status = resolve_tracepoint(resolver, &spelling);
+    for (size_t i = 0; i < resolver->event->parts.count; i++)
+        resolver->event->parts.items[i].term = i;
+    return status == NOT_FOUND ? resolver_fail_unknown(resolver, text, &spelling) : status;
+}
+
+static int settle_privilege(struct resolver *resolver)
+{
+    struct event *event = resolver->event;
+    bool asked = resolver->user > 0 || resolver->kernel > 0;
+    bool user = asked ? resolver->user > 0 : !resolver->user;
+    bool kernel = asked ? resolver->kernel > 0 : !resolver->kernel;
+    if (!user && !kernel)
+        return FAIL(resolver->error, EINVAL, "u=0 with k=0 would count nothing");
+    event->privilege_chosen = resolver->user || resolver->kernel;
+    if (event->privilege != PRIVILEGE_IGNORED && user != kernel)
+        event->privilege = user ? PRIVILEGE_USER : PRIVILEGE_KERNEL;
+    VECTOR_EACH (part, &event->parts) {
+        part->exclude_user = !user;
+        part->exclude_kernel = !kernel;
+        part->precise = resolver->precise;
+        part->pinned = resolver->pinned;
+    }
+    return 0;
+}
+
+static void add_part_name(const struct resolver *resolver, const struct event_part *part,
+                          bool name_core, struct buffer *name)
+{
+    bool wrap = name_core && !strchr(part->name, '/');
+    if (wrap)
+        buffer_format(name, "%s/%s/", part->pmu_name, part->name);
+    else
+        buffer_add(name, part->name);
+    bool narrowed = (part->exclude_user || part->exclude_kernel) && !part->levels;
+    if (!narrowed && !resolver->precise && !resolver->pinned)
+        return;
+    if (name->length && name->bytes[name->length - 1] != '/')
+        buffer_add(name, ":");
+    buffer_add(name, !narrowed ? "" : part->exclude_user ? "k" : "u");
+    buffer_repeat(name, 'p', resolver->precise);
+    buffer_repeat(name, 'D', resolver->pinned);
+}
+
+static const char *name_in_full(const struct resolver *resolver)
+{
+    const struct event *event = resolver->event;
+    const struct event_part *parts = event->parts.items;
+    if (!event->parts.count)
+        return event->name;
+    bool hybrid = parts->core && machine_core_types(resolver->machine, NULL)->count > 1;
+    if (event->parts.count == 1 && !hybrid && !event->privilege_chosen && !resolver->precise &&
+        !resolver->pinned)
+        return parts->name;
+    struct buffer name = {.arena = resolver->arena};
+    for (size_t i = 0; i < event->parts.count; i++) {
+        /* The instances of an uncore PMU share one name. */
+        if (i && !parts[i].core && strcmp(parts[i].name, parts[i - 1].name) == 0)
+            continue;
+        buffer_add(&name, i ? " + " : "");
+        add_part_name(resolver, &parts[i], hybrid && parts[i].core, &name);
+    }
+    return buffer_string(&name);
+}
+
+static int resolve(struct resolver *resolver, struct text name)
+{
+    struct event *event = resolver->event;
+    if (resolve_text(resolver, name) || settle_privilege(resolver))
+        return -1;
+    VECTOR_EACH (part, &event->parts)
+        if (part->core && core_check_host(resolver, part))
+            return -1;
+    if (!event->resolved)
+        event->resolved = name_in_full(resolver);
+    if (event->reason)
+        event->parts.count = 0;
+    return event->name && event->resolved ? 0 : FAIL_NO_MEMORY(resolver->error);
+}
+
+int event_resolve(struct machine *machine, struct arena *arena, struct text name,
+                  struct event *event, tally_error *error)
+{
+    static const struct event blank = {.unit = ""};
+    struct resolver resolver = {.machine = machine, .arena = arena, .event = event, .error = error};
+    name = text_trim(name);
+    if (name.length > SPELLING_LIMIT)
+        return FAIL(error, E2BIG, "an event's name is over the limit of %d characters",
+                    SPELLING_LIMIT);
+    *event = blank;
+    event->name = arena_copy(arena, name.start, name.length);
+    if (!event->name)
+        return FAIL_NO_MEMORY(error);
+    if (resolve(&resolver, name) == 0)
+        return 0;
+    if (error && error->code != ENOENT && name.length)
+        error_prefix(error, "%.*s: ", (int)(name.length < 160 ? name.length : 160), name.start);
+    return -1;
+}

@@ -1,0 +1,366 @@
+/* PMU/TERMS/, with the fields and named events that sysfs gives each PMU. */
+#include "base/suggest.h"
+#include "event/resolver.h"
+
+#include <fnmatch.h>
+
+bool pmu_lists_event(struct text file)
+{
+    return !text_take_suffix(&file, ".scale") && !text_take_suffix(&file, ".unit") &&
+           !text_take_suffix(&file, ".per-pkg") && !text_take_suffix(&file, ".snapshot");
+}
+
+struct text pmu_family(struct text name)
+{
+    size_t length = name.length;
+    while (length && ascii_is_digit(name.start[length - 1]))
+        length--;
+    bool numbered = length > 1 && length < name.length && name.start[length - 1] == '_';
+    return numbered ? (struct text){name.start, length - 1} : name;
+}
+
+const char *pmu_event_name(struct host *host, const struct pmu *pmu, struct text name)
+{
+    string_list names = host_pmu_files(host, pmu, "events");
+    if (!pmu_lists_event(name))
+        return NULL;
+    VECTOR_EACH (candidate, &names)
+        if (text_is(name, *candidate))
+            return *candidate;
+    return NULL;
+}
+
+bool resolver_take_term(struct resolver *resolver, struct text key, struct text value)
+{
+    if (!value.length)
+        return false;
+    if (text_is(key, "name")) {
+        if (text_take_prefix(&value, "'"))
+            text_take_suffix(&value, "'");
+        resolver->event->name = arena_copy(resolver->arena, value.start, value.length);
+        return true;
+    }
+    /* Vendors' tables come with a sampling period, which counting has no use for. */
+    return text_is(key, "period");
+}
+
+/* The running kernel's word comes before the catalog's. */
+static bool find_term_field(struct resolver *resolver, const struct event_part *part,
+                            struct text key, struct field *field)
+{
+    *field = (struct field){.name = key, .bits = UINT64_MAX};
+    if (config_word(key, &field->word))
+        return true;
+    char *lower = arena_copy(resolver->arena, key.start, key.length);
+    for (char *letter = lower; letter && *letter; letter++)
+        *letter = ascii_lower(*letter);
+    if (part->pmu && lower &&
+        field_from_format(
+            key, host_pmu_file(resolver->machine->host, part->pmu, "format", text_of(lower)),
+            field))
+        return true;
+    const struct field *known =
+        part->core ? layout_field(&part->core->model->layout, key, 0) : NULL;
+    if (known)
+        *field = *known;
+    return known;
+}
+
+static int fail_unknown_term(struct resolver *resolver, const struct event_part *part,
+                             struct text key)
+{
+    struct suggestions nearest = {.wanted = key};
+    struct buffer fields = {.arena = resolver->arena};
+    static const char *const folders[] = {"format", "events"};
+    for (size_t i = 0; part->pmu && i < COUNT_OF(folders); i++) {
+        string_list names = host_pmu_files(resolver->machine->host, part->pmu, folders[i]);
+        VECTOR_EACH (name, &names) {
+            if (!pmu_lists_event(text_of(*name)))
+                continue;
+            suggestions_offer(&nearest, text_of(*name));
+            if (!i || !part->core)
+                buffer_format(&fields, "%s%s", fields.length ? ", " : "it has ", *name);
+        }
+    }
+    for (size_t i = 0; !part->pmu && part->core && i < part->core->model->layout.fields.count;
+         i++) {
+        struct text name = part->core->model->layout.fields.items[i].name;
+        suggestions_offer(&nearest, name);
+        buffer_format(&fields, "%s%.*s", i ? ", " : "it has ", TEXT_ARGUMENT(name));
+    }
+    error_format(resolver->error, EINVAL, "%s has no field or event '%.*s'",
+                 part->core && !part->pmu ? catalog_cpu_name(part->core->cpu) : part->pmu_name,
+                 TEXT_ARGUMENT(key));
+    suggestions_append(
+        &nearest,
+        fields.length && buffer_string(&fields) ? fields.bytes : "use config=", resolver->error);
+    return -1;
+}
+
+static const char *event_property(struct resolver *resolver, const struct pmu *pmu,
+                                  const char *name, const char *extension)
+{
+    const char *file = arena_format(resolver->arena, "%s%s", name, extension);
+    return file ? host_pmu_file(resolver->machine->host, pmu, "events", text_of(file)) : NULL;
+}
+
+static bool has_term(struct text terms, struct text wanted)
+{
+    for (struct text term, key, value; text_split(&terms, ',', &term);) {
+        term_split(term, &key, &value);
+        if (text_same_name(key, wanted))
+            return true;
+    }
+    return false;
+}
+
+static int apply_listed_event(struct resolver *resolver, struct draft *draft, const char *name,
+                              struct text user_terms)
+{
+    struct event_part *part = draft->part;
+    const char *terms = event_property(resolver, part->pmu, name, "");
+    const char *scale = event_property(resolver, part->pmu, name, ".scale");
+    const char *unit = event_property(resolver, part->pmu, name, ".unit");
+    if (!terms || (scale && !text_to_double(text_of(scale), &part->scale)))
+        return FAIL(resolver->error, EIO, "cannot read what sysfs says of %s/%s/", part->pmu_name,
+                    name);
+    if (unit)
+        resolver->event->unit = unit;
+    if (event_property(resolver, part->pmu, name, ".snapshot") &&
+        resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
+                        "it is a level, not a count, so it cannot be added up over time"))
+        return -1;
+    for (struct text rest = text_of(terms), term, key, text; text_split(&rest, ',', &term);) {
+        struct field field;
+        uint64_t value;
+        term_split(term, &key, &text);
+        if (has_term(user_terms, key) || resolver_take_term(resolver, key, text))
+            continue;
+        if (text_equals(text, "?"))
+            return FAIL(resolver->error, EINVAL, "it needs a parameter: write %s/%s,%.*s=N/",
+                        part->pmu_name, name, TEXT_ARGUMENT(key));
+        if (!find_term_field(resolver, part, key, &field))
+            return fail_unknown_term(resolver, part, key);
+        if (field_parse(&field, text, &value, resolver->error))
+            return -1;
+        field_store(&field, draft->words, value);
+    }
+    return 0;
+}
+
+int draft_apply_terms(struct resolver *resolver, struct draft *draft, struct text terms)
+{
+    const struct event_part *part = draft->part;
+    if (!text_trim(terms).length && part->core)
+        return FAIL(resolver->error, EINVAL,
+                    "put an event between the slashes, as in %s/event=0x3c/", part->pmu_name);
+    for (struct text rest = terms, term, key, value;
+         rest.length && text_split(&rest, ',', &term);) {
+        struct field field;
+        term_split(term, &key, &value);
+        const char *listed = part->pmu && !value.start
+                                 ? pmu_event_name(resolver->machine->host, part->pmu, key)
+                                 : NULL;
+        int status = 0;
+        if (listed)
+            status = apply_listed_event(resolver, draft, listed, terms);
+        else if (find_term_field(resolver, part, key, &field))
+            status = draft_set_field(resolver, draft, &field, value);
+        else if (!resolver_take_term(resolver, key, value))
+            status = fail_unknown_term(resolver, part, key);
+        if (status)
+            return -1;
+        /* Later terms refine a whole config. */
+        if (!listed && field.bits == UINT64_MAX)
+            draft->given[field.word] = 0;
+    }
+    return 0;
+}
+
+static int add_part(struct resolver *resolver, const struct pmu *pmu, const char *name,
+                    struct text terms, const struct modifiers *modifiers)
+{
+    struct draft draft;
+    if (draft_start(resolver, &draft, pmu->kind, name))
+        return -1;
+    struct event_part *part = draft.part;
+    part->pmu = pmu;
+    part->pmu_name = pmu->name;
+    part->type = pmu->type;
+    part->sharing = pmu->kind == PMU_UNCORE ? SHARED_BY_SOCKET : SHARED_BY_NONE;
+    if (pmu->kind == PMU_UNCORE || pmu->kind == PMU_THREAD)
+        resolver->event->privilege = PRIVILEGE_IGNORED;
+    if (draft_apply_terms(resolver, &draft, terms))
+        return -1;
+    memset(draft.given, 0, sizeof draft.given);
+    return draft_finish(resolver, &draft, modifiers);
+}
+
+/* "imc" and "uncore_imc" both name uncore_imc_0 and its like. */
+static bool is_instance(const char *pmu_name, const char *pattern)
+{
+    struct text name = text_of(pmu_name), family = pmu_family(name);
+    if (fnmatch(pattern, pmu_name, FNM_CASEFOLD) == 0 || text_is(family, pattern))
+        return true;
+    return text_take_prefix(&family, "uncore_") &&
+           (text_is(family, pattern) ||
+            (text_take_prefix(&name, "uncore_") && text_is(name, pattern)));
+}
+
+static pmu_list find_instances(struct resolver *resolver, struct text name)
+{
+    struct host *host = resolver->machine->host;
+    pmu_list instances = {0};
+    const char *pattern = arena_copy(resolver->arena, name.start, name.length);
+    const struct pmu *exact = host ? host_pmu(host, name) : NULL;
+    if (exact)
+        VECTOR_PUSH(resolver->arena, &instances, exact);
+    if (exact || !host || !pattern)
+        return instances;
+    pmu_list all = host_pmus(host);
+    VECTOR_EACH (pmu, &all)
+        if ((*pmu)->kind != PMU_CORE && is_instance((*pmu)->name, pattern))
+            VECTOR_PUSH(resolver->arena, &instances, *pmu);
+    return instances;
+}
+
+static int refuse_absent_pmu(struct resolver *resolver, struct text pmu,
+                             const struct modifiers *modifiers)
+{
+    resolver->event->privilege = PRIVILEGE_IGNORED;
+    int status =
+        resolver->machine->host
+            ? resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
+                              "the kernel has no %.*s PMU on this machine", TEXT_ARGUMENT(pmu))
+            : resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
+                              "only a machine with the %.*s PMU can encode it", TEXT_ARGUMENT(pmu));
+    return status ? -1 : resolver_skip(resolver, modifiers);
+}
+
+/* The `pmu` record for a PMU that some machines have. */
+static bool find_known_pmu(struct resolver *resolver, struct text name, struct record *found)
+{
+    struct catalog_cpu *cpu = machine_common_cpu(resolver->machine, NULL);
+    const char *string = arena_copy(resolver->arena, name.start, name.length);
+    record_list known = {0};
+    if (!cpu || !string || catalog_list(cpu, "pmu", resolver->arena, &known, NULL))
+        return false;
+    VECTOR_EACH (record, &known) {
+        const char *pattern = arena_copy(resolver->arena, record->name.start, record->name.length);
+        *found = *record;
+        if (pattern && fnmatch(pattern, string, FNM_CASEFOLD) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* In PMU/NAME/, the name may be that of an event with `pmu=`. */
+static const struct definition *find_defined(struct resolver *resolver, struct text terms)
+{
+    const struct definition *definition = NULL;
+    struct text name = terms;
+    text_split(&terms, ',', &name);
+    if (memchr(name.start, '=', name.length))
+        return NULL;
+    const core_type_list *cores = machine_core_types(resolver->machine, NULL);
+    for (size_t i = 0; cores && !definition && i < cores->count; i++)
+        model_find(cores->items[i].model, name, &definition, NULL);
+    return definition && definition->pmu.length ? definition : NULL;
+}
+
+static int add_defined_parts(struct resolver *resolver, const struct definition *definition,
+                             struct text pmu, const struct modifiers *modifiers)
+{
+    struct buffer terms = {.arena = resolver->arena};
+    for (struct text rest = definition->record.body, key, value;
+         record_next_attribute(&rest, &key, &value);)
+        if (!is_event_attribute(key))
+            buffer_format(&terms, "%s%.*s%s%.*s", terms.length ? "," : "", TEXT_ARGUMENT(key),
+                          value.length ? "=" : "", TEXT_ARGUMENT(value));
+    if (!buffer_string(&terms))
+        return FAIL_NO_MEMORY(resolver->error);
+    struct event *event = resolver->event;
+    event->unit = definition->unit;
+    pmu_list instances = find_instances(resolver, pmu);
+    if (!instances.count) {
+        event->resolved =
+            arena_format(resolver->arena, "%.*s/%s/", TEXT_ARGUMENT(pmu), terms.bytes);
+        return refuse_absent_pmu(resolver, pmu, modifiers);
+    }
+    VECTOR_EACH (instance, &instances) {
+        for (struct text rest = text_of(terms.bytes), term, key, value;
+             text_split(&rest, ',', &term);) {
+            struct field field;
+            term_split(term, &key, &value);
+            if (!find_term_field(resolver, &(struct event_part){.pmu = *instance}, key, &field))
+                return resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
+                                       "this kernel's %s has no field %.*s; try a newer kernel",
+                                       (*instance)->name, TEXT_ARGUMENT(key));
+        }
+        if (add_part(resolver, *instance, definition->name.start, text_of(terms.bytes), modifiers))
+            return -1;
+        VECTOR_LAST(&event->parts)->definition = definition;
+        VECTOR_LAST(&event->parts)->scale = definition->scale;
+    }
+    return 0;
+}
+
+int resolve_other_pmu(struct resolver *resolver, const struct definition *definition,
+                      const struct modifiers *modifiers)
+{
+    return add_defined_parts(resolver, definition, definition->pmu, modifiers);
+}
+
+int resolve_pmu_terms(struct resolver *resolver, const struct spelling *spelling)
+{
+    struct text terms = spelling->terms, first = terms, others = terms, events = {0};
+    struct record known;
+    pmu_list instances = find_instances(resolver, spelling->head);
+    text_split(&others, ',', &first);
+    bool listed =
+        instances.count && pmu_event_name(resolver->machine->host, instances.items[0], first);
+    bool is_known = !listed && find_known_pmu(resolver, spelling->head, &known);
+    if (!instances.count && !is_known)
+        return NOT_FOUND;
+    const struct definition *definition = listed ? NULL : find_defined(resolver, terms);
+    if (definition)
+        return add_defined_parts(resolver, definition, spelling->head,
+                                 &(struct modifiers){others, ',', &spelling->modifiers});
+    if (!instances.count)
+        return refuse_absent_pmu(resolver, spelling->head, &spelling->modifiers);
+    if (is_known && record_attribute(&known, "events", &events) && has_term(events, first)) {
+        resolver->event->privilege = PRIVILEGE_IGNORED;
+        return resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
+                               "this machine's %s PMU has no %.*s", instances.items[0]->name,
+                               TEXT_ARGUMENT(first));
+    }
+    const char *name = arena_format(resolver->arena, "%.*s/%.*s/", TEXT_ARGUMENT(spelling->head),
+                                    TEXT_ARGUMENT(terms));
+    VECTOR_EACH (pmu, &instances)
+        if (add_part(resolver, *pmu, name, terms, &spelling->modifiers))
+            return -1;
+    return 0;
+}
+
+int resolve_listed_name(struct resolver *resolver, const struct spelling *spelling)
+{
+    struct host *host = resolver->machine->host;
+    pmu_list all = host ? host_pmus(host) : (pmu_list){0};
+    struct text family = {0};
+    const char *name = NULL;
+    VECTOR_EACH (item, &all) {
+        const struct pmu *pmu = *item;
+        const char *listed =
+            pmu->kind == PMU_CORE ? NULL : pmu_event_name(host, pmu, spelling->head);
+        if (!listed)
+            continue;
+        if (name && !text_same_name(family, pmu_family(text_of(pmu->name))))
+            return FAIL(resolver->error, EINVAL, "several PMUs have it; write %s or %s/%s/", name,
+                        pmu->name, listed);
+        family = pmu_family(text_of(pmu->name));
+        name = arena_format(resolver->arena, "%.*s/%s/", TEXT_ARGUMENT(family), listed);
+        if (add_part(resolver, pmu, name, text_of(listed), &spelling->modifiers))
+            return -1;
+    }
+    return name ? 0 : NOT_FOUND;
+}

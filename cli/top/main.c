@@ -19,9 +19,9 @@ static void parse(struct top *top, struct top_options *options, int argc, char *
                   string_list *words)
 {
     const struct option_row rows[] = {
-        {'M', "metrics", "LIST", "start with this group, or these metrics",
+        {'M', "metrics", "METRICS", "start with this group, or these metrics",
          .strings = &options->request.metrics},
-        {'e', "event", "LIST", "start with these events", .strings = &options->request.events},
+        {'e', "event", "EVENTS", "start with these events", .strings = &options->request.events},
         {'C', "cpu", "CPUS", "watch only these CPUs", .ids = &top->subject.cpus},
         {'I', "interval", "MS", "refresh this often (1000)", .integer = &options->milliseconds,
          .minimum = 10},

@@ -23,7 +23,7 @@ typedef VECTOR(struct group) group_list;
 struct subject {
     struct machine *machine;
     const char *backend;
-    id_list cpus; /* of -C; empty for all */
+    id_list cpus;                /* of -C; empty for all */
     uint64_t began_at, interval; /* nanoseconds */
 };
 

@@ -22,9 +22,11 @@ int top_switch_group(struct top *top, size_t group, tally_error *error)
     int status = session_open(&top->session, &top->subject, &top->groups.items[group], error);
     top->loop.measurement = top->session.measurement;
 
-    uint64_t first = top->interactive && FIRST_LOOK < top->subject.interval ? FIRST_LOOK : top->subject.interval;
+    uint64_t first =
+        top->interactive && FIRST_LOOK < top->subject.interval ? FIRST_LOOK : top->subject.interval;
     timerfd_settime(top->timer, 0,
-                    &(struct itimerspec){timespec_of(top->subject.interval), timespec_of(first)}, NULL);
+                    &(struct itimerspec){timespec_of(top->subject.interval), timespec_of(first)},
+                    NULL);
     return status;
 }
 

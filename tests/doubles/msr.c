@@ -1,6 +1,7 @@
 /*
- * A model of counter registers behind $TALLY_MSR_ROOT/dev/cpu/N/msr, written from the vendors' rules
- * and not from the catalog. The file is text: "KIND WIDTH", then "ADDRESS VALUE" for each register.
+ * A model of counter registers behind $TALLY_MSR_ROOT/dev/cpu/N/msr, written from the vendors'
+ * rules and not from the catalog. The file is text: "KIND WIDTH", then "ADDRESS VALUE" for each
+ * register.
  *
  * Writing N to 0xe0000000 + CODE makes N events happen in user mode, and 0xe1000000 in kernel mode.
  * Files beside the device inject faults: offline, locked, deaf (writes vanish), refuse-ADDRESS.
@@ -116,7 +117,8 @@ static void count_fixed(struct model *model, uint64_t code, bool kernel, uint64_
     static const uint64_t codes[] = {0xc0, 0x3c, 0x300};
     const uint64_t *control = find(model, 0x38d);
     for (unsigned n = 0; control && n < 3; n++)
-        if (code == codes[n] && *control >> (4 * n + !kernel) & 1 && globally_enabled(model, 32 + n))
+        if (code == codes[n] && *control >> (4 * n + !kernel) & 1 &&
+            globally_enabled(model, 32 + n))
             add(model, 0x309 + n, events);
 }
 

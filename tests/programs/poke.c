@@ -1,4 +1,5 @@
-/* poke CPU ADDRESS VALUE...: writes to the register model of tests/doubles/msr.c, and only to it. */
+/* poke CPU ADDRESS VALUE...: writes to the register model of tests/doubles/msr.c, and only to it.
+ */
 #include <err.h>
 #include <fcntl.h>
 #include <limits.h>

@@ -181,6 +181,9 @@ void result_evaluate(struct result *result)
     result_evaluate_row(result, result_row(result, (struct result_key){0}));
     VECTOR_EACH (row, &result->rows)
         result_evaluate_row(result, *row);
-    VECTOR_EACH (row, &result->timeline)
+    VECTOR_EACH (row, &result->timeline) {
         result_evaluate_row(result, *row);
+        VECTOR_EACH (part, &(*row)->parts)
+            result_evaluate_row(result, *part);
+    }
 }

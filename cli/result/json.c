@@ -203,6 +203,15 @@ static size_t holder_of(const struct result *result, const struct result_key *ke
                : NO_INDEX;
 }
 
+static json_t *interval_to_json(const struct result *result, const struct result_row *total,
+                                const row_list *parts, bool described)
+{
+    json_t *interval = row_to_json(result, total, described);
+    VECTOR_EACH (part, parts)
+        append_to(interval, array_name(&(*part)->key, BY_TIME), row_to_json(result, *part, false));
+    return interval;
+}
+
 static void add_rows(const struct result *result, json_t *document)
 {
     struct arena arena = {0};
@@ -222,16 +231,15 @@ static void add_rows(const struct result *result, json_t *document)
 
     row_list intervals = result_intervals(result);
     VECTOR_EACH (row, &intervals)
-        append_to(document, row_array_names[BY_TIME], row_to_json(result, *row, false));
+        append_to(document, row_array_names[BY_TIME],
+                  interval_to_json(result, *row, &(*row)->parts, false));
 }
 
 json_t *result_interval_to_json(const struct result *result, const row_list *rows)
 {
     /* Each line describes its events, so that it can be read before the totals arrive. */
-    json_t *interval = row_to_json(result, rows->items[0], true);
-    for (size_t i = 1; i < rows->count; i++)
-        append_to(interval, array_name(&rows->items[i]->key, BY_TIME),
-                  row_to_json(result, rows->items[i], false));
+    const row_list parts = {.items = rows->items + 1, .count = rows->count - 1};
+    json_t *interval = interval_to_json(result, rows->items[0], &parts, true);
     json_t *line = json_pack("{si}", "format", RESULT_FORMAT);
     json_object_update_new(line, interval);
     return line;

@@ -5,7 +5,9 @@
 
 /* Enough points for any chart. */
 enum {
-    TIMELINE_LIMIT = 1024
+    TIMELINE_LIMIT = 1024,
+    SHORTEST_TIMELINE = 32,
+    HEAT_MAP_CELLS = 8192
 };
 
 /* Its address tells a count that nothing was added to from one that is known to be missing. */
@@ -151,6 +153,8 @@ void result_clear_row(const struct result *result, struct result_row *row)
     blank_counts(row->counts, 0, result->events.count);
     if (row->spread)
         memset(row->spread, 0, result->events.count * sizeof *row->spread);
+    VECTOR_EACH (part, &row->parts)
+        result_clear_row(result, *part);
 }
 
 static void extend_interval(struct result *result, struct result_row *sum,
@@ -159,13 +163,26 @@ static void extend_interval(struct result *result, struct result_row *sum,
     sum->key = next->key;
     sum->seconds += next->seconds;
     result_add_row(result, sum, next);
+    for (size_t i = 0; i < next->parts.count; i++) {
+        if (i == sum->parts.count)
+            VECTOR_PUSH(result->arena, &sum->parts, result_loose_row(result, next->key));
+        extend_interval(result, sum->parts.items[i], next->parts.items[i]);
+    }
+}
+
+static size_t timeline_limit(size_t part_count)
+{
+    size_t limit = TIMELINE_LIMIT;
+    while (limit > SHORTEST_TIMELINE && limit * part_count > HEAT_MAP_CELLS)
+        limit /= 2;
+    return limit;
 }
 
 /* Merges neighbours, and leaves the rows that this frees in the second half, for reuse. */
 static void halve_timeline(struct result *result)
 {
     struct result_row **rows = result->timeline.items;
-    for (size_t i = 0; i < TIMELINE_LIMIT / 2; i++) {
+    for (size_t i = 0; i < result->timeline.count / 2; i++) {
         struct result_row *merged = rows[2 * i];
         extend_interval(result, merged, rows[2 * i + 1]);
         result_clear_row(result, rows[2 * i + 1]);
@@ -180,7 +197,7 @@ void result_add_interval(struct result *result, const struct result_row *row)
     result_row(result, (struct result_key){0});
     if (!result->interval_count)
         result->intervals_per_row = 1;
-    if (result->interval_count == TIMELINE_LIMIT * result->intervals_per_row)
+    if (result->interval_count == timeline_limit(row->parts.count) * result->intervals_per_row)
         halve_timeline(result);
     size_t place = result->interval_count++ / result->intervals_per_row;
     if (place == result->timeline.count)

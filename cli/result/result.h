@@ -63,6 +63,8 @@ static inline bool key_has(const struct result_key *key, enum dimension dimensio
     return key->dimensions >> dimension & 1;
 }
 
+typedef VECTOR(struct result_row *) row_list;
+
 struct result_row {
     struct result_key key;
     double seconds;       /* the elapsed time that it covers; 0 if unknown */
@@ -71,9 +73,8 @@ struct result_row {
     /* NULL, or one for each event: how the count varied over runs, ranks or a region's calls. */
     struct statistics *spread;
     struct metric_outcome *metrics; /* one for each metric, after result_evaluate */
+    row_list parts;                 /* of an interval on a page: its CPUs, for the heat map */
 };
-
-typedef VECTOR(struct result_row *) row_list;
 
 /* Set `arena` and zero the rest. */
 struct result {
@@ -147,7 +148,7 @@ struct statistics *result_spread(struct result *result, struct result_row *row);
 void result_add_row(struct result *result, struct result_row *sum, const struct result_row *row);
 /* Makes every count "not counted" again. */
 void result_clear_row(const struct result *result, struct result_row *row);
-/* Copies the total of an interval to the timeline. */
+/* Copies the total of an interval to the timeline, with its parts, which never change in number. */
 void result_add_interval(struct result *result, const struct result_row *row);
 /* The rows of the timeline that are in use. */
 row_list result_intervals(const struct result *result);

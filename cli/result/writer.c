@@ -17,7 +17,9 @@ int result_write_interval(struct result_writer *writer, struct result *result, c
 {
     struct output *output = writer->output;
     if (output->format == FORMAT_HTML) {
-        result_add_interval(result, rows->items[0]);
+        struct result_row total = *rows->items[0];
+        total.parts = (row_list){.items = rows->items + 1, .count = rows->count - 1};
+        result_add_interval(result, &total);
         return 0;
     }
     VECTOR_EACH (row, rows)

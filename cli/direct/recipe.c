@@ -63,7 +63,7 @@ int recipes_make(recipe_list *recipes, string_list *left_out, struct arena *aren
         size_t culprit = NO_INDEX;
         if (!slice->core)
             continue;
-        if (layout_read(&layout, slice->core, machine->host, error) ||
+        if (msr_layout_read(&layout, slice->core, machine->host, error) ||
             settings_of_slice(&recipe.settings, arena, &layout, selection, slice, 0, &culprit,
                               error))
             return -1;

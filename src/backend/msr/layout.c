@@ -123,8 +123,8 @@ static int read_role(struct register_layout *layout, enum register_role role, st
     return role == ROLE_FIXED_CONTROL ? read_copies(layout, &record, error) : 0;
 }
 
-int layout_read(struct register_layout *layout, const struct core_type *core, struct host *host,
-                tally_error *error)
+int msr_layout_read(struct register_layout *layout, const struct core_type *core, struct host *host,
+                    tally_error *error)
 {
     *layout = (struct register_layout){.core = core};
     for (int role = 0; role < ROLE_LIMIT; role++)

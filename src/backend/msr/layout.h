@@ -50,8 +50,8 @@ struct register_id {
 };
 
 /* With a host, CPUID decides which registers exist. */
-int layout_read(struct register_layout *layout, const struct core_type *core, struct host *host,
-                tally_error *error);
+int msr_layout_read(struct register_layout *layout, const struct core_type *core, struct host *host,
+                    tally_error *error);
 
 struct register_id layout_register(const struct register_layout *layout, enum register_role role,
                                    unsigned counter);

@@ -1,0 +1,202 @@
+#include "commands/commands.h"
+#include "options/options.h"
+#include "program/program.h"
+#include "result/prometheus.h"
+#include "run/measure.h"
+#include "run/rank.h"
+#include "sim/sim.h"
+
+#include <unistd.h>
+
+enum {
+    MOST_RUNS = 1000000
+};
+
+struct stat_options {
+    struct measure_request request;
+    struct output_options output;
+    const char *geometry, *prometheus;
+    bool user_only, kernel_only, regions, simulate;
+};
+
+static void parse(struct stat_options *options, struct arena *arena, int argc, char **argv)
+{
+    struct measure_request *request = &options->request;
+    struct scope *scope = &request->scope;
+    const struct option_row rows[] = {
+        {'e', "event", "EVENTS", "count these events; 'tally list' shows them",
+         .strings = &request->events},
+        {'M', "metrics", "METRICS", "compute these metrics, groups or NAME=FORMULA definitions",
+         .strings = &request->metrics},
+        {'p', "pid", "PIDS", "count running processes, with their threads and new children",
+         .ids = &scope->processes},
+        {'t', "tid", "TIDS", "count running threads", .ids = &scope->threads},
+        {'a', "all-cpus", NULL, "count everything on every CPU", .flag = &scope->all_cpus},
+        {'C', "cpu", "CPUS", "count everything on these CPUs, as in 0-3,8", .ids = &scope->cpus},
+        {'G', "cgroup", "CGROUPS", "count the tasks of these cgroups", .strings = &scope->cgroups},
+        {'A', "no-aggr", NULL, "add a row for each CPU", .flag = &request->breakdown.by_cpu},
+        {0, "per-core", NULL, "add a row for each core", .flag = &request->breakdown.by_core},
+        {0, "per-socket", NULL, "add a row for each socket", .flag = &request->breakdown.by_socket},
+        {'I', "interval-print", "MS", "also write the counts of every MS milliseconds",
+         .integer = &request->interval_milliseconds, .minimum = 1},
+        {'r', "repeat", "N", "run the command N times, and give the mean and the spread",
+         .integer = &request->runs, .minimum = 1, .maximum = MOST_RUNS},
+        {'D', "delay", "MS", "start counting after MS milliseconds",
+         .integer = &request->delay_milliseconds},
+        {0, "pin", "CPUS", "run the command on these CPUs only", .ids = &request->launch.pin},
+        {0, "all-user", NULL, "count in user mode only, as :u does", .flag = &options->user_only},
+        {0, "all-kernel", NULL, "count in the kernel only, as :k does",
+         .flag = &options->kernel_only},
+        {0, "regions", NULL, "count the command's TALLY_BEGIN and TALLY_END regions",
+         .flag = &options->regions},
+        {0, "exact", NULL, "never estimate: run the command once for each time slice",
+         .flag = &request->exact},
+        {0, "strict", NULL, "do not run if anything asked for cannot be counted",
+         .flag = &request->strict},
+        {0, "backend", "NAME", "perf, or msr to program the registers directly",
+         .string = &request->backend},
+        SIM_OPTIONS(&options->simulate, &options->geometry),
+        OUTPUT_OPTIONS(&options->output),
+        {0, "prometheus", "FILE", "keep FILE up to date for node_exporter's textfile collector",
+         .string = &options->prometheus},
+        {0}};
+    const struct command_line line = {
+        .usage = "stat [OPTION]... [-- COMMAND...]",
+        .summary = "Count events for a command with all its threads and children, or for running "
+                   "tasks, CPUs or cgroups. Those are counted until the command ends, or else "
+                   "until Ctrl-C. The result goes to standard error.",
+        .examples = "tally stat -- gzip -9 big.file\n"
+                    "tally stat -M topdown -- ./app\n"
+                    "tally stat -e instructions:u,page-faults -r 10 -o result.json -- ./app\n"
+                    "tally stat -a -A -I 1000 -e cycles\n"
+                    "mpirun -n 4 tally stat -o run.%r.json -- ./app",
+        .options = rows,
+        .runs_command = true};
+    request->launch.command = options_parse(&line, arena, argc, argv);
+    options->simulate |= options->geometry != NULL;
+    if (options->user_only != options->kernel_only)
+        request->privilege = options->user_only ? PRIVILEGE_USER : PRIVILEGE_KERNEL;
+}
+
+static bool has_scope(const struct scope *scope)
+{
+    return scope_has_tasks(scope) || scope->all_cpus || scope->cpus.count || scope->cgroups.count;
+}
+
+/* The first option given that needs counters from outside the command, or NULL. */
+static const char *outside_option(const struct measure_request *request)
+{
+    const struct breakdown *breakdown = &request->breakdown;
+    if (has_scope(&request->scope))
+        return "-p, -t, -a, -C or -G";
+    if (breakdown->by_cpu || breakdown->by_core || breakdown->by_socket)
+        return "-A, --per-core or --per-socket";
+    if (request->interval_milliseconds || request->delay_milliseconds)
+        return "-I or -D";
+    return request->backend ? "--backend" : NULL;
+}
+
+static int check(const struct stat_options *options, tally_error *error)
+{
+    const struct measure_request *request = &options->request;
+    const char *outside = outside_option(request);
+    if ((options->simulate || options->regions) && outside)
+        return FAIL(error, EINVAL, "%s counts inside a command, so it does not go with %s",
+                    options->simulate ? "--sim" : "--regions", outside);
+    if (options->simulate && request->privilege == PRIVILEGE_KERNEL)
+        return FAIL(error, EINVAL, "--sim sees only user mode; leave out --all-kernel");
+    if (options->prometheus && (options->simulate || options->regions || request->runs > 1))
+        return FAIL(error, EINVAL, "--prometheus does not go with --sim, --regions or -r");
+    if (request->launch.command.count)
+        return 0;
+    if (!has_scope(&request->scope))
+        return FAIL(error, EINVAL,
+                    "say what to count: a command, as in 'tally stat -- gzip big.file', or one of "
+                    "-p, -t, -a, -C and -G");
+    if (request->runs > 1 || request->launch.pin.count)
+        return FAIL(error, EINVAL, "-r and --pin need a command");
+    return 0;
+}
+
+static int count(const struct stat_options *options, struct result *result, tally_error *error)
+{
+    const struct measure_request *request = &options->request;
+    if (options->simulate)
+        return sim_measure(&(struct sim_request){.launch = request->launch,
+                                                 .events = request->events,
+                                                 .metrics = request->metrics,
+                                                 .geometry = options->geometry,
+                                                 .runs = request->runs,
+                                                 .regions = options->regions,
+                                                 .strict = request->strict},
+                           result, error);
+    if (options->regions)
+        return result->exit_status = EXIT_TALLY, FAIL(error, ENOTSUP, "--regions needs --sim");
+    return measure(request, result, error);
+}
+
+/* Where the counts go. */
+struct destinations {
+    struct output output;
+    struct result_writer writer;
+    struct prometheus prometheus;
+    bool writes_intervals;
+};
+
+static int open_destinations(struct destinations *to, const struct stat_options *options,
+                             const struct rank *rank, struct arena *arena, tally_error *error)
+{
+    struct output_options output = options->output;
+    output.path = rank_own_path(rank, arena, output.path);
+    /* An exporter runs for months, and would fill its log with intervals that nobody asked for. */
+    bool chose_output = output.path || output.json || output.csv || output.separator;
+    to->writes_intervals =
+        options->request.interval_milliseconds && (!options->prometheus || chose_output);
+    to->writer.output = &to->output;
+    if (options->prometheus &&
+        prometheus_open(&to->prometheus, rank_own_path(rank, arena, options->prometheus), error))
+        return -1;
+    return output_open(&to->output, arena, &output, STDERR_FILENO, to->writes_intervals, error);
+}
+
+static int take_interval(void *context, struct result *result, const row_list *rows,
+                         tally_error *error)
+{
+    struct destinations *to = context;
+    if (to->prometheus.path && prometheus_add(&to->prometheus, result, rows, error))
+        return -1;
+    return to->writes_intervals ? result_write_interval(&to->writer, result, rows, error) : 0;
+}
+
+static int write_result(struct destinations *to, const struct stat_options *options,
+                        struct result *result, tally_error *error)
+{
+    if (result_write(&to->writer, result, error) || output_close(&to->output, error))
+        return -1;
+    if (to->prometheus.path && !options->request.interval_milliseconds)
+        return prometheus_add_run(&to->prometheus, result, error);
+    return 0;
+}
+
+int stat_command(struct arena *arena, int argc, char **argv)
+{
+    struct destinations destinations = {0};
+    struct rank rank = rank_detect();
+    struct stat_options options = {.request = {.take_interval = take_interval,
+                                               .context = &destinations,
+                                               .leave_shared = rank.shares_node}};
+    parse(&options, arena, argc, argv);
+    tally_error error;
+    if (check(&options, &error) || open_destinations(&destinations, &options, &rank, arena, &error))
+        return program_fail(&error);
+    struct result result = {.arena = arena};
+    rank_label(&rank, &result);
+    if (count(&options, &result, &error)) {
+        output_abandon(&destinations.output);
+        program_fail(&error);
+        return result.exit_status;
+    }
+    if (write_result(&destinations, &options, &result, &error))
+        return program_fail(&error);
+    return result.exit_status;
+}

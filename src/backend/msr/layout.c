@@ -2,6 +2,10 @@
 
 #include <stdio.h>
 
+enum {
+    NARROWEST_COUNTER = 32
+};
+
 static const char *const role_names[ROLE_LIMIT] = {
     [ROLE_SELECTOR] = "selector",
     [ROLE_COUNT] = "count",
@@ -141,6 +145,9 @@ int msr_layout_read(struct register_layout *layout, const struct core_type *core
         return FAIL(error, ENOTSUP,
                     "CPUID reports no performance counters; in a virtual machine, turn on the "
                     "virtual PMU");
+    if (core->counters.width < NARROWEST_COUNTER)
+        return FAIL(error, ENOTSUP, "the `counters` record of '%s' needs a width of %d or more",
+                    catalog_cpu_name(core->cpu), NARROWEST_COUNTER);
     layout->general = (core->counters.general | core->counters.general_smt_off) &
                       low_bits(banks[ROLE_SELECTOR].limit);
     if (banks[ROLE_FIXED_CONTROL].present && banks[ROLE_FIXED_COUNT].present)

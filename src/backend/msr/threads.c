@@ -28,7 +28,8 @@ static int read_layouts(struct thread_set *set, tally_error *error)
         return FAIL_NO_MEMORY(error);
     VECTOR_EACH (core, cores) {
         struct register_layout *layout = &set->layouts.items[set->layouts.count++];
-        if (msr_layout_read(layout, core, set->machine->host, error) || check_addresses(layout, error))
+        if (msr_layout_read(layout, core, set->machine->host, error) ||
+            check_addresses(layout, error))
             return -1;
     }
     return 0;

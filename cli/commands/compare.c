@@ -1,0 +1,145 @@
+#include "commands/commands.h"
+#include "compare/show.h"
+#include "compare/sources.h"
+#include "options/options.h"
+#include "program/program.h"
+#include "run/signals.h"
+#include "sim/sim.h"
+
+#include <unistd.h>
+
+enum {
+    EXIT_GATE_FAILED = 1
+};
+
+struct compare_options {
+    struct rounds_request request;
+    struct output_options output;
+    string_list gates, words;
+};
+
+static void parse_options(struct compare_options *options, struct arena *arena, int argc,
+                          char **argv)
+{
+    struct rounds_request *request = &options->request;
+    *request =
+        (struct rounds_request){.warm_up_rounds = 1, .precision = 1, .rule.budget_seconds = 10};
+    const struct option_row rows[] = {
+        {0, "fail-over", "NAME=PERCENT", "exit 1 if that figure is worse by more than PERCENT",
+         .strings = &options->gates},
+        {'e', "event", "EVENTS", "count these events", .strings = &request->events},
+        {'M', "metrics", "METRICS", "compute these metrics or groups",
+         .strings = &request->metrics},
+        SIM_OPTIONS(&request->simulate, &request->geometry),
+        {'r', "repeat", "N", "run each command just N times",
+         .integer = &request->rule.fixed_rounds, .minimum = 1},
+        {0, "warmup", "N", "first run each command N times unmeasured (1)",
+         .integer = &request->warm_up_rounds},
+        {0, "budget", "SECONDS", "stop after this long, however wide the intervals (10)",
+         .number = &request->rule.budget_seconds},
+        {0, "precision", "PERCENT", "without a gate, run until the margin is this small (1)",
+         .number = &request->precision},
+        {0, "pin", "CPUS", "run the commands on these CPUs", .ids = &request->pin},
+        OUTPUT_OPTIONS(&options->output),
+        {0}};
+    const struct command_line line = {
+        .usage = "compare [OPTION]... BASELINE CANDIDATE...",
+        .summary =
+            "Compare commands, each in quotes, or saved results with the first of them. "
+            "Commands run in turns, and a change is marked only when it is real. The exit "
+            "status is 1 if a gate fails, and 125 if a command fails or a gate is undecided.",
+        .examples = "tally compare 'gzip -1 -c big.file' 'gzip -9 -c big.file'\n"
+                    "tally compare --sim --fail-over instructions=2 baseline.json './app input'\n"
+                    "tally compare -o change.md before.json after.json\n",
+        .options = rows};
+    options->words = options_parse(&line, arena, argc, argv);
+    request->simulate |= request->geometry != NULL;
+}
+
+static int prepare(struct comparison *comparison, const struct compare_options *options,
+                   tally_error *error)
+{
+    if (options->words.count < 2 || options->words.count > MOST_SIDES)
+        return FAIL(error, EINVAL,
+                    "compare takes 2 to %d commands or result files; put each command in quotes, "
+                    "as in tally compare './old input' './new input'",
+                    MOST_SIDES);
+    VECTOR_EACH (gate, &options->gates)
+        if (comparison_add_gates(comparison, *gate, error))
+            return -1;
+    return sources_open(comparison, &options->words, error);
+}
+
+static int run_commands(struct comparison *comparison, struct rounds_request *request,
+                        tally_error *error)
+{
+    bool has_commands = false;
+    VECTOR_EACH (side, &comparison->sides)
+        has_commands |= side->command.count > 0;
+    if (!has_commands && (request->events.count || request->metrics.count))
+        return FAIL(error, EINVAL,
+                    "-e and -M apply to commands; to add metrics to a saved result, "
+                    "use tally report -M METRICS -o NEW.json FILE");
+    if (!has_commands)
+        return comparison_check(comparison, error);
+    request->machine = request->simulate ? sim_open_machine(error) : machine_open(NULL, error);
+    bool failed = !request->machine || sources_complete_request(comparison, request, error) ||
+                  comparison_check(comparison, error) || rounds_run(comparison, request, error);
+    machine_close(request->machine);
+    return failed ? -1 : 0;
+}
+
+/* What must not be missed when the answer goes to a file or a program. */
+static void say_trouble(const struct comparison *comparison)
+{
+    string_list notes = comparison_notes(comparison);
+    VECTOR_EACH (note, &notes)
+        program_say("%s", *note);
+    CANDIDATES_EACH(candidate, comparison)
+    {
+        VECTOR_EACH (gate, &comparison->gates)
+            if (comparison_rule(comparison, candidate, gate).verdict != VERDICT_PASSED)
+                program_say("%s", show_ruling(comparison, candidate, gate));
+    }
+}
+
+static int show(const struct comparison *comparison, struct output *output, tally_error *error)
+{
+    if (output->format == FORMAT_JSON)
+        show_json(comparison, output);
+    else if (output->format == FORMAT_CSV)
+        show_csv(comparison, output);
+    else
+        show_for_people(comparison, output);
+    if (output->path || output->format != FORMAT_TEXT)
+        say_trouble(comparison);
+    return output_close(output, error);
+}
+
+int compare_command(struct arena *arena, int argc, char **argv)
+{
+    struct compare_options options = {0};
+    parse_options(&options, arena, argc, argv);
+    struct comparison comparison = {.arena = arena};
+    struct output output;
+    tally_error error;
+    if (prepare(&comparison, &options, &error) ||
+        output_open(&output, arena, &options.output, STDOUT_FILENO, false, &error))
+        return program_fail(&error);
+    if (run_commands(&comparison, &options.request, &error)) {
+        output_abandon(&output);
+        return program_fail(&error);
+    }
+    if (signals_interruption() && !sources_all_measured(&comparison)) {
+        output_abandon(&output);
+        return EXIT_SIGNAL_BASE + signals_interruption();
+    }
+    if (show(&comparison, &output, &error))
+        return program_fail(&error);
+    if (signals_interruption())
+        return EXIT_SIGNAL_BASE + signals_interruption();
+    enum verdict verdict = comparison_verdict(&comparison);
+    return verdict == VERDICT_FAILED      ? EXIT_GATE_FAILED
+           : verdict == VERDICT_UNDECIDED ? EXIT_TALLY
+                                          : 0;
+}

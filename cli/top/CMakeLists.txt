@@ -8,7 +8,7 @@ elseif(NOT NCURSES_LIBRARY)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_executable(tally-top EXCLUDE_FROM_ALL ${sources})
+add_executable(tally-top ${sources})
 tally_source_target(tally-top)
 target_link_libraries(tally-top PRIVATE
   tally_cli ${NCURSES_LIBRARY} $<$<BOOL:${TINFO_LIBRARY}>:${TINFO_LIBRARY}>)

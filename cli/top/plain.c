@@ -37,7 +37,7 @@ static void say_notes(struct top *top, struct plain *plain)
 static void add_column(struct table *table, const char *title, size_t width)
 {
     table_column(table, title, ALIGN_RIGHT);
-    VECTOR_LAST(&table->columns)->width = width;
+    VECTOR_LAST(&table->columns)->width = width > strlen(title) ? width : strlen(title);
 }
 
 static void add_columns(struct top *top, struct plain *plain, struct table *table)

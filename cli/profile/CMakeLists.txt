@@ -21,7 +21,7 @@ if(TALLY_GUEST)
   target_link_libraries(tally_profile PUBLIC ${LZMA_LIBRARY} ${BZ2_LIBRARY})
 endif()
 
-add_executable(tally-profile EXCLUDE_FROM_ALL main.c)
+add_executable(tally-profile main.c)
 tally_source_target(tally-profile)
 target_link_libraries(tally-profile PRIVATE tally_profile)
 set_target_properties(tally-profile PROPERTIES

@@ -1,0 +1,128 @@
+#include "commands/commands.h"
+#include "options/options.h"
+#include "program/program.h"
+#include "report/load.h"
+#include "report/merge.h"
+#include "report/recompute.h"
+#include "result/writer.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+struct report_options {
+    string_list files, metrics, constants;
+    const char *cpu;
+    struct output_options output;
+};
+
+static void parse(struct report_options *options, struct arena *arena, int argc, char **argv)
+{
+    const struct option_row rows[] = {
+        {'M', "metrics", "METRICS", "compute these metrics, groups or NAME=FORMULA definitions",
+         .strings = &options->metrics},
+        {0, "cpu", "NAME", "the CPU that made the counts; 'tally list --cpus' names them",
+         .string = &options->cpu},
+        {0, "set", "NAME=NUMBER", "give a constant of the formulas, such as SMT_on=0",
+         .strings = &options->constants},
+        OUTPUT_OPTIONS(&options->output),
+        {0}};
+    const struct command_line line = {
+        .usage = "report [OPTION]... FILE...",
+        .summary = "Compute metrics from saved counts: Tally's JSON, CSV and region files, the "
+                   "output of perf stat in any form, or a table of events and counts. The files "
+                   "of a job's ranks are added up; other files are taken as runs. - is standard "
+                   "input.",
+        .examples = "tally report result.json -o result.html\n"
+                    "tally report --cpu zen4 -M topdown perf-stat.txt\n"
+                    "tally report -M 'per_miss=cycles / cache\\-misses' counts.csv\n"
+                    "tally report run.*.json",
+        .options = rows};
+    options->files = options_parse(&line, arena, argc, argv);
+    if (!options->files.count && !isatty(STDIN_FILENO))
+        VECTOR_PUSH(arena, &options->files, "-");
+}
+
+/* The user's come first, and so override the file's. */
+static int set_constants(struct result *result, const string_list *settings, tally_error *error)
+{
+    constant_list constants = {0};
+    VECTOR_EACH (setting, settings) {
+        struct text rest = text_of(*setting);
+        struct text name;
+        double value = 0;
+        text_take_prefix(&rest, "#");
+        text_split(&rest, '=', &name);
+        if (!rest.start || !text_to_double(text_trim(rest), &value))
+            return FAIL(error, EINVAL, "--set needs NAME=NUMBER, not '%s'", *setting);
+        VECTOR_PUSH(result->arena, &constants,
+                    (struct metric_constant){arena_copy(result->arena, name.start, name.length), value});
+        result->metrics_are_stale = true;
+    }
+    VECTOR_EACH (stored, &result->constants) {
+        bool overridden = false;
+        VECTOR_EACH (constant, &constants)
+            overridden |= text_is(text_of(constant->name), stored->name);
+        if (!overridden)
+            VECTOR_PUSH(result->arena, &constants, *stored);
+    }
+    result->constants = constants;
+    return 0;
+}
+
+/* Never the host's: the counts may come from anywhere. */
+static struct machine *open_machine(struct result *result, const char *chosen, tally_error *error)
+{
+    const char *name = chosen ? chosen : result->cpu;
+    struct machine *machine = name ? machine_open(name, error) : NULL;
+    if (machine && chosen)
+        result->cpu = machine_name(machine);
+    if (machine || chosen)
+        return machine;
+    if (name)
+        result_note(result, "The catalog here lacks %s, so its own metrics cannot be computed.", name);
+    return machine_open("generic", error);
+}
+
+static int report(struct result *result, const struct report_options *options,
+                  struct output *output, tally_error *error)
+{
+    if (options->files.count > 1 ? result_merge(result, &options->files, error)
+                                 : result_load(result, *options->files.items, error))
+        return -1;
+    if (result->intervals_per_row > 1)
+        result_note(result, "Each row by time sums %" PRIu64 " of the file's %" PRIu64 " intervals.",
+                    result->intervals_per_row, result->interval_count);
+    struct machine *machine = set_constants(result, &options->constants, error)
+                                  ? NULL
+                                  : open_machine(result, options->cpu, error);
+    if (!machine)
+        return -1;
+    struct result_writer writer = {.output = output};
+    int status = result_recompute(result, machine, &options->metrics, error);
+    if (status && !result->cpu)
+        error_prefix(error, "the file names no CPU, which you can give with --cpu NAME: ");
+    if (!status)
+        status = result_write(&writer, result, error);
+    machine_close(machine);
+    return status;
+}
+
+int report_command(struct arena *arena, int argc, char **argv)
+{
+    struct report_options options = {0};
+    parse(&options, arena, argc, argv);
+    tally_error error;
+    if (!options.files.count) {
+        program_say("name a file of counts; 'tally report --help' says which kinds");
+        return EXIT_TALLY;
+    }
+    struct output output;
+    if (output_open(&output, arena, &options.output, STDOUT_FILENO, false, &error))
+        return program_fail(&error);
+    struct result result = {.arena = arena};
+    int failed = report(&result, &options, &output, &error);
+    json_decref(result.profile);
+    if (failed)
+        output_abandon(&output);
+    return failed || output_close(&output, &error) ? program_fail(&error) : 0;
+}

@@ -54,8 +54,9 @@ static int set_constants(struct result *result, const string_list *settings, tal
         text_split(&rest, '=', &name);
         if (!rest.start || !text_to_double(text_trim(rest), &value))
             return FAIL(error, EINVAL, "--set needs NAME=NUMBER, not '%s'", *setting);
-        VECTOR_PUSH(result->arena, &constants,
-                    (struct metric_constant){arena_copy(result->arena, name.start, name.length), value});
+        VECTOR_PUSH(
+            result->arena, &constants,
+            (struct metric_constant){arena_copy(result->arena, name.start, name.length), value});
         result->metrics_are_stale = true;
     }
     VECTOR_EACH (stored, &result->constants) {
@@ -79,7 +80,8 @@ static struct machine *open_machine(struct result *result, const char *chosen, t
     if (machine || chosen)
         return machine;
     if (name)
-        result_note(result, "The catalog here lacks %s, so its own metrics cannot be computed.", name);
+        result_note(result, "The catalog here lacks %s, so its own metrics cannot be computed.",
+                    name);
     return machine_open("generic", error);
 }
 
@@ -90,7 +92,8 @@ static int report(struct result *result, const struct report_options *options,
                                  : result_load(result, *options->files.items, error))
         return -1;
     if (result->intervals_per_row > 1)
-        result_note(result, "Each row by time sums %" PRIu64 " of the file's %" PRIu64 " intervals.",
+        result_note(result,
+                    "Each row by time sums %" PRIu64 " of the file's %" PRIu64 " intervals.",
                     result->intervals_per_row, result->interval_count);
     struct machine *machine = set_constants(result, &options->constants, error)
                                   ? NULL

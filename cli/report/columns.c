@@ -41,9 +41,9 @@ static double size_of_unit(const char *unit)
     static const struct {
         const char *name;
         double size;
-    } units[] = {{"ns", 1},      {"us", 1e3},     {"ms", 1e6},     {"msec", 1e6}, {"s", 1e9},
-                 {"sec", 1e9},   {"seconds", 1e9}, {"B", 1},       {"Bytes", 1},  {"KiB", 0x1p10},
-                 {"MiB", 0x1p20}, {"GiB", 0x1p30}, {"MB", 1e6}};
+    } units[] = {{"ns", 1},       {"us", 1e3},      {"ms", 1e6}, {"msec", 1e6}, {"s", 1e9},
+                 {"sec", 1e9},    {"seconds", 1e9}, {"B", 1},    {"Bytes", 1},  {"KiB", 0x1p10},
+                 {"MiB", 0x1p20}, {"GiB", 0x1p30},  {"MB", 1e6}};
     for (size_t i = 0; i < COUNT_OF(units); i++)
         if (text_is(text_of(unit), units[i].name))
             return units[i].size;
@@ -173,8 +173,8 @@ static bool pmu_serves(struct text pmu, struct text wanted)
 {
     if (!pmu.length)
         return !is_core_type(wanted);
-    return pmu.length >= wanted.length && (!is_core_type(pmu) || !wanted.length ||
-                                           pmu.length == wanted.length) &&
+    return pmu.length >= wanted.length &&
+           (!is_core_type(pmu) || !wanted.length || pmu.length == wanted.length) &&
            text_same_name((struct text){pmu.start, wanted.length}, wanted);
 }
 
@@ -242,13 +242,13 @@ static size_t add_sum(struct columns *columns, const char *name, const index_lis
     VECTOR_EACH (term, terms)
         buffer_format(&resolved, "%s%s", resolved.length ? " + " : "",
                       result->events.items[*term].name);
-    size_t column = result_add_event(result, (struct result_event){
-                                                 .name = name,
-                                                 .unit = first->unit,
-                                                 .resolved = buffer_string(&resolved),
-                                                 .privilege = first->privilege,
-                                                 .sharing = first->sharing,
-                                                 .implied = true});
+    size_t column =
+        result_add_event(result, (struct result_event){.name = name,
+                                                       .unit = first->unit,
+                                                       .resolved = buffer_string(&resolved),
+                                                       .privilege = first->privilege,
+                                                       .sharing = first->sharing,
+                                                       .implied = true});
     row_list rows = all_rows(result);
     VECTOR_EACH (row, &rows) {
         struct value *sum = &(*row)->counts[column];
@@ -266,7 +266,8 @@ static size_t find_at_privilege(struct columns *columns, const char *name,
     struct arena *arena = columns->result->arena;
     index_list found = gather(columns, wanted->event, false, wanted);
     if (!found.count && event && event->parts.count)
-        found = gather(columns, code_of(arena, event->parts.items, event->parts.count), true, wanted);
+        found =
+            gather(columns, code_of(arena, event->parts.items, event->parts.count), true, wanted);
     if (found.count)
         return add_sum(columns, name, &found, is_core_type(columns->names.items[*found.items].pmu));
     bool one_term = true;

@@ -32,7 +32,8 @@ static void learn_decimal_mark(struct table_reader *reader, struct lines preview
             if (!reader->layout.events.count && i != reader->layout.column[ROLE_COUNT])
                 continue;
             enum lone_mark mark = figure_evidence(fields_at(&reader->fields, i));
-            conflict |= mark != MARK_UNKNOWN && reader->lone != MARK_UNKNOWN && mark != reader->lone;
+            conflict |=
+                mark != MARK_UNKNOWN && reader->lone != MARK_UNKNOWN && mark != reader->lone;
             if (mark != MARK_UNKNOWN)
                 reader->lone = mark;
         }
@@ -119,12 +120,12 @@ static int read_row(struct table_reader *reader, tally_error *error)
 {
     const struct table_layout *layout = &reader->layout;
     reader->started |= layout->header_line || table_row_fits(layout, &reader->fields);
-    struct reading reading = {.event = cell(reader, ROLE_EVENT),
-                              .unit = cell(reader, ROLE_UNIT),
-                              .percent_running = 100};
+    struct reading reading = {
+        .event = cell(reader, ROLE_EVENT), .unit = cell(reader, ROLE_UNIT), .percent_running = 100};
     struct text figure = cell(reader, ROLE_COUNT);
-    bool is_caption = !figure.length && !layout->events.count &&
-                      (!reading.event.length || memchr(reading.event.start, ' ', reading.event.length));
+    bool is_caption =
+        !figure.length && !layout->events.count &&
+        (!reading.event.length || memchr(reading.event.start, ' ', reading.event.length));
     if (!reader->started || is_caption)
         return 0;
     if (has_stray_number(reader))

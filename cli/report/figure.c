@@ -18,9 +18,9 @@ struct shape {
 
 size_t figure_group_gap(struct text text)
 {
-    /* No-break, narrow no-break and thin spaces, the typographic apostrophe, and Latin-1's space. */
-    static const char *const gaps[] = {" ",      "'",      "\u00a0", "\u202f",
-                                       "\u2009", "\u2019", "\xa0"};
+    /* No-break, narrow no-break and thin spaces, the typographic apostrophe, and Latin-1's space.
+     */
+    static const char *const gaps[] = {" ", "'", "\u00a0", "\u202f", "\u2009", "\u2019", "\xa0"};
     for (size_t i = 0; i < COUNT_OF(gaps); i++) {
         size_t length = strlen(gaps[i]);
         if (text.length > length && memcmp(text.start, gaps[i], length) == 0 &&

@@ -57,7 +57,8 @@ static size_t add_column(struct intake *intake, struct result_event event, doubl
     return column;
 }
 
-/* "data_read [uncore_imc_0]" is a part of data_read, and "cycles [cpu_atom]" is cpu_atom/cycles/. */
+/* "data_read [uncore_imc_0]" is a part of data_read, and "cycles [cpu_atom]" is cpu_atom/cycles/.
+ */
 static const char *column_name(struct arena *arena, struct text name, bool *is_part)
 {
     const char *bracket = memchr(name.start, '[', name.length);
@@ -83,7 +84,8 @@ static size_t name_of(struct intake *intake, const struct reading *reading)
     struct arena *arena = intake->result->arena;
     bool is_part = false;
     struct result_event event = {.name = column_name(arena, text, &is_part),
-                                 .unit = arena_copy(arena, reading->unit.start, reading->unit.length)};
+                                 .unit =
+                                     arena_copy(arena, reading->unit.start, reading->unit.length)};
     size_t column = is_part ? result_find_event(intake->result, event.name) : NO_INDEX;
     if (column == NO_INDEX)
         column = add_column(intake, event, reading->percent_running);
@@ -115,9 +117,9 @@ static struct intake_place *place_of(struct intake *intake, const struct reading
     struct intake_place *place = &intake->places.items[entry->index];
     if (place->key.dimensions && (!place->row || place->run != intake->run)) {
         place->run = intake->run;
-        place->row = result_row(intake->result, intake->run
-                                                    ? key_with(place->key, BY_RUN, intake->run + 1)
-                                                    : place->key);
+        place->row =
+            result_row(intake->result,
+                       intake->run ? key_with(place->key, BY_RUN, intake->run + 1) : place->key);
     }
     return place;
 }
@@ -308,7 +310,8 @@ static void settle_total(struct intake *intake, size_t column)
     }
     for (size_t i = 0; intake->run && i < result->rows.count && !value_known(total); i++) {
         const struct result_row *row = result->rows.items[i];
-        if (row->key.dimensions == key_of(BY_RUN, 0).dimensions && value_known(&row->counts[column]))
+        if (row->key.dimensions == key_of(BY_RUN, 0).dimensions &&
+            value_known(&row->counts[column]))
             *total = row->counts[column];
     }
     if (!value_known(total) && tally->absence.reason)

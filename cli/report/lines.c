@@ -37,9 +37,10 @@ static void read_more(struct lines *lines)
 int lines_open(struct lines *lines, struct arena *arena, const char *path, tally_error *error)
 {
     bool is_input = strcmp(path, "-") == 0;
-    *lines = (struct lines){.name = is_input ? "standard input" : path,
-                            .descriptor = is_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC),
-                            .window.arena = arena};
+    *lines =
+        (struct lines){.name = is_input ? "standard input" : path,
+                       .descriptor = is_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC),
+                       .window.arena = arena};
     if (lines->descriptor < 0)
         return FAIL(error, errno, "cannot open %s: %s", path, strerror(errno));
     while (lines->descriptor >= 0 && lines->rest.length < HEAD_SIZE)

@@ -64,8 +64,9 @@ static int read_foreign(struct intake *intake, struct lines *lines, tally_error 
     if (!is_table && is_perf_text(preview, false))
         return perf_text_read(intake, lines, error);
     intake->result->backend = FROM_TABLE;
-    return is_table || is_count_table(preview, arena, false) ? count_table_read(intake, lines, error)
-                                                             : 0;
+    return is_table || is_count_table(preview, arena, false)
+               ? count_table_read(intake, lines, error)
+               : 0;
 }
 
 static int read_any(struct result *result, struct lines *lines, tally_error *error)

@@ -1,5 +1,6 @@
 #include "report/merge.h"
 
+#include "base/buffer.h"
 #include "report/capacity.h"
 #include "report/load.h"
 #include "report/stored.h"
@@ -38,8 +39,8 @@ static int check_fit(struct merger *merger, const struct result *file, size_t in
         return FAIL(error, EINVAL, "%s is the result of a rank, and %s is not; report them apart",
                     paths[file->has_rank ? index : 0], paths[file->has_rank ? 0 : index]);
     if (!same_string(file->simulated, first->simulated))
-        return FAIL(error, EINVAL, "%s and %s were not simulated alike; report them apart", paths[0],
-                    paths[index]);
+        return FAIL(error, EINVAL, "%s and %s were not simulated alike; report them apart",
+                    paths[0], paths[index]);
     if (!file->has_rank)
         return 0;
     struct map_entry *entry =
@@ -183,8 +184,8 @@ static void mark_gaps(struct result *result)
             any |= is_rank_row(*row) && !result_count_is_blank(&(*row)->counts[i]);
         VECTOR_EACH (row, &result->rows)
             if (any && is_rank_row(*row) && result_count_is_blank(&(*row)->counts[i]))
-                (*row)->counts[i] = value_unavailable(TALLY_CAUSE_NOT_COUNTED,
-                                                      "not every rank counted it");
+                (*row)->counts[i] =
+                    value_unavailable(TALLY_CAUSE_NOT_COUNTED, "not every rank counted it");
     }
 }
 
@@ -262,8 +263,8 @@ static int add_files(struct merger *merger, tally_error *error)
     for (size_t i = 1; i < merger->paths->count; i++) {
         struct arena scratch = {0};
         struct result file = {.arena = &scratch};
-        int failed = result_load(&file, merger->paths->items[i], error) ||
-                     add_file(merger, &file, i, error);
+        int failed =
+            result_load(&file, merger->paths->items[i], error) || add_file(merger, &file, i, error);
         json_decref(file.profile);
         arena_free(&scratch);
         if (failed)

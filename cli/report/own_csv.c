@@ -223,16 +223,17 @@ static void read_run_info(struct csv_reader *reader, struct text name)
         int *integer;
         bool *present;
         double *number;
-    } items[] = {{"subject", .text = &result->subject},
-                 {"cpu", .text = &result->cpu},
-                 {"host", .text = &result->host_name},
-                 {"backend", .text = &result->backend},
-                 {"simulated", .text = &result->simulated},
-                 {"rank", .integer = &result->rank, .present = &result->has_rank},
-                 {"rank_count", .integer = &result->rank_count},
-                 {"exit_status", .integer = &result->exit_status, .present = &result->has_exit_status},
-                 {"user_seconds", .number = &result->user_seconds},
-                 {"system_seconds", .number = &result->system_seconds}};
+    } items[] = {
+        {"subject", .text = &result->subject},
+        {"cpu", .text = &result->cpu},
+        {"host", .text = &result->host_name},
+        {"backend", .text = &result->backend},
+        {"simulated", .text = &result->simulated},
+        {"rank", .integer = &result->rank, .present = &result->has_rank},
+        {"rank_count", .integer = &result->rank_count},
+        {"exit_status", .integer = &result->exit_status, .present = &result->has_exit_status},
+        {"user_seconds", .number = &result->user_seconds},
+        {"system_seconds", .number = &result->system_seconds}};
     for (size_t i = 0; i < COUNT_OF(items); i++) {
         if (!text_is(name, items[i].name))
             continue;

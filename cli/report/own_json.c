@@ -35,8 +35,9 @@ static void read_strings(struct stored *stored, const json_t *array, string_list
 {
     for (size_t i = 0; i < json_array_size(array); i++)
         if (json_is_string(json_array_get(array, i)))
-            VECTOR_PUSH(stored->result->arena, strings,
-                        stored_string(stored, text_of(json_string_value(json_array_get(array, i)))));
+            VECTOR_PUSH(
+                stored->result->arena, strings,
+                stored_string(stored, text_of(json_string_value(json_array_get(array, i)))));
 }
 
 static int read_value(struct stored *stored, const json_t *object, struct value *value,
@@ -228,10 +229,9 @@ static void describe_run(struct stored *stored, json_t *document)
     result->profile = json_incref(json_object_get(document, "profile"));
     const char *name = NULL;
     json_t *value = NULL;
-    json_object_foreach(json_object_get(document, "constants"), name, value)
-        VECTOR_PUSH(result->arena, &result->constants,
-                    (struct metric_constant){stored_string(stored, text_of(name)),
-                                             json_number_value(value)});
+    json_object_foreach(json_object_get(document, "constants"), name, value) VECTOR_PUSH(
+        result->arena, &result->constants,
+        (struct metric_constant){stored_string(stored, text_of(name)), json_number_value(value)});
 }
 
 static int read_document(struct stored *stored, json_t *document, bool *ended, tally_error *error)
@@ -270,11 +270,12 @@ static json_t *parse_document(struct lines *lines, struct text line, tally_error
     json_t *document = json_loadb(line.start, line.length, 0, &fault);
     if (document)
         return document;
-    lines->rest = (struct text){line.start,
-                                (size_t)(lines->rest.start - line.start) + lines->rest.length};
+    lines->rest =
+        (struct text){line.start, (size_t)(lines->rest.start - line.start) + lines->rest.length};
     if (json_error_code(&fault) == json_error_premature_end_of_input) {
         lines_read_rest(lines);
-        document = json_loadb(lines->rest.start, lines->rest.length, JSON_DISABLE_EOF_CHECK, &fault);
+        document =
+            json_loadb(lines->rest.start, lines->rest.length, JSON_DISABLE_EOF_CHECK, &fault);
     }
     if (document) {
         advance(lines, (size_t)fault.position);

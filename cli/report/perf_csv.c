@@ -165,7 +165,8 @@ struct text perf_csv_find_separator(struct lines preview, struct arena *arena)
     return best;
 }
 
-static int read_row(struct intake *intake, struct fields *fields, bool *any_full, tally_error *error)
+static int read_row(struct intake *intake, struct fields *fields, bool *any_full,
+                    tally_error *error)
 {
     struct text first = fields_at(fields, 0);
     if (first.length && *first.start == '#') {

@@ -18,7 +18,10 @@ enum key {
     KEY_COUNT
 };
 
-#define KNOWN_KEY(name, key) {{name, sizeof(name) - 1}, key}
+#define KNOWN_KEY(name, key)                                                                       \
+    {                                                                                              \
+        {name, sizeof(name) - 1}, key                                                              \
+    }
 
 static const struct {
     struct text name;

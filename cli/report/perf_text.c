@@ -274,7 +274,8 @@ static void read_title(struct text_reader *reader, struct text line)
     text_take_prefix(&line, TITLE);
     text_take_suffix(&line, ":");
     struct text runs = line;
-    const char *open = text_take_suffix(&runs, " runs)") ? memrchr(runs.start, '(', runs.length) : NULL;
+    const char *open =
+        text_take_suffix(&runs, " runs)") ? memrchr(runs.start, '(', runs.length) : NULL;
     if (open) {
         line.length = (size_t)(open - line.start);
         result_note(result, "These are the means of %.*s runs.",

@@ -13,7 +13,8 @@ static bool has_formula(const struct metric *metric, const struct metric *stored
 }
 
 /* The catalog's metric of that name, unless the file shows that it was the user's own. */
-static const struct metric *catalog_metric(struct arena *arena, const struct metric_context *context,
+static const struct metric *catalog_metric(struct arena *arena,
+                                           const struct metric_context *context,
                                            const struct metric *stored)
 {
     struct metric_set set = {0};

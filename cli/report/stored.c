@@ -144,7 +144,8 @@ static void widen_all_metrics(struct stored *stored)
 size_t stored_metric(struct stored *stored, struct result_row *row, struct text name)
 {
     struct result *result = stored->result;
-    struct map_entry *entry = map_add(&stored->metric_index, stored->arena, name.start, name.length);
+    struct map_entry *entry =
+        map_add(&stored->metric_index, stored->arena, name.start, name.length);
     if (entry->index == NO_INDEX) {
         entry->index = result->metrics.metrics.count;
         VECTOR_PUSH(result->arena, &result->metrics.metrics,

@@ -59,8 +59,8 @@ static void split_typed(struct fields *fields, struct text line)
         unit--;
     if (!unit || ascii_is_digit(rest.start[unit]) || *rest.start == '<')
         unit = rest.length;
-    const struct text cells[] = {name, text_trim((struct text){rest.start, unit}),
-                                 {rest.start + unit, rest.length - unit}};
+    const struct text cells[] = {
+        name, text_trim((struct text){rest.start, unit}), {rest.start + unit, rest.length - unit}};
     fields->cells.count = 0;
     for (size_t i = 0; i < COUNT_OF(cells) && cells[i].length; i++)
         VECTOR_PUSH(fields->unquoted.arena, &fields->cells, cells[i]);

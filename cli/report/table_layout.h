@@ -17,9 +17,9 @@ enum role {
 };
 
 struct table_layout {
-    struct text separator; /* a space stands for any typed gap: spaces, ": " or "=" */
-    size_t header_line;    /* 0 for none */
-    size_t width;          /* of the header */
+    struct text separator;     /* a space stands for any typed gap: spaces, ": " or "=" */
+    size_t header_line;        /* 0 for none */
+    size_t width;              /* of the header */
     size_t column[ROLE_TOTAL]; /* or NO_INDEX */
     field_list events;         /* the header, if each event is a column */
     size_t rows;               /* that hold a count, in the preview */

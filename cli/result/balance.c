@@ -53,6 +53,7 @@ balance_list balance_of(const struct result *result, struct arena *arena)
 struct value balance_imbalance(const struct balance *balance)
 {
     const struct statistics *spread = &balance->spread;
-    return spread->mean > 0 ? value_number(100 * (spread->maximum / spread->mean - 1), balance->status)
-                            : value_unavailable(TALLY_CAUSE_UNDEFINED, "every count is 0");
+    return spread->mean > 0
+               ? value_number(100 * (spread->maximum / spread->mean - 1), balance->status)
+               : value_unavailable(TALLY_CAUSE_UNDEFINED, "every count is 0");
 }

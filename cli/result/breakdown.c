@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "output/table.h"
+#include "result/balance.h"
 
 #include <inttypes.h>
 
@@ -88,14 +89,21 @@ static void fill_table(struct table *table, const struct result *result, const r
     VECTOR_EACH (row, rows)
         shape.dimensions |= (*row)->key.dimensions;
     add_key_columns(table, &shape);
-    if (key_has(&shape, BY_REGION))
+    if (key_has(&shape, BY_REGION)) {
         table_column(table, "calls", ALIGN_RIGHT);
+        table_column(table, "seconds", ALIGN_RIGHT);
+    }
     for (size_t i = 0; i < figure_count; i++)
         table_column(table, figure_title(table->arena, result, figures[i]), ALIGN_RIGHT);
     VECTOR_EACH (row, rows) {
         add_key_cells(table, result, &shape, &(*row)->key);
-        if (key_has(&shape, BY_REGION))
+        if (key_has(&shape, BY_REGION)) {
             table_integer(table, STYLE_PLAIN, (*row)->calls);
+            if ((*row)->seconds > 0)
+                table_number(table, STYLE_PLAIN, (*row)->seconds);
+            else
+                table_text(table, STYLE_PLAIN, NULL);
+        }
         for (size_t i = 0; i < figure_count; i++)
             table_value(table, STYLE_PLAIN, figure_value(result, *row, figures[i]));
     }
@@ -157,6 +165,42 @@ static void write_spreads(struct output *output, struct arena *arena, const stru
         output_gap(output);
 }
 
+static void add_extreme(struct table *table, const struct result *result,
+                        const struct balance *balance, const struct result_row *row)
+{
+    const struct result_key shape = key_of(balance->over, 0);
+    table_value(table, STYLE_PLAIN, &row->counts[balance->event]);
+    add_key_cells(table, result, &shape, &row->key);
+}
+
+static void write_balance(struct output *output, struct arena *arena, const struct result *result,
+                          const balance_list *balances, enum dimension over)
+{
+    struct table table = {.arena = arena};
+    const char *const titles[] = {"minimum", dimension_name(over), "mean",
+                                  "maximum", dimension_name(over), "imbalance (%)"};
+    table_column(&table, "region", ALIGN_LEFT);
+    table_column(&table, arena_format(arena, "by %s", dimension_name(over)), ALIGN_LEFT);
+    for (size_t i = 0; i < COUNT_OF(titles); i++)
+        table_column(&table, titles[i], ALIGN_RIGHT);
+    VECTOR_EACH (balance, balances) {
+        if (balance->over != over || result->events.items[balance->event].implied)
+            continue;
+        struct value mean = value_number(balance->spread.mean, balance->status);
+        struct value imbalance = balance_imbalance(balance);
+        table_text(&table, STYLE_ACCENT, balance->region);
+        table_text(&table, STYLE_PLAIN, figure_title(arena, result, balance->event));
+        add_extreme(&table, result, balance, balance->least);
+        table_value(&table, STYLE_PLAIN, &mean);
+        add_extreme(&table, result, balance, balance->most);
+        table_value(&table, STYLE_PLAIN, &imbalance);
+    }
+    if (!table.cells.count)
+        return;
+    table_write(&table, output);
+    output_gap(output);
+}
+
 static bool is_worth_a_table(const struct result *result, const row_list *rows)
 {
     const struct result_key *key = &rows->items[0]->key;
@@ -194,6 +238,9 @@ void breakdown_write_all(struct output *output, struct arena *scratch, const str
         if (rows->items[0]->key.dimensions == key_of(BY_REGION, 0).dimensions)
             write_spreads(output, scratch, result, rows, "per call");
     }
+    balance_list balances = balance_of(result, scratch);
+    write_balance(output, scratch, result, &balances, BY_RANK);
+    write_balance(output, scratch, result, &balances, BY_HOST);
 }
 
 void breakdown_write_interval(struct interval_table *state, struct output *output,

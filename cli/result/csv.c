@@ -123,7 +123,8 @@ static void write_spread(struct line line, const char *name, const struct statis
                               square_root(statistics_variance(spread)), spread->minimum,
                               spread->maximum};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        write_number(line, "spread", arena_format(&arena, "%s %s", name, csv_spread_parts[i]), numbers[i]);
+        write_number(line, "spread", arena_format(&arena, "%s %s", name, csv_spread_parts[i]),
+                     numbers[i]);
     arena_free(&arena);
 }
 

@@ -120,7 +120,8 @@ void result_scale_input(struct result *result, size_t input, double factor)
     result->binding->scale_of_input[input] = factor;
 }
 
-static void load_count(const struct result_binding *binding, size_t input, const struct value *count)
+static void load_count(const struct result_binding *binding, size_t input,
+                       const struct value *count)
 {
     binding->inputs[input].value = *count;
     value_scale(&binding->inputs[input].value, binding->scale_of_input[input]);

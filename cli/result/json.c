@@ -2,12 +2,14 @@
 
 #include "base/clock.h"
 #include "output/output.h"
+#include "result/balance.h"
 
 const char *const privilege_names[] = {"all", "user", "kernel", "ignored"};
 const char *const sharing_names[] = {"none", "core", "socket"};
 const char *const better_names[] = {"unknown", "higher", "lower"};
-const char *const row_array_names[] = {"intervals", "runs",  "ranks", "hosts",   "cgroups",
-                                       "sockets", "domains", "cores", "cpus",  "regions", "threads"};
+const char *const row_array_names[] = {"intervals", "runs",    "ranks",   "hosts",
+                                       "cgroups",   "sockets", "domains", "cores",
+                                       "cpus",      "regions", "threads"};
 
 static void set(json_t *object, const char *key, json_t *value)
 {
@@ -235,6 +237,36 @@ static void add_rows(const struct result *result, json_t *document)
                   interval_to_json(result, *row, &(*row)->parts, false));
 }
 
+static json_t *extreme_to_json(const struct result *result, const struct balance *balance,
+                               const struct result_row *row)
+{
+    struct result_key key = key_of(balance->over, row->key.at[balance->over]);
+    json_t *object = key_to_json(result, &key);
+    value_to_json(&row->counts[balance->event], object);
+    return object;
+}
+
+static void add_balance(const struct result *result, json_t *document)
+{
+    struct arena arena = {0};
+    balance_list balances = balance_of(result, &arena);
+    VECTOR_EACH (balance, &balances) {
+        json_t *object = json_object();
+        struct value imbalance = balance_imbalance(balance);
+        set_text(object, "event", result->events.items[balance->event].name);
+        set_text(object, "region", balance->region);
+        set_text(object, "over", dimension_name(balance->over));
+        set_text(object, "status", status_name(balance->status));
+        set(object, "min", extreme_to_json(result, balance, balance->least));
+        set(object, "mean", json_real(balance->spread.mean));
+        set(object, "max", extreme_to_json(result, balance, balance->most));
+        set(object, "imbalance",
+            value_known(&imbalance) ? json_real(imbalance.number) : json_null());
+        append_to(document, "balance", object);
+    }
+    arena_free(&arena);
+}
+
 json_t *result_interval_to_json(const struct result *result, const row_list *rows)
 {
     /* Each line describes its events, so that it can be read before the totals arrive. */
@@ -283,6 +315,7 @@ json_t *result_to_json(const struct result *result)
     json_object_update_new(document, row_to_json(result, result->total, true));
     set(document, row_array_names[BY_REGION], json_array());
     add_rows(result, document);
+    add_balance(result, document);
     set(document, "notes", strings_to_json(&result->notes));
     if (result->profile)
         json_object_set(document, "profile", result->profile);

@@ -251,12 +251,13 @@ void result_average_runs(struct result *result)
 
 const char *dimension_name(enum dimension dimension)
 {
-    static const char *const names[] = {"time",   "run",  "rank", "host",   "cgroup",
-                                        "socket", "domain", "core", "cpu",  "region", "thread"};
+    static const char *const names[] = {"time",   "run",  "rank", "host",   "cgroup", "socket",
+                                        "domain", "core", "cpu",  "region", "thread"};
     return names[dimension];
 }
 
 bool dimension_is_label(enum dimension dimension)
 {
-    return dimension == BY_HOST || dimension == BY_CGROUP || dimension == BY_DOMAIN || dimension == BY_REGION;
+    return dimension == BY_HOST || dimension == BY_CGROUP || dimension == BY_DOMAIN ||
+           dimension == BY_REGION;
 }

@@ -25,7 +25,7 @@ struct chooser {
 size_t metric_unscoped_length(struct text name)
 {
     size_t start = name.length;
-    while (start && name.start[start - 1] && strchr("ukhp", name.start[start - 1]))
+    while (start && name.start[start - 1] && strchr("ukhpGH", name.start[start - 1]))
         start--;
     if (start == name.length || !start)
         return name.length;

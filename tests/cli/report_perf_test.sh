@@ -1,0 +1,207 @@
+# shellcheck shell=bash
+# tally report on the output of perf stat.
+
+report() { tally report --json "$@" >result.json; }
+expect_count() { expect_equal "$(count_of result.json "$1" "${3:-value}")" "$2"; }
+
+test_digits_are_grouped_in_any_way() {
+    for number in 1234567 1,234,567 1.234.567 12,34,567 '1 234 567' "1'234'567" \
+        $'1\xc2\xa0234\xc2\xa0567' $'1\xe2\x80\xaf234\xe2\x80\xaf567' $'1\xe2\x80\x99234\xe2\x80\x99567'; do
+        printf ' Performance counter stats for %s:\n\n   %s      cycles\n' "'a'" "$number" >perf.txt
+        report perf.txt
+        expect_count cycles 1234567
+    done
+}
+
+test_text_with_decimal_commas_and_repeats() {
+    cat >perf.txt <<'END'
+12 lines of the program's own
+ Performance counter stats for './app 0.5' (5 runs):
+
+          1.500,25 msec task-clock       #    0,998 CPUs utilized   ( +-  0,72% )
+     3.000.500.000      cycles           #    2,000 GHz             ( +-  0,36% )  (61,93%)
+     6.001.000.000      instructions     #    9,99  insn per cycle
+                                         #    0,10  stalled cycles per insn  [74,50%]
+            37.706      branch-misses                               ( +-  1,51% )
+   <not supported>      branches
+     <not counted>      cache-misses                                (0,00%)
+
+           1,50025 +- 0,00257 seconds time elapsed  ( +-  0,75% )
+3 more
+END
+    report perf.txt
+    expect_json result.json '[.counts[].value] == [1500.25, 3000500000, 6001000000, 37706, null, null]'
+    expect_count cycles 0.6193 coverage
+    expect_count instructions 0.745 coverage
+    expect_count branch-misses counted status
+    expect_count branches unsupported cause
+    expect_count cache-misses 'not counted' cause
+    expect_equal "$(metric_of result.json ipc) $(metric_of result.json ipc status)" '2 estimated'
+    expect_between "$(metric_of result.json clock_rate)" 1.9999 2.0001
+    expect_between "$(metric_of result.json cpus_used)" 0.9999 1.0001
+    expect_json result.json '.subject == "./app 0.5"'
+    cp result.json clean.json
+    sed 's/$/\r/' perf.txt | tally report --json - | cmp - clean.json
+    { printf '\xef\xbb\xbf'; tr '\n' '\r' <perf.txt; } | tally report --json | cmp - clean.json
+}
+
+test_rows_of_cpus_cores_dies_and_threads_add_up() {
+    local -A rows=([cpus]='CPU0|CPU1' [sockets]='S0  4|S1  4' [cores]='S0-D0-C0  2|S0-D0-C1  2'
+        [domains]='S0-D0  8|S0-D1  8' [threads]='Web Content-12|7z-13')
+    for kind in "${!rows[@]}"; do
+        printf '%s    1,000      cycles\n%s    234      cycles\n' \
+            "${rows[$kind]%|*}" "${rows[$kind]#*|}" >perf.txt
+        report perf.txt
+        expect_count cycles 1234
+        expect_json result.json "[.${kind}[].counts[0].value] == [1000, 234]"
+    done
+}
+
+test_uncore_units_add_up_under_one_name() {
+    printf 'CPU0  1,000.25 MiB  data_read [uncore_imc_%s]\n' 0 1 >perf.txt
+    report perf.txt
+    expect_json result.json '.counts | length == 1 and .[0].value == 2000.5 and .[0].unit == "MiB"'
+}
+
+test_intervals_add_up_but_not_their_summary() {
+    cat >perf.txt <<'END'
+#           time             counts unit events
+     1.000000001              1,000      cpu/event=0x3c,umask=0/
+     2.000000002      <not counted>      cpu/event=0x3c,umask=0/
+     2.500000003                500      cpu/event=0x3c,umask=0/
+
+ Performance counter stats for 'a':
+
+             1,500      cpu/event=0x3c,umask=0/
+END
+    report perf.txt
+    expect_json result.json '.counts[0] | .value == 1500 and .status == "counted"'
+    expect_json result.json '[.intervals[].counts[0].value] == [1000, null, 500] and .seconds > 2.5'
+}
+
+test_an_interval_without_a_counter_makes_the_total_an_estimate() {
+    printf '1.000000000,10,,cycles,5,100.00\n2.000000000,<not counted>,,cycles,0,0.00\n' >perf.csv
+    report perf.csv
+    expect_count cycles estimated status
+    expect_count cycles 0.5 coverage
+}
+
+test_runs_are_not_added() {
+    for count in 100 300; do
+        printf " Performance counter stats for 'a':\n %s  cycles\n 1.0 seconds time elapsed\n" $count
+    done >perf.txt
+    printf '# started on today\n%s,,cycles,5,100.00,,\n' 100 300 >perf.csv
+    for file in perf.txt perf.csv; do
+        report $file
+        expect_count cycles 100
+        expect_json result.json '[.runs[].counts[0].value] == [100, 300]'
+    done
+}
+
+test_a_repeated_event_is_paired_with_its_own_group() {
+    cat >perf.txt <<'END'
+   100  cycles        (40.00%)
+   300  instructions  (40.00%)
+    50  branches      (60.00%)
+   200  cycles        (60.00%)
+END
+    report -M 'ipc,density=branches / cycles' perf.txt
+    expect_count cycles 100
+    expect_json result.json '[.metrics[].value] == [3, 0.25]'
+}
+
+test_core_types_are_unscaled_before_they_are_added() {
+    cat >perf.txt <<'END'
+ Performance counter stats for 'a':
+   1,000  cpu_core/cycles/        (75.00%)
+   2,000  cpu_atom/cycles/        (25.00%)
+   3,000  cpu_core/instructions/  (75.00%)
+   1,000  cpu_atom/instructions/  (25.00%)
+END
+    report perf.txt
+    expect_count cpu_atom/cycles/ 2000
+    expect_count cycles 1250
+    expect_equal "$(metric_of result.json ipc)" 2
+}
+
+test_user_mode_context_switches_are_no_zero() {
+    printf '  0  context-switches:u\n 40  instructions:u\n 20  cycles:k\n' >perf.txt
+    report -M ipc perf.txt
+    expect_count context-switches:u unavailable status
+    expect_equal "$(metric_of result.json ipc status)" unavailable
+}
+
+test_fields_with_any_separator() {
+    for s in , ';' $'\t' '|' ' ' @ '::'; do
+        {
+            echo "2.50${s}msec${s}task-clock${s}0.20%${s}2500000${s}100.00${s}1${s}CPUs"
+            echo "5000000$s${s}cpu/event=0x3c,umask=0/${s}0.10%${s}1250000${s}50.00$s$s"
+            echo "$s$s$s$s${s}0.5${s}more"
+            echo "<not counted>$s${s}branches${s}0.00%${s}0${s}100.00$s$s"
+        } >perf.csv
+        report --cpu haswell perf.csv
+        expect_json result.json '[.counts[].value] == [2.5, 5000000, null]'
+        expect_count cpu/event=0x3c,umask=0/ 0.5 coverage
+        expect_equal "$(metric_of result.json clock_rate)" 2
+    done
+}
+
+test_fields_with_decimal_commas() {
+    printf '1.000000000,318,27,msec,task-clock,web,0,20%%,318,66,50,0,996,CPUs utilized\n' >perf.csv
+    report perf.csv
+    expect_count task-clock 318.27
+    expect_count task-clock 0.665 coverage
+    expect_json result.json '.cgroups[0].cgroup == "web"'
+}
+
+test_nested_cgroups_have_no_total() {
+    printf '9,,cycles,%s,5,100.00,,\n' a a/b >perf.csv
+    report perf.csv
+    expect_count cycles null
+    expect_json result.json '[.cgroups[].counts[0].value] == [9, 9]'
+}
+
+test_a_line_that_was_cut_off_is_named() {
+    printf '9,,cycles,5,100.00,,\n12,,instr' >perf.csv
+    expect_exit 125 tally report perf.csv
+    expect_text err perf.csv:2:
+}
+
+test_json_even_where_it_is_invalid_or_reformatted() {
+    cat >perf.json <<'END'
+{"cpu" : "0", "counter-value" : "1000.000000", "unit" : "", "event" : "cycles", "pcnt-running" : 50.00}
+{"cpu" : "0", "metric-value" : "1.0", "metric-unit" : "GHz"}
+{"cpu" : "1", "counter-value" : "234.000000", "unit" : "", "event" : "cycles", "pcnt-running" : 50.00}
+END
+    sed 's/\([0-9]\)\.\([0-9]\)/\1,\2/g' perf.json >commas.json
+    jq -s . perf.json >array.json
+    for file in perf.json commas.json array.json; do
+        report $file
+        expect_count cycles 1234
+        expect_count cycles 0.5 coverage
+        expect_json result.json '.cpus | length == 2'
+    done
+}
+
+test_raw_codes_feed_metrics_of_the_chosen_cpu() {
+    printf '  400  r8\n  100  r11\n' >perf.txt
+    report --cpu neoverse-n1 perf.txt
+    expect_equal "$(metric_of result.json ipc)" 4
+}
+
+test_this_hosts_perf_in_each_form() {
+    command -v perf >/dev/null || skip "perf is not installed"
+    for form in '--no-big-num' '-x,' '-x;' '-j'; do
+        perf stat "$form" -o perf.out -e page-faults:u true 2>err || skip "perf cannot count here"
+        report perf.out
+        expect_text perf.out "$(count_of result.json page-faults:u)"
+        expect_between "$(count_of result.json page-faults:u)" 10 1000
+    done
+}
+
+test_a_long_file_keeps_exact_totals_and_a_bounded_timeline() {
+    awk 'BEGIN { for (t = 1; t <= 50000; t++) printf "%d.000000000,%d,,cycles,1,100.00,,\n", t, t }' >perf.csv
+    report perf.csv
+    expect_count cycles 1250025000
+    expect_json result.json '.intervals | length <= 1024 and (map(.counts[0].value) | add) == 1250025000'
+}

@@ -25,7 +25,7 @@ struct definition {
     const char *missing; /* why it has none */
     size_t attempt;      /* the one that `expanded` belongs to */
     const struct node *expanded;
-    bool in_progress;
+    bool is_term, in_progress;
 };
 
 struct pick {
@@ -35,7 +35,6 @@ struct pick {
 struct attempt {
     struct expander *expander;
     bool on_one_core;
-    bool known_events_only;
     VECTOR(struct pick) picks;
 
     size_t picks_used;
@@ -128,6 +127,7 @@ static int find_definition(struct expander *expander, const char *kind, struct t
                                (struct alternative){.syntax = users})))
         return FAIL_NO_MEMORY(expander->error);
     entry->index = expander->definitions.count - 1;
+    definition->is_term = strcmp(kind, "term") == 0;
     *found = definition;
     return users ? 0 : read_definition(expander, &record, definition);
 }
@@ -158,6 +158,13 @@ static const struct node *dead_end(struct attempt *attempt, const char *format, 
     attempt->dead_end = arena_format_list(attempt->expander->arena, format, arguments);
     va_end(arguments);
     return attempt->dead_end ? NULL : out_of_memory(attempt);
+}
+
+static const struct node *lacking(struct attempt *attempt)
+{
+    attempt->lacks_term = true;
+    return dead_end(attempt, "Tally knows no events for it on the CPU '%s'",
+                    catalog_cpu_name(attempt->expander->source->cpu));
 }
 
 static const struct node *expand(struct attempt *attempt, const struct node *syntax);
@@ -222,9 +229,10 @@ static const struct node *expand_event(struct attempt *attempt, const char *writ
     if (!entry)
         return out_of_memory(attempt);
     if (entry->index == NO_INDEX) {
-        if (attempt->known_events_only && attempt->picks_used &&
-            !text_is(text_of(name), METRIC_DURATION) && !facts_of(expander, text_of(name)).known)
-            return dead_end(attempt, "this CPU has no event %s", name);
+        /* A term's formula applies only on CPUs with its events. Only a host knows other PMUs'. */
+        if (attempt->innermost->is_term && !strchr(written, '/') &&
+            !facts_of(expander, text_of(name)).known)
+            return lacking(attempt);
         entry->index = attempt->inputs.count;
         if (!VECTOR_PUSH(expander->arena, &attempt->inputs, name))
             return out_of_memory(attempt);
@@ -253,9 +261,7 @@ static const struct node *expand_term(struct attempt *attempt, const char *name)
         return NULL;
     if (definition)
         return expand_definition(attempt, definition, text_of(name));
-    attempt->lacks_term = true;
-    return dead_end(attempt, "Tally knows no events for it on the CPU '%s'",
-                    catalog_cpu_name(attempt->expander->source->cpu));
+    return lacking(attempt);
 }
 
 static const struct node *expand_constant(struct attempt *attempt, const char *name)
@@ -320,7 +326,9 @@ static const struct node *expand_operation(struct attempt *attempt, const struct
         if (isfinite(folded))
             return number(attempt, folded);
     }
-    return make(attempt, node);
+    bool adds_zero = (node.kind == NODE_ADD || node.kind == NODE_SUBTRACT) &&
+                     node.operands[1]->kind == NODE_NUMBER && node.operands[1]->number == 0;
+    return adds_zero ? node.operands[0] : make(attempt, node);
 }
 
 static const struct node *expand_node(struct attempt *attempt, const struct node *syntax)
@@ -430,11 +438,6 @@ int expand_metric(struct expander *expander, struct text name, bool on_one_core,
     }
     struct attempt start = {.expander = expander,
                             .on_one_core = on_one_core,
-                            .known_events_only = true,
                             .assumes = {.arena = expander->arena}};
-    if (try_all_picks(start, definition, name, expansion))
-        return -1;
-    /* A file of counts may hold events that the catalog lacks. */
-    start.known_events_only = false;
-    return expansion->formulas.count ? 0 : try_all_picks(start, definition, name, expansion);
+    return try_all_picks(start, definition, name, expansion);
 }

@@ -161,6 +161,8 @@ struct register_id layout_register(const struct register_layout *layout, enum re
 {
     const struct register_bank *bank = &layout->banks[role];
     struct register_id id = {0};
+    if (!bank->present)
+        return id;
     if (bank->address)
         id.address = (uint32_t)(bank->address + counter * bank->stride);
     struct text after = bank->name, before;

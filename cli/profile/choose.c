@@ -76,6 +76,8 @@ int choose_events(struct profile *profile, struct selection_request request, str
     if (selection_make(selection, profile->arena, sampler->machine, &request, error) ||
         perf_admit(sampler->machine, profile->arena, &selection->events, target, error))
         return -1;
+    if (!sampler->pace.amount)
+        sampler->pace = pace_default(&selection->events, sampler->machine->host);
     VECTOR_EACH (event, &selection->events) {
         if (event->parts.count && pace_check(&sampler->pace, event, sampler->machine->host, error))
             return -1;

@@ -31,7 +31,7 @@ static void parse_options(struct settings *settings, struct arena *arena, int ar
          .strings = &recording->selection.events},
         {'M', "metrics", "METRICS", "sample their inputs, and give them by function",
          .strings = &recording->selection.metrics},
-        {0, "every", "TIME|N", "take a sample this often, or every N events (10ms)",
+        {0, "every", "TIME|N", "sample this often or every N events (CPU time: 10ms, others: 1ms)",
          .string = &settings->every},
         {'p', "pid", "PIDS", "sample running processes", .ids = &recording->scope.processes},
         {'t', "tid", "TIDS", "sample running threads", .ids = &recording->scope.threads},
@@ -135,7 +135,7 @@ static int record_and_write(struct profile *profile, struct settings *settings,
 
 static int profile_command(struct arena *arena, int argc, char **argv)
 {
-    struct settings settings = {.every = "10ms", .stack_kilobytes = 32, .row_limit = 20};
+    struct settings settings = {.stack_kilobytes = 32, .row_limit = 20};
     parse_options(&settings, arena, argc, argv);
     struct profile profile = {
         .arena = arena,
@@ -146,7 +146,7 @@ static int profile_command(struct arena *arena, int argc, char **argv)
     struct output outputs[DESTINATION_COUNT];
     tally_error error;
     if (check_settings(&settings, &error) ||
-        pace_parse(&profile.sampler.pace, settings.every, &error))
+        (settings.every && pace_parse(&profile.sampler.pace, settings.every, &error)))
         return program_fail(&error);
     for (enum destination to = 0; to < DESTINATION_COUNT; to++)
         if (is_wanted(&settings, to) &&

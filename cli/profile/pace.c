@@ -52,6 +52,23 @@ static uint64_t frequency(const struct pace *pace)
     return (NANOSECONDS_PER_SECOND + pace->amount / 2) / pace->amount;
 }
 
+static uint64_t highest_frequency(struct host *host)
+{
+    const char *setting = host_read(host, "/proc/sys/kernel/perf_event_max_sample_rate");
+    uint64_t limit = 0;
+    return setting && text_to_unsigned(text_of(setting), &limit) ? limit : UINT64_MAX;
+}
+
+/* Events come in bursts, and the kernel needs many samples to find a period for each. */
+struct pace pace_default(const event_list *events, struct host *host)
+{
+    const struct pace often = {"1ms", true, NANOSECONDS_PER_MILLISECOND};
+    VECTOR_EACH (event, events)
+        if (pace_varies(&often, event) && frequency(&often) <= highest_frequency(host))
+            return often;
+    return (struct pace){"10ms", true, 10 * NANOSECONDS_PER_MILLISECOND};
+}
+
 int pace_check(const struct pace *pace, const struct event *event, struct host *host,
                tally_error *error)
 {
@@ -65,9 +82,8 @@ int pace_check(const struct pace *pace, const struct event *event, struct host *
     if (pace->amount > NANOSECONDS_PER_SECOND)
         return FAIL(error, EINVAL, "%s cannot be sampled less than once a second; use --every N",
                     event->name);
-    const char *setting = host_read(host, "/proc/sys/kernel/perf_event_max_sample_rate");
-    uint64_t limit = 0;
-    if (setting && text_to_unsigned(text_of(setting), &limit) && frequency(pace) > limit)
+    uint64_t limit = highest_frequency(host);
+    if (frequency(pace) > limit)
         return FAIL(error, EINVAL,
                     "--every %s is more than the %" PRIu64 " samples a second that "
                     "kernel.perf_event_max_sample_rate allows; sample less often",

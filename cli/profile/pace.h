@@ -15,6 +15,9 @@ struct pace {
 /* "10ms", "250us", "1.5s" or "100000". */
 int pace_parse(struct pace *pace, const char *text, tally_error *error);
 
+/* For when the user names none. */
+struct pace pace_default(const event_list *events, struct host *host);
+
 /* Fails for a pace that the kernel would refuse, or silently change. */
 int pace_check(const struct pace *pace, const struct event *event, struct host *host,
                tally_error *error);

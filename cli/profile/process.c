@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 
+#include <glob.h>
 #include <search.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -93,21 +94,33 @@ static bool parse_executable_map(struct arena *arena, struct text line, struct r
     return true;
 }
 
-static struct text read_proc_file(struct arena *arena, uint32_t pid, const char *name)
+static struct text read_or_empty(struct arena *arena, const char *path)
 {
     struct text contents;
-    const char *path = arena_format(arena, "/proc/%u/%s", pid, name);
     return file_read(arena, path, PROC_FILE_LIMIT, &contents) ? text_of("") : contents;
+}
+
+/* Once the first thread has ended, only the others show the mappings. */
+static struct text read_maps(struct arena *arena, uint32_t pid)
+{
+    struct text maps = read_or_empty(arena, arena_format(arena, "/proc/%u/maps", pid));
+    glob_t others;
+    if (maps.length || glob(arena_format(arena, "/proc/%u/task/*/maps", pid), 0, NULL, &others))
+        return maps;
+    for (size_t i = 0; i < others.gl_pathc && !maps.length; i++)
+        maps = read_or_empty(arena, others.gl_pathv[i]);
+    globfree(&others);
+    return maps;
 }
 
 static void read_from_proc(struct processes *processes, struct process *process)
 {
     struct arena arena = {0};
-    struct text name = text_trim(read_proc_file(&arena, process->pid, "comm"));
+    struct text name = text_trim(read_or_empty(&arena, arena_format(&arena, "/proc/%u/comm", process->pid)));
     if (name.length)
         process->name = images_named(processes->images, IMAGE_PROCESS,
                                      arena_copy(&arena, name.start, name.length));
-    struct text rest = read_proc_file(&arena, process->pid, "maps");
+    struct text rest = read_maps(&arena, process->pid);
     struct record_map map;
     for (struct text line; text_split(&rest, '\n', &line);)
         if (parse_executable_map(&arena, line, &map))

@@ -55,6 +55,7 @@ static void describe_sampling(const struct sampler *sampler, const struct event 
     attr->sample_regs_user = REGISTERS_SAMPLED;
     attr->sample_stack_user = sampler->stack_bytes;
     attr->exclude_callchain_user = 1;
+    attr->exclude_callchain_kernel = part->exclude_kernel;
     attr->exclude_idle = event_is_clock(event);
 }
 
@@ -105,6 +106,9 @@ static const char *sampling_obstacle(struct sampler *sampler, const struct event
 
 void sampler_admit(struct sampler *sampler, struct event *event, struct target target)
 {
+    if (event->tool)
+        event_refuse(event, sampler->arena, TALLY_CAUSE_UNSUPPORTED,
+                     "it is known only for the whole run; use cpu-clock", NULL);
     VECTOR_EACH (part, &event->parts) {
         const char *obstacle = sampling_obstacle(sampler, event, part, target);
         if (obstacle)

@@ -6,7 +6,8 @@
 
 enum {
     WIDTH_BESIDE_NAME = 64,
-    SHORTEST_NAME = 40
+    SHORTEST_NAME = 40,
+    MAJOR_CALLER_PERCENT = 5
 };
 
 struct report {
@@ -56,7 +57,9 @@ static void write_functions(const struct report *report, const struct summary *s
     size_t rows = 0;
     VECTOR_EACH (share, &summary->functions) {
         const struct function *function = &report->profile->functions.all.items[share->function];
-        if ((!function_is_code(function) && !share->self.samples) || rows++ >= report->row_limit)
+        bool is_major_caller =
+            function_is_code(function) && percent_of(share->total, whole) >= MAJOR_CALLER_PERCENT;
+        if ((!share->self.samples && !is_major_caller) || rows++ >= report->row_limit)
             continue;
         add_share(&table, STYLE_BOLD, share->self, whole);
         add_share(&table, STYLE_PLAIN, share->total, whole);

@@ -1,17 +1,13 @@
 # shellcheck shell=bash
 # tally profile. The workloads are tests/programs/quarters.c and tests/profile/tangle.c.
 
-need_sampling() {
-    tally stat --strict -e task-clock -- true 2>/dev/null || skip "the kernel allows no events"
-}
-
 need_kernel_samples() {
     tally stat --strict -e context-switches -- true 2>/dev/null || skip "needs the right to count the kernel"
 }
 
 # profile OPTION... -- COMMAND...: leaves result.json and stacks.
 profile() {
-    need_sampling
+    need_perf_event
     expect_exit 0 tally profile -o result.json --folded stacks "$@"
 }
 
@@ -55,7 +51,7 @@ test_weighs_samples_by_their_period() {
 }
 
 test_reports_cpu_time_on_standard_error_by_default() {
-    need_sampling
+    need_perf_event
     expect_exit 3 tally profile -- sh -c 'quarters time 100; echo own output; exit 3'
     expect_equal "$(cat out)" "own output"
     grep -qE '^cpu-clock(:u)? every 10ms: [0-9]+ samples, 0 lost, 0 throttled$' err || fail "$(cat err)"
@@ -63,7 +59,7 @@ test_reports_cpu_time_on_standard_error_by_default() {
 }
 
 test_exits_as_the_shell_would() {
-    need_sampling
+    need_perf_event
     echo earlier >result.json
     expect_exit 127 tally profile -o result.json -- ./absent
     expect_equal "$(cat result.json)" earlier
@@ -73,7 +69,7 @@ test_exits_as_the_shell_would() {
 }
 
 test_refuses_before_running_the_command() {
-    need_sampling
+    need_perf_event
     refused() {
         expect_exit 125 tally profile "${@:2}" -- touch ran
         expect_text err "$1"
@@ -83,6 +79,7 @@ test_refuses_before_running_the_command() {
     refused "10us or more" --every 100
     refused "page-faults" -e page-fualts
     refused "absent/stacks" --folded absent/stacks
+    refused "whole run" -e user_time
     refused "its own file" --folded same --pprof same
     refused "elapsed time" -M 'rate=page\-faults/duration_time'
     expect_exit 125 tally profile
@@ -90,7 +87,7 @@ test_refuses_before_running_the_command() {
 }
 
 test_never_swaps_the_event() {
-    need_sampling
+    need_perf_event
     if tally stat --strict -e cycles -- true 2>/dev/null; then
         profile -e cycles -- quarters time 50
         expect_json result.json '.profile.events | map(.event | sub(":u$"; "")) == ["cycles"]'
@@ -198,7 +195,7 @@ test_says_so_when_it_leaves_out_the_kernel() {
 }
 
 test_attaches_to_a_process() {
-    need_sampling
+    need_perf_event
     tangle thread 60000 &
     target=$!
     trap 'kill "$target"' EXIT
@@ -208,7 +205,7 @@ test_attaches_to_a_process() {
 }
 
 test_writes_its_result_when_interrupted() {
-    need_sampling
+    need_perf_event
     tally profile --every 1ms --folded stacks -- sh -c 'tangle shallow 40; touch ready; exec sleep 60' 2>err &
     until [[ -e ready ]]; do sleep 0.01; done
     kill -TERM $!
@@ -240,7 +237,7 @@ test_accounts_for_every_lost_sample() {
 }
 
 test_writes_every_format() {
-    need_sampling
+    need_perf_event
     for file in table.csv table.md page.html; do
         expect_exit 0 tally profile --every 1ms -o $file --pprof cpu.pb.gz -- \
             tangle generated 20 '=1+1 </script><b>'
@@ -254,7 +251,7 @@ test_writes_every_format() {
 }
 
 test_keeps_the_report_when_another_file_fails() {
-    need_sampling
+    need_perf_event
     expect_exit 125 tally profile --every 1ms --folded /dev/full -o result.json -- quarters time 40
     expect_text err "No space left"
     expect_json result.json '.profile.events[0].samples > 0'

@@ -5,7 +5,7 @@
 static const char *const kinds[] = {
     "event",    "family", "alias",    "metric", "group",      "cpu",      "extend",
     "use",      "drop",   "counters", "field",  "set",        "revision", "register",
-    "selector", "kernel", "pmu",      "energy", "constraint", "prefer",   "extra",
+    "selector", "kernel", "pmu",      "energy", "constraint", "prefer",   "extra", "term", "constant",
 };
 
 static const char *next_line(const char *at, const char *end)

@@ -42,6 +42,11 @@ static int resolve_input(struct selector *selector, const struct metric *metric,
     return event->reason ? 0 : FAIL_NO_MEMORY(selector->error);
 }
 
+static bool is_countable(const struct event *event)
+{
+    return event->parts.count || event->tool;
+}
+
 static bool stands_for(const struct event *chosen, const struct event *wanted)
 {
     return wanted->parts.count && chosen->parts.count
@@ -88,7 +93,7 @@ static int count_metric(struct selector *selector, struct metric *metric)
                 continue;
             if (resolve_input(selector, metric, *input))
                 return -1;
-            if (lacking == NO_INDEX && !selector->resolved[*input].parts.count)
+            if (lacking == NO_INDEX && !is_countable(&selector->resolved[*input]))
                 lacking = *input;
         }
         if (lacking == NO_INDEX)

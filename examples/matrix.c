@@ -14,31 +14,22 @@ enum {
 };
 
 /* Volatile, or the compiler would change the order. */
-static volatile int matrix[SIZE][SIZE];
+static volatile int matrix[SIZE * SIZE];
 
-static void walk_rows(void)
+static void walk(int outer_step, int inner_step)
 {
-    for (int row = 0; row < SIZE; row++)
-        for (int column = 0; column < SIZE; column++)
-            matrix[row][column] = row + column;
-}
-
-static void walk_columns(void)
-{
-    for (int column = 0; column < SIZE; column++)
-        for (int row = 0; row < SIZE; row++)
-            matrix[row][column] = row + column;
+    for (int outer = 0; outer < SIZE; outer++)
+        for (int inner = 0; inner < SIZE; inner++)
+            matrix[outer * outer_step + inner * inner_step] = outer;
 }
 
 int main(int argc, char **argv)
 {
-    if (argc == 2 && strcmp(argv[1], "rows") == 0) {
-        walk_rows();
-    } else if (argc == 2 && strcmp(argv[1], "columns") == 0) {
-        walk_columns();
-    } else {
+    if (argc != 2 || (strcmp(argv[1], "rows") != 0 && strcmp(argv[1], "columns") != 0)) {
         fputs("usage: matrix rows|columns\n", stderr);
         return 2;
     }
+    int inner_step = strcmp(argv[1], "rows") == 0 ? 1 : SIZE;
+    walk(SIZE / inner_step, inner_step);
     return 0;
 }

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+/* In percent. Repeating a run does not show what a longer name or environment would change. */
+static const double least_marked_change = 0.1;
+
 static int add_gate(struct comparison *comparison, struct text text, tally_error *error)
 {
     /* An event's name may hold an equals sign of its own. */
@@ -124,7 +127,8 @@ static enum better direction_of(const struct pairing *pairing)
 
 const char *pairing_mark(const struct pairing *pairing)
 {
-    if (pairing->obstacle || !pairing->change.is_real)
+    if (pairing->obstacle || !pairing->change.is_real ||
+        fabs(pairing->change.percent) < least_marked_change)
         return NULL;
     if (direction_of(pairing) == BETTER_UNKNOWN)
         return "different";
@@ -184,6 +188,18 @@ const char *verdict_name(enum verdict verdict)
     return names[verdict];
 }
 
+static bool is_noted_by_all(const struct comparison *comparison, const char *note)
+{
+    VECTOR_EACH (side, &comparison->sides) {
+        bool has_it = false;
+        VECTOR_EACH (own, &side->notes)
+            has_it |= strcmp(*own, note) == 0;
+        if (!has_it)
+            return false;
+    }
+    return true;
+}
+
 string_list comparison_notes(const struct comparison *comparison)
 {
     struct arena *arena = comparison->arena;
@@ -197,7 +213,10 @@ string_list comparison_notes(const struct comparison *comparison)
                                      "alone changes counts and times",
                                      first->name, first->cpu, side->name, side->cpu));
         VECTOR_EACH (note, &side->notes)
-            VECTOR_PUSH(arena, &notes, arena_format(arena, "'%s': %s", side->name, *note));
+            if (!is_noted_by_all(comparison, *note))
+                VECTOR_PUSH(arena, &notes, arena_format(arena, "'%s': %s", side->name, *note));
+            else if (side == first)
+                VECTOR_PUSH(arena, &notes, *note);
     }
     return notes;
 }

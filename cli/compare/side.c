@@ -96,7 +96,10 @@ void side_add_result(struct side *side, struct result *result)
 
     VECTOR_EACH (run, &runs)
         add_resource(side, WALL_TIME, "ms", (*run)->seconds * 1000);
-    add_resource(side, PEAK_MEMORY, "MiB", (double)result->peak_memory_bytes / (1 << 20));
+    VECTOR_EACH (run, &runs)
+        add_resource(side, PEAK_MEMORY, "MiB", (double)(*run)->run_peak_bytes / 0x1p20);
+    if (!runs.items[0]->run_peak_bytes)
+        add_resource(side, PEAK_MEMORY, "MiB", (double)result->peak_memory_bytes / 0x1p20);
     VECTOR_EACH (run, &runs)
         add_run(side, result, *run, is_mean);
 }

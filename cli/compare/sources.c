@@ -74,15 +74,15 @@ static int select_names(struct selection *selection, struct arena *arena,
     return selection_make(selection, arena, request->machine, &names, error);
 }
 
-static int add_gated_figure(struct arena *arena, const char *name, struct rounds_request *request,
-                            tally_error *error)
+static bool is_resource(const char *name)
 {
-    if (text_is(text_of(name), WALL_TIME) || text_is(text_of(name), PEAK_MEMORY))
-        return !request->simulate ? 0
-                                  : FAIL(error, EINVAL,
-                                         "under --sim, %s would be Valgrind's; gate "
-                                         "on instructions, or leave out --sim",
-                                         name);
+    return text_is(text_of(name), WALL_TIME) || text_is(text_of(name), PEAK_MEMORY);
+}
+
+/* As a metric or else as an event, unless it is there already. A failure changes nothing. */
+static int add_figure(struct arena *arena, const char *name, struct rounds_request *request,
+                      tally_error *error)
+{
     struct selection selection;
     if (select_names(&selection, arena, request, error))
         return -1;
@@ -95,8 +95,31 @@ static int add_gated_figure(struct arena *arena, const char *name, struct rounds
     VECTOR_PUSH(arena, &request->events, name);
     if (select_names(&selection, arena, request, error) == 0)
         return 0;
+    request->events.count--;
     error_prefix(error, "--fail-over takes " WALL_TIME ", " PEAK_MEMORY ", a metric or an event: ");
     return -1;
+}
+
+static int add_gated_figure(struct arena *arena, const char *name, struct rounds_request *request,
+                            tally_error *error)
+{
+    if (!is_resource(name))
+        return add_figure(arena, name, request, error);
+    if (request->simulate)
+        return FAIL(error, EINVAL,
+                    "under --sim, %s would be Valgrind's; gate on instructions, or leave out --sim",
+                    name);
+    return 0;
+}
+
+/* A figure that this machine does not know is left to show as the saved side's alone. */
+static void add_saved_figures(const struct comparison *comparison, struct rounds_request *request)
+{
+    tally_error ignored;
+    VECTOR_EACH (side, &comparison->sides)
+        VECTOR_EACH (figure, &side->figures)
+            if (figure->status != TALLY_UNAVAILABLE && !is_resource(figure->name))
+                add_figure(comparison->arena, figure->name, request, &ignored);
 }
 
 static int settle_geometry(struct comparison *comparison, struct rounds_request *request,
@@ -119,6 +142,8 @@ int sources_complete_request(struct comparison *comparison, struct rounds_reques
 {
     if (request->simulate && settle_geometry(comparison, request, error))
         return -1;
+    if (!request->events.count && !request->metrics.count)
+        add_saved_figures(comparison, request);
     VECTOR_EACH (gate, &comparison->gates)
         if (add_gated_figure(comparison->arena, gate->name, request, error))
             return -1;

@@ -259,6 +259,8 @@ static int read_info(struct csv_reader *reader, struct result_row *row, tally_er
         row->seconds = number_in(reader, CSV_VALUE);
     else if (text_is(name, "calls"))
         row->calls = whole_in(reader, CSV_VALUE, 0x1p62);
+    else if (text_is(name, "peak_memory_bytes") && key_has(&row->key, BY_RUN))
+        row->run_peak_bytes = whole_in(reader, CSV_VALUE, 0x1p62);
     else if (text_is(name, "format"))
         return stored_check_format(number_in(reader, CSV_VALUE), error);
     else

@@ -160,6 +160,8 @@ static int read_row(struct stored *stored, struct result_key key, const json_t *
         return 0;
     row->seconds = number_at(object, "seconds");
     row->calls = whole_at(object, "calls", INT64_MAX);
+    if (key_has(&key, BY_RUN))
+        row->run_peak_bytes = whole_at(object, "peak_memory_bytes", INT64_MAX);
     const json_t *counts = json_object_get(object, "counts");
     for (size_t i = 0; i < json_array_size(counts); i++)
         if (read_count(stored, row, json_array_get(counts, i), error))

@@ -133,6 +133,8 @@ void csv_write_row(struct output *output, const struct result *result, const str
     const struct line base = {.output = output, .result = result, .key = row->key};
     if (row->seconds > 0)
         write_number(base, "info", "seconds", row->seconds);
+    if (row->run_peak_bytes)
+        write_number(base, "info", "peak_memory_bytes", (double)row->run_peak_bytes);
     if (key_has(&row->key, BY_REGION))
         write_number(base, "info", "calls", (double)row->calls);
 

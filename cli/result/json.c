@@ -174,6 +174,8 @@ static json_t *row_to_json(const struct result *result, const struct result_row 
     if (key_has(&row->key, BY_REGION))
         set(object, "calls", unsigned_to_json(row->calls));
     set_if_positive(object, "seconds", row->seconds);
+    if (row->run_peak_bytes)
+        set(object, "peak_memory_bytes", unsigned_to_json(row->run_peak_bytes));
     set(object, "counts", counts_to_json(result, row, described));
     set(object, "metrics", metrics_to_json(result, row));
     return object;

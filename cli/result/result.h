@@ -67,9 +67,10 @@ typedef VECTOR(struct result_row *) row_list;
 
 struct result_row {
     struct result_key key;
-    double seconds;       /* the elapsed time that it covers; 0 if unknown */
-    uint64_t calls;       /* of a region */
-    struct value *counts; /* one for each event; they start as "not counted" */
+    double seconds;          /* the elapsed time that it covers; 0 if unknown */
+    uint64_t calls;          /* of a region */
+    uint64_t run_peak_bytes; /* the peak memory of one of several runs; 0 if unknown */
+    struct value *counts;    /* one for each event; they start as "not counted" */
     /* NULL, or one for each event: how the count varied over runs, ranks or a region's calls. */
     struct statistics *spread;
     struct metric_outcome *metrics; /* one for each metric, after result_evaluate */

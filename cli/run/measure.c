@@ -134,8 +134,11 @@ static void keep_run(struct session *session, const struct launch *first_pass)
     struct result_row *row = rows_keep_run(&session->rows, key);
     VECTOR_EACH (event, &session->switches.events)
         row->counts[*event] = session->switch_count;
-    if (session_counts_command(session))
-        measure_add_usage(session->result, first_pass, session->run);
+    if (!session_counts_command(session))
+        return;
+    measure_add_usage(session->result, first_pass, session->run);
+    if (key.dimensions)
+        row->run_peak_bytes = (uint64_t)first_pass->usage.ru_maxrss * 1024;
 }
 
 static void keep_status(struct session *session, size_t pass)

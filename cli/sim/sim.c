@@ -1,6 +1,7 @@
 #include "sim/sim.h"
 
 #include "program/program.h"
+#include "run/scope.h"
 #include "run/signals.h"
 #include "sim/columns.h"
 #include "sim/geometry.h"
@@ -133,6 +134,7 @@ int sim_measure(const struct sim_request *request, struct result *result, tally_
     result->has_exit_status = true;
     result->exit_status = EXIT_TALLY;
     result->command = request->launch.command;
+    result->subject = scope_describe(&(struct scope){0}, result->arena, &result->command);
     result->backend = "sim";
     if (!result->command.count)
         return FAIL(error, EINVAL, "--sim needs a command to run: tally stat --sim -- COMMAND");

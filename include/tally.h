@@ -3,6 +3,8 @@
 #define TALLY_H
 
 #include "tally/catalog.h"
+#include "tally/counters.h"
+#include "tally/regions.h"
 #include "tally/status.h"
 
 #endif

@@ -1,0 +1,186 @@
+/* Measures what markers cost, by running them as a program would on a thread that keeps nothing. */
+#include "region/thread.h"
+
+#include <stdlib.h>
+
+#define OUTER "\001outer"
+#define INNER "\001inner"
+
+enum {
+    TRIALS = 7
+};
+
+enum experiment {
+    EMPTY,
+    EMPTY_BY_NAME,
+    NESTED,
+    NESTED_NEW_BEGIN,
+    NESTED_NEW_END,
+    NESTED_BEGIN_BY_NAME,
+    NESTED_END_BY_NAME,
+    EXPERIMENT_COUNT
+};
+
+static const struct marker_cost no_costs[RECIPE_MOST_SUMS + 1];
+static const struct marker_cost *_Atomic costs_of_mode[THREAD_MODE_COUNT];
+
+/* A marker at a site that no thread has used. */
+#define FIRST_USE(marker, site)                                                                    \
+    if (TALLY_WANTED_())                                                                           \
+    marker(site)
+
+static void empty(tally_site *fresh __attribute__((unused)))
+{
+    TALLY_BEGIN(OUTER);
+    TALLY_END(OUTER);
+}
+
+static void empty_by_name(tally_site *fresh __attribute__((unused)))
+{
+    tally_region_begin(OUTER);
+    tally_region_end(OUTER);
+}
+
+#define NESTED_EXPERIMENT(name, begin, end)                                                        \
+    static void name(tally_site *fresh __attribute__((unused)))                                    \
+    {                                                                                              \
+        TALLY_BEGIN(OUTER);                                                                        \
+        begin;                                                                                     \
+        end;                                                                                       \
+        TALLY_END(OUTER);                                                                          \
+    }
+
+NESTED_EXPERIMENT(nested, TALLY_BEGIN(INNER), TALLY_END(INNER))
+NESTED_EXPERIMENT(nested_new_begin, FIRST_USE(tally_site_begin, fresh), TALLY_END(INNER))
+NESTED_EXPERIMENT(nested_new_end, TALLY_BEGIN(INNER), FIRST_USE(tally_site_end, fresh))
+NESTED_EXPERIMENT(nested_begin_by_name, tally_region_begin(INNER), TALLY_END(INNER))
+NESTED_EXPERIMENT(nested_end_by_name, TALLY_BEGIN(INNER), tally_region_end(INNER))
+
+static void (*const experiments[EXPERIMENT_COUNT])(tally_site *fresh) = {
+    empty,          empty_by_name,        nested,            nested_new_begin,
+    nested_new_end, nested_begin_by_name, nested_end_by_name};
+
+/* What the trials of an experiment gave for one sum, in order. */
+struct outcomes {
+    int64_t counts[TRIALS];
+    size_t count;
+};
+
+static void add_outcome(struct outcomes *outcomes, int64_t count)
+{
+    if (outcomes->count == TRIALS)
+        return;
+    size_t i = outcomes->count++;
+    for (; i && outcomes->counts[i - 1] > count; i--)
+        outcomes->counts[i] = outcomes->counts[i - 1];
+    outcomes->counts[i] = count;
+}
+
+struct laboratory {
+    struct region_thread *thread;
+    enum thread_mode mode;
+    struct thread_region *outer;
+    struct outcomes (*outcomes)[EXPERIMENT_COUNT]; /* for each sum, then the ticks */
+};
+
+static void run_trial(struct laboratory *laboratory, enum experiment experiment)
+{
+    struct region_thread *thread = laboratory->thread;
+    struct region_record *record = laboratory->outer->record;
+    if (thread->mode != laboratory->mode)
+        return;
+    memset(record, 0, region_record_size(thread->sum_count));
+    experiments[experiment](&(tally_site){INNER, 0});
+    if (thread->mode != laboratory->mode)
+        return;
+    for (size_t i = 0; i < thread->sum_count; i++) {
+        const struct region_total *total = &record->totals[i];
+        if (thread->mode != THREAD_TIMES || (total->running && total->running >= total->enabled))
+            add_outcome(&laboratory->outcomes[i][experiment], (int64_t)total->count);
+    }
+    add_outcome(&laboratory->outcomes[thread->sum_count][experiment], (int64_t)record->ticks);
+}
+
+static void run_experiments(struct laboratory *laboratory)
+{
+    for (int trial = 0; trial < TRIALS; trial++)
+        for (enum experiment experiment = 0; experiment < EXPERIMENT_COUNT; experiment++)
+            run_trial(laboratory, experiment);
+}
+
+/* Events that take turns are measured one turn at a time. */
+static void run_turns(struct laboratory *laboratory)
+{
+    struct bank *bank = laboratory->thread->bank;
+    if (bank->recipe->turn_count <= 1 || laboratory->mode == THREAD_BLIND) {
+        run_experiments(laboratory);
+        return;
+    }
+    for (size_t turn = 0; turn < bank->recipe->turn_count; turn++)
+        if (!bank_stop(bank) && !bank_run(bank, turn))
+            run_experiments(laboratory);
+    bank_run(bank, NO_INDEX);
+}
+
+/* False if some experiment never had the sum on its counter. */
+static bool derive(const struct outcomes *outcomes, struct marker_cost *cost)
+{
+    int64_t median[EXPERIMENT_COUNT];
+    for (enum experiment i = 0; i < EXPERIMENT_COUNT; i++) {
+        if (!outcomes[i].count)
+            return false;
+        median[i] = outcomes[i].counts[(outcomes[i].count - 1) / 2];
+    }
+    int64_t base = median[NESTED];
+    *cost = (struct marker_cost){
+        .own = {median[EMPTY], median[EMPTY_BY_NAME]},
+        .pair = base > median[EMPTY] ? base - median[EMPTY] : 0,
+        .detour = {{median[NESTED_NEW_BEGIN] - base, median[NESTED_NEW_END] - base},
+                   {median[NESTED_BEGIN_BY_NAME] - base, median[NESTED_END_BY_NAME] - base}}};
+    return true;
+}
+
+/* Gives whether the costs are complete, and so good for other threads. */
+static bool measure(const struct region_thread *model, struct region_thread *thread,
+                    struct marker_cost *costs)
+{
+    thread->bank = model->bank;
+    thread->mode = model->mode;
+    thread->costs = no_costs;
+    thread->is_calibrating = true;
+    struct laboratory laboratory = {
+        thread, thread->mode, thread_find(thread, &(tally_site){OUTER, 0}),
+        arena_array(&thread->arena, thread->sum_count + 1, sizeof *laboratory.outcomes)};
+    if (!laboratory.outer || !laboratory.outcomes)
+        return false;
+    struct region_thread *previous = current_thread;
+    current_thread = thread;
+    for (enum experiment experiment = 0; experiment < EXPERIMENT_COUNT; experiment++)
+        experiments[experiment](&(tally_site){INNER, 0});
+    run_turns(&laboratory);
+    current_thread = previous;
+    const struct recipe *recipe = thread->bank->recipe;
+    bool complete = true;
+    for (size_t i = 0; i <= thread->sum_count; i++)
+        complete &= derive(laboratory.outcomes[i], &costs[i]) ||
+                    (i < thread->sum_count && !recipe->sums.items[i].groups.count);
+    return complete;
+}
+
+const struct marker_cost *calibrate(struct region_thread *thread)
+{
+    const struct marker_cost *shared = costs_of_mode[thread->mode];
+    if (shared)
+        return shared;
+    size_t size = (thread->sum_count + 1) * sizeof *shared;
+    struct marker_cost *costs = arena_array(&thread->arena, 1, size);
+    struct region_thread *stand_in = costs ? thread_new(thread->sum_count) : NULL;
+    if (!stand_in)
+        return no_costs;
+    struct marker_cost *copy = measure(thread, stand_in, costs) ? malloc(size) : NULL;
+    thread_free(stand_in);
+    if (copy && !atomic_compare_exchange_strong(&costs_of_mode[thread->mode], &shared,
+                                                memcpy(copy, costs, size)))
+        free(copy);
+    return costs;
+}

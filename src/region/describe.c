@@ -1,0 +1,89 @@
+#include "region/describe.h"
+
+#include "base/file.h"
+
+#include <inttypes.h>
+#include <sys/utsname.h>
+
+enum {
+    COMMAND_LIMIT = 1 << 16
+};
+
+static PRINTF_LIKE(2, 3) void add(struct buffer *description, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_format_list(description, format, arguments);
+    va_end(arguments);
+    buffer_repeat(description, '\0', 1);
+}
+
+/* Decimals would depend on the program's locale. */
+static void add_double(struct buffer *description, const char *key, double number)
+{
+    uint64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    add(description, "%s=0x%" PRIx64, key, bits);
+}
+
+static void add_column(struct buffer *description, const struct recipe *recipe,
+                       const struct recipe_column *column)
+{
+    const struct selection *selection = &recipe->selection;
+    const struct event *event = &selection->events.items[column->event];
+    add(description, "column=%s", event->name);
+    add(description, "unit=%s", event->unit ? event->unit : "");
+    if (event->resolved)
+        add(description, "resolved=%s", event->resolved);
+    add(description, "privilege=%u", event->privilege);
+    add(description, "implied=%d", column->event >= selection->asked_count);
+    if (column->turn != NO_INDEX)
+        add(description, "slice=%zu", column->turn + 1);
+    if (column->is_copy)
+        add(description, "copy-of=%zu", column->event);
+    add_double(description, "scale", column->scale);
+    VECTOR_EACH (sum, &column->sums)
+        add(description, "sum=%d", *sum);
+    if (!column->sums.count) {
+        add(description, "cause=%u", event->cause);
+        add(description, "reason=%s", event->reason ? event->reason : "it was not counted");
+    }
+    for (size_t i = 0; !column->is_copy && i < selection->event_of_input.count; i++)
+        if (selection->event_of_input.items[i] == column->event)
+            add(description, "input=%s", selection->metrics.inputs.items[i]);
+}
+
+void describe_recipe(struct buffer *description, const struct recipe *recipe, const char *metrics)
+{
+    add(description, "cpu=%s", machine_name(recipe->machine));
+    if (metrics)
+        add(description, "metrics=%s", metrics);
+    else
+        VECTOR_EACH (metric, &recipe->selection.metrics.metrics)
+            add(description, "summary=%s", metric->name);
+    VECTOR_EACH (constant, &recipe->selection.constants) {
+        add(description, "constant=%s", constant->name);
+        add_double(description, "value", constant->value);
+    }
+    VECTOR_EACH (column, &recipe->columns)
+        add_column(description, recipe, column);
+}
+
+void describe_process(struct buffer *description)
+{
+    struct utsname system;
+    if (!uname(&system))
+        add(description, "host=%s", system.nodename);
+    struct text words, word;
+    if (file_read(description->arena, "/proc/self/cmdline", COMMAND_LIMIT, &words)) {
+        add(description, "word=%s", program_invocation_name);
+        return;
+    }
+    while (words.length && text_split(&words, '\0', &word))
+        add(description, "word=%.*s", TEXT_ARGUMENT(word));
+}
+
+void describe_failure(struct buffer *description, const tally_error *failure)
+{
+    add(description, "failure=%s", failure->message);
+}

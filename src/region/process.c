@@ -1,0 +1,185 @@
+#include "region/process.h"
+
+#include "region/describe.h"
+#include "region/file.h"
+#include "region/simulator.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static struct {
+    enum process_mode mode;
+    tally_error failure;
+    struct arena arena;
+    struct recipe recipe;
+    const char *folder;
+    struct buffer description;
+    struct region_file file;
+    bool needs_file;
+    struct map region_of_name;
+    string_list names;
+} process;
+
+/* NULL if it is empty, and in a set-user-ID program. */
+static const char *setting(const char *variable)
+{
+    const char *value = secure_getenv(variable);
+    return value && *value ? arena_string(&process.arena, value) : NULL;
+}
+
+static int choose_privilege(enum privilege *privilege, tally_error *error)
+{
+    const char *name = setting(REGION_PRIVILEGE_VARIABLE);
+    *privilege = !name                               ? PRIVILEGE_ALL
+                 : text_is(text_of(name), "user")   ? PRIVILEGE_USER
+                 : text_is(text_of(name), "kernel") ? PRIVILEGE_KERNEL
+                                                    : PRIVILEGE_IGNORED;
+    if (*privilege == PRIVILEGE_IGNORED)
+        return FAIL(error, EINVAL, REGION_PRIVILEGE_VARIABLE " is '%s'; make it user or kernel", name);
+    return 0;
+}
+
+static int make_recipe(const char *events, const char *metrics, tally_error *error)
+{
+    struct recipe *recipe = &process.recipe;
+    struct selection_request request = {.events = {&events, events != NULL, 1},
+                                        .metrics = {&metrics, metrics != NULL, 1},
+                                        .default_if_empty = true};
+    enum privilege privilege;
+    recipe->machine = machine_open(NULL, error);
+    if (!recipe->machine || choose_privilege(&privilege, error) ||
+        recipe_make(recipe, &request, privilege, error)) {
+        recipe_free(recipe);
+        return -1;
+    }
+    recipe_end_trial(recipe);
+    describe_recipe(&process.description, recipe, metrics);
+    return 0;
+}
+
+/* A child that is forked after a chdir must use the same folder. */
+static const char *absolute(const char *folder)
+{
+    char *current = folder[0] == '/' ? NULL : getcwd(NULL, 0);
+    if (current)
+        folder = arena_format(&process.arena, "%s/%s", current, folder);
+    free(current);
+    return folder;
+}
+
+static int create_file(tally_error *error)
+{
+    process.needs_file = false;
+    if (!process.folder || process.description.failed)
+        return FAIL_NO_MEMORY(error);
+    struct text description = {process.description.bytes, process.description.length};
+    return region_file_create(&process.file, process.folder, description, process.recipe.sums.count,
+                              error);
+}
+
+static enum process_mode start(tally_error *failure)
+{
+    if (simulator_wants_regions())
+        return PROCESS_SIMULATED;
+    const char *folder = setting(REGION_FOLDER_VARIABLE);
+    const char *events = setting(REGION_EVENTS_VARIABLE);
+    const char *metrics = setting(REGION_METRICS_VARIABLE);
+    if (!folder && !events && !metrics) {
+        error_format(failure, ENOENT,
+                     "no measurement was asked for; run under 'tally stat --regions', or set %s",
+                     REGION_FOLDER_VARIABLE);
+        return PROCESS_IDLE;
+    }
+    process.folder = absolute(folder ? folder : ".");
+    process.description.arena = &process.arena;
+    describe_process(&process.description);
+    int failed = make_recipe(events, metrics, failure);
+    /* The file is the only place where a library that never prints can say what is wrong. */
+    if (failed)
+        describe_failure(&process.description, failure);
+    return create_file(failure) || failed ? PROCESS_IDLE : PROCESS_COUNTING;
+}
+
+enum process_mode process_start(void)
+{
+    return process.mode = start(&process.failure);
+}
+
+enum process_mode process_mode(void)
+{
+    return process.mode;
+}
+
+const tally_error *process_failure(void)
+{
+    return &process.failure;
+}
+
+const struct recipe *process_recipe(void)
+{
+    return &process.recipe;
+}
+
+void process_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void process_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+void process_enter_child(void)
+{
+    if (process.file.header)
+        region_file_close(&process.file);
+    process.needs_file = process.mode == PROCESS_COUNTING;
+}
+
+static uint32_t add_name(struct text name)
+{
+    if (process.names.count == REGION_MOST_NAMES ||
+        !VECTOR_RESERVE(&process.arena, &process.names, 1))
+        return 0;
+    struct map_entry *entry =
+        map_add(&process.region_of_name, &process.arena, name.start, name.length);
+    if (!entry)
+        return 0;
+    process.names.items[process.names.count++] = entry->key;
+    entry->index = process.names.count;
+    return (uint32_t)entry->index;
+}
+
+uint32_t process_region_named(struct text name)
+{
+    process_lock();
+    size_t known = map_find(&process.region_of_name, name.start, name.length);
+    uint32_t region = known == NO_INDEX ? add_name(name) : (uint32_t)known;
+    if (!region && process.file.header)
+        process.file.header->overflowed = true;
+    process_unlock();
+    return region;
+}
+
+const char *process_region_name(uint32_t region)
+{
+    process_lock();
+    const char *name = process.names.items[region - 1];
+    process_unlock();
+    return name;
+}
+
+struct region_record *process_add_record(const struct region_record *blank)
+{
+    process_lock();
+    if (process.needs_file)
+        create_file(NULL);
+    struct region_record *record =
+        process.file.header ? region_file_add(&process.file, blank) : NULL;
+    process_unlock();
+    return record;
+}

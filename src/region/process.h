@@ -1,0 +1,35 @@
+/* What a process's threads share for their regions. */
+#ifndef REGION_PROCESS_H
+#define REGION_PROCESS_H
+
+#include "counters/recipe.h"
+#include "region/format.h"
+
+enum process_mode {
+    PROCESS_IDLE, /* nothing was asked for, or it cannot be done */
+    PROCESS_SIMULATED,
+    PROCESS_COUNTING
+};
+
+/* Reads the environment and finds out what can be counted. Call it once, before the rest. */
+enum process_mode process_start(void);
+enum process_mode process_mode(void);
+/* Why the process is idle. */
+const tally_error *process_failure(void);
+const struct recipe *process_recipe(void);
+
+/* Held across a fork, and by whoever changes the list of threads. */
+void process_lock(void);
+void process_unlock(void);
+/* With the lock held: the child is to have a file of its own. */
+void process_enter_child(void);
+
+/* A region's number, from 1; 0 if there are too many. */
+uint32_t process_region_named(struct text name);
+/* It lasts as long as the process. */
+const char *process_region_name(uint32_t region);
+
+/* A copy of `blank` in the file, or NULL if there is no room. */
+struct region_record *process_add_record(const struct region_record *blank);
+
+#endif

@@ -1,0 +1,107 @@
+/*
+ * One thread's regions. A marker whose region the thread knows takes the same instructions every
+ * time, so its cost is measured once and subtracted. All other work is measured as it happens, and
+ * taken off the counters.
+ */
+#ifndef REGION_THREAD_H
+#define REGION_THREAD_H
+
+#include "counters/bank.h"
+#include "region/format.h"
+#include "tally/regions.h"
+
+enum thread_mode {
+    THREAD_COUNTS, /* nothing has ever been off its counter, so counts are enough */
+    THREAD_TIMES,  /* every reading comes from the kernel, with its times */
+    THREAD_BLIND,  /* it has no counters, only calls and ticks */
+    THREAD_MODE_COUNT
+};
+
+/* How a marker finds its region, if not at once. */
+enum detour {
+    DETOUR_FIRST_USE,
+    DETOUR_BY_NAME,
+    DETOUR_COUNT
+};
+
+enum side {
+    SIDE_BEGIN,
+    SIDE_END,
+    SIDE_COUNT
+};
+
+/* What markers add to a sum, or to the ticks. */
+struct marker_cost {
+    int64_t own[DETOUR_COUNT];                 /* to their own region */
+    int64_t pair;                              /* to the regions around them */
+    int64_t detour[DETOUR_COUNT][SIDE_COUNT]; /* on top of that, and of what is measured */
+};
+
+struct sample {
+    uint64_t *counts;         /* one for each sum, then the ticks */
+    struct reading *readings; /* one for each sum, in THREAD_TIMES */
+    uint64_t markers;         /* how many the thread had passed */
+};
+
+struct thread_region {
+    struct region_record *record; /* NULL until it is needed, and after a change of mode */
+    uint64_t open_calls, ended_calls; /* within the outermost one */
+    uint64_t parents_calls;           /* were open at a fork, and end unseen in the child */
+    struct sample start;
+    uint32_t number;
+};
+
+struct region_thread {
+    /* By number. The first has those that have a record; item 0 is NULL. */
+    struct thread_region **ready, **known;
+    uint32_t capacity;
+    enum thread_mode mode;
+    size_t sum_count;
+    struct bank *bank;
+    uint64_t markers, open_calls, tick_base;
+    const struct marker_cost *costs; /* one for each sum, then the ticks */
+    struct sample now, spare;
+    struct region_record *spare_record; /* takes what must not be kept */
+
+    int id, failure;
+    bool is_calibrating;
+    struct map region_of_name;
+    struct arena arena;
+    struct region_thread *next, *previous;
+};
+
+/* NULL until the thread's first marker, and while it is being set up. */
+extern _Thread_local struct region_thread *current_thread __attribute__((tls_model("initial-exec")));
+
+/* thread.c: one thread's state. */
+
+/* Zeroed but for its memory; NULL if there is none. */
+struct region_thread *thread_new(size_t sum_count);
+void thread_free(struct region_thread *thread);
+/* The thread's entry for a region, made if need be. NULL when memory runs out. */
+struct thread_region *thread_entry(struct region_thread *thread, uint32_t number);
+/* The site's region, with a record. NULL if there are too many. */
+struct thread_region *thread_find(struct region_thread *thread, tally_site *site);
+/* Later calls go into new records. */
+void thread_drop_records(struct region_thread *thread);
+
+/* sample.c: reading the counters. */
+
+/* Opens the counters, and chooses the mode. */
+void sample_open(struct region_thread *thread);
+/* Takes any sample but that of a thread whose counts are enough. It may change the mode. */
+void sample_slowly(struct region_thread *thread, struct sample *sample);
+/* Takes what happened between two samples off the counters, with the detour's fixed cost. */
+void sample_discount(struct region_thread *thread, const struct sample *from,
+                     const struct sample *to, enum detour detour, enum side side);
+
+/* calibrate.c: the markers' cost in the thread's mode, measured once for each process. */
+const struct marker_cost *calibrate(struct region_thread *thread);
+
+/* threads.c: their life. */
+
+extern _Atomic bool threads_are_simulated;
+/* Sets the calling thread up. NULL if its regions are not counted, or are simulated. */
+struct region_thread *threads_enter(void);
+
+#endif

@@ -1,11 +1,7 @@
 /* Whether a run is worth making. */
+#include "count/wishes.h"
 #include "run/session.h"
 #include "sim/sim.h"
-
-struct wishes {
-    size_t possible, impossible;
-    const char *name, *reason; /* of the first that is impossible */
-};
 
 static const char left_to_first_rank[] = "it is shared, and the first rank of this node counts it";
 
@@ -27,38 +23,12 @@ bool session_left_event(const struct session *session, size_t event)
 }
 
 /* NULL if the event can be counted. */
-static const char *obstacle_to(struct session *session, size_t event)
+static const char *obstacle_to(void *context, size_t event)
 {
+    struct session *session = context;
     if (switches_cover(&session->switches, event) || session_left_event(session, event))
         return NULL;
     return measurement_obstacle(session->measurement, event);
-}
-
-static const char *obstacle_to_metric(struct session *session, const struct metric *metric)
-{
-    const char *first = metric->reason;
-    VECTOR_EACH (formula, &metric->formulas) {
-        const char *obstacle = NULL;
-        VECTOR_EACH (input, &formula->inputs) {
-            size_t event = session->selection.event_of_input.items[*input];
-            if (!obstacle && event != NO_INDEX)
-                obstacle = obstacle_to(session, event);
-        }
-        if (!obstacle)
-            return NULL;
-        first = first ? first : obstacle;
-    }
-    return first;
-}
-
-static void enter(struct wishes *wishes, const char *name, const char *obstacle)
-{
-    if (!obstacle) {
-        wishes->possible++;
-    } else if (!wishes->impossible++) {
-        wishes->name = name;
-        wishes->reason = obstacle;
-    }
 }
 
 const char *session_advice(struct session *session)
@@ -82,19 +52,11 @@ const char *session_advice(struct session *session)
 
 int session_check_countable(struct session *session, tally_error *error)
 {
-    const struct selection *selection = &session->selection;
-    struct wishes wishes = {0};
-    for (size_t i = 0; i < selection->asked_count; i++)
-        enter(&wishes, selection->events.items[i].name, obstacle_to(session, i));
-    VECTOR_EACH (metric, &selection->metrics.metrics)
-        enter(&wishes, metric->name, obstacle_to_metric(session, metric));
-    if (!wishes.impossible || (wishes.possible && !session->request->strict))
+    tally_error refusal;
+    if (!wishes_check(&session->selection, obstacle_to, session, session->request->strict,
+                      &refusal))
         return 0;
-    const char *others =
-        wishes.impossible > 1
-            ? arena_format(session->result->arena, " (nor %zu more)", wishes.impossible - 1)
-            : "";
     const char *advice = session_advice(session);
-    return FAIL(error, ENOTSUP, "cannot count %s%s: %s%s%s", wishes.name, others, wishes.reason,
-                advice ? ". " : "", advice ? advice : "");
+    return FAIL(error, refusal.code, "%s%s%s", refusal.message, advice ? ". " : "",
+                advice ? advice : "");
 }

@@ -29,11 +29,11 @@ typedef struct tally_options {
 typedef struct tally_value {
     const char *name, *unit;
     tally_status status;
-    tally_cause cause;           /* when unavailable */
-    const char *reason;          /* likewise: one line, with the fix; else NULL */
-    double value;                /* in `unit`; NaN when unavailable */
-    uint64_t count;              /* as tally_read gives it; TALLY_NO_COUNT for a metric */
-    uint64_t enabled, running;   /* of an event: nanoseconds wanted, and spent on a counter */
+    tally_cause cause;         /* when unavailable */
+    const char *reason;        /* likewise: one line, with the fix; else NULL */
+    double value;              /* in `unit`; NaN when unavailable */
+    uint64_t count;            /* as tally_read gives it; TALLY_NO_COUNT for a metric */
+    uint64_t enabled, running; /* of an event: nanoseconds wanted, and spent on a counter */
     uint64_t reserved[2];
 } tally_value;
 

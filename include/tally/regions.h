@@ -57,7 +57,8 @@ TALLY_API void tally_site_end(tally_site *site);
 /* A declaration: the region ends with the enclosing block, however that is left. */
 #define TALLY_SCOPE(name) TALLY_SCOPE_NUMBERED_(name, __COUNTER__)
 
-#define TALLY_WANTED_() __builtin_expect(__atomic_load_n(&tally_regions_wanted, __ATOMIC_RELAXED), 0)
+#define TALLY_WANTED_()                                                                            \
+    __builtin_expect(__atomic_load_n(&tally_regions_wanted, __ATOMIC_RELAXED), 0)
 
 /* An initializer and an enumerator are decided before inlining could make a name look fixed. */
 #define TALLY_SITE_(name, site, is_literal)                                                        \

@@ -110,7 +110,8 @@ static int explain(const struct bank *bank, const struct event_part *part, int c
 
 int bank_open(struct bank *bank, bool with_pages, tally_error *error)
 {
-    EACH_GROUP (group, bank) {
+    EACH_GROUP(group, bank)
+    {
         group->enabled = group->running = 0;
         for (size_t i = 0; i < group->count; i++) {
             struct recipe_counter wanted = origin_of(bank, group)->members.items[i];
@@ -198,7 +199,8 @@ bool bank_count_unpaged(const struct bank *bank, uint64_t *counts)
 int bank_read(const struct bank *bank, struct reading *readings)
 {
     memset(readings, 0, bank->recipe->sums.count * sizeof *readings);
-    EACH_GROUP (group, bank) {
+    EACH_GROUP(group, bank)
+    {
         struct group_reading reading;
         int code = read_group(group, &reading);
         if (code)

@@ -44,8 +44,9 @@ ALWAYS_INLINE void cpu_finish_instructions(void)
         break;
 #define GENERAL(number) READ_CASE(number, "pmevcntr" #number "_el0")
 #define TEN_GENERAL(tens)                                                                          \
-    GENERAL(tens##0) GENERAL(tens##1) GENERAL(tens##2) GENERAL(tens##3) GENERAL(tens##4)           \
-    GENERAL(tens##5) GENERAL(tens##6) GENERAL(tens##7) GENERAL(tens##8) GENERAL(tens##9)
+    GENERAL(tens##0)                                                                               \
+    GENERAL(tens##1) GENERAL(tens##2) GENERAL(tens##3) GENERAL(tens##4) GENERAL(tens##5)           \
+        GENERAL(tens##6) GENERAL(tens##7) GENERAL(tens##8) GENERAL(tens##9)
 
 /* Each counter has an instruction of its own. */
 ALWAYS_INLINE uint64_t cpu_read_counter(uint32_t counter)

@@ -3,6 +3,7 @@
 #include "backend/perf/syscall.h"
 #include "count/estimate.h"
 #include "count/measurement.h"
+#include "count/wishes.h"
 
 /* The groups of different core types are read one after another, so their times differ a little. */
 #define HYBRID_SLACK_NANOSECONDS 50000
@@ -133,8 +134,9 @@ static uint64_t parts_in(const struct slice *slice, size_t event)
 static bool add_columns(struct recipe *recipe, const struct plan *plan, size_t index)
 {
     const struct event *event = &recipe->selection.events.items[index];
-    struct recipe_column total = {
-        .event = index, .turn = NO_INDEX, .scale = event->parts.count ? event->parts.items->scale : 1};
+    struct recipe_column total = {.event = index,
+                                  .turn = NO_INDEX,
+                                  .scale = event->parts.count ? event->parts.items->scale : 1};
     size_t column_count = recipe->columns.count;
     uint64_t taken = 0;
     for (size_t group = 0; group < plan->slices.count; group++) {
@@ -212,6 +214,18 @@ void recipe_free(struct recipe *recipe)
     arena_free(&recipe->arena);
     machine_close(recipe->machine);
     *recipe = (struct recipe){0};
+}
+
+static const char *obstacle_to(void *context, size_t event)
+{
+    const struct recipe *recipe = context;
+    return recipe->columns.items[event].sums.count ? NULL
+                                                   : recipe->selection.events.items[event].reason;
+}
+
+int recipe_check(const struct recipe *recipe, bool strict, tally_error *error)
+{
+    return wishes_check(&recipe->selection, obstacle_to, (void *)recipe, strict, error);
 }
 
 struct reading recipe_difference(const struct recipe *recipe, size_t sum, struct reading earlier,

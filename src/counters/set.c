@@ -61,7 +61,8 @@ static void reopen_in_child(tally_counters *counters)
     counters->direct_token = NO_TOKEN;
     if (counters->owner_token != thread_token)
         counters->loss = "the thread that it counts is in the parent process; open another set";
-    else if (open_bank(counters, NULL) || (counters->running && bank_run(&counters->bank, NO_INDEX)))
+    else if (open_bank(counters, NULL) ||
+             (counters->running && bank_run(&counters->bank, NO_INDEX)))
         counters->loss = "its counters did not open again after a fork; open another set";
     if (!counters->loss)
         return;
@@ -122,7 +123,8 @@ static int take_options(tally_options *known, const tally_options *given, tally_
     memcpy(known, given, given->size < sizeof *known ? given->size : sizeof *known);
     for (size_t i = offsetof(tally_options, reserved); i < given->size; i++)
         if (((const char *)given)[i])
-            return FAIL(error, EINVAL, "this libtally lacks an option that is set; zero the struct");
+            return FAIL(error, EINVAL,
+                        "this libtally lacks an option that is set; zero the struct");
     return 0;
 }
 

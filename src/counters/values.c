@@ -33,10 +33,9 @@ static struct value raw_value(const struct span_counts *span, size_t index, stru
         return value_unavailable(TALLY_CAUSE_NOT_COUNTED, span->failure);
     struct value total = value_integer(0, TALLY_COUNTED);
     VECTOR_EACH (sum, sums) {
-        struct reading reading =
-            recipe_difference(span->recipe, (size_t)*sum,
-                              span->earlier ? span->earlier[*sum] : (struct reading){0},
-                              span->later[*sum]);
+        struct reading reading = recipe_difference(
+            span->recipe, (size_t)*sum, span->earlier ? span->earlier[*sum] : (struct reading){0},
+            span->later[*sum]);
         struct value value = reading_value(reading);
         value_add(&total, &value);
         if (sum == sums->items || reading.running < times->running)

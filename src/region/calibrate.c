@@ -56,9 +56,13 @@ NESTED_EXPERIMENT(nested_new_end, TALLY_BEGIN(INNER), FIRST_USE(tally_site_end, 
 NESTED_EXPERIMENT(nested_begin_by_name, tally_region_begin(INNER), TALLY_END(INNER))
 NESTED_EXPERIMENT(nested_end_by_name, TALLY_BEGIN(INNER), tally_region_end(INNER))
 
-static void (*const experiments[EXPERIMENT_COUNT])(tally_site *fresh) = {
-    empty,          empty_by_name,        nested,            nested_new_begin,
-    nested_new_end, nested_begin_by_name, nested_end_by_name};
+static void (*const experiments[EXPERIMENT_COUNT])(tally_site *fresh) = {empty,
+                                                                         empty_by_name,
+                                                                         nested,
+                                                                         nested_new_begin,
+                                                                         nested_new_end,
+                                                                         nested_begin_by_name,
+                                                                         nested_end_by_name};
 
 /* What the trials of an experiment gave for one sum, in order. */
 struct outcomes {

@@ -42,7 +42,8 @@ static bool is_still_ours(const struct region_file *file)
            status.st_ino == file->inode;
 }
 
-/* 0 or an errno value. Writing to a hole on a full disk, or past the size limit, raises a signal. */
+/* 0 or an errno value. Writing to a hole on a full disk, or past the size limit, raises a signal.
+ */
 static int make_room(struct region_file *file, size_t size)
 {
     if (size <= file->allocated)

@@ -21,7 +21,8 @@ static NOINLINE void sample_with_kernel(struct region_thread *thread, struct sam
 static NOINLINE void take_sample(struct region_thread *thread, struct sample *sample)
 {
     const struct bank *bank = thread->bank;
-    if (UNLIKELY(thread->mode != THREAD_COUNTS) || UNLIKELY(!bank_count_paged(bank, sample->counts)))
+    if (UNLIKELY(thread->mode != THREAD_COUNTS) ||
+        UNLIKELY(!bank_count_paged(bank, sample->counts)))
         sample_slowly(thread, sample);
     else if (bank->unpaged != bank->groups_end)
         sample_with_kernel(thread, sample);
@@ -74,8 +75,8 @@ static NOINLINE void add_timed_call(const struct region_thread *thread, const st
 {
     int64_t inside = (int64_t)(thread->markers - start->markers);
     for (size_t i = 0; i < thread->sum_count; i++) {
-        struct reading span = recipe_difference(thread->bank->recipe, i, start->readings[i],
-                                                thread->now.readings[i]);
+        struct reading span =
+            recipe_difference(thread->bank->recipe, i, start->readings[i], thread->now.readings[i]);
         int64_t cost = cost_of(&thread->costs[i], route, inside);
         if (span.running < span.enabled)
             cost = (int64_t)((double)cost * (double)span.running / (double)span.enabled);
@@ -91,7 +92,8 @@ ALWAYS_INLINE void end_call(struct region_thread *thread, struct thread_region *
 {
     /* The outermost call of a recursion covers the work of the inner ones. */
     uint64_t is_outermost = mask_of(!--region->open_calls);
-    struct region_record *record = choose_pointer(is_outermost, region->record, thread->spare_record);
+    struct region_record *record =
+        choose_pointer(is_outermost, region->record, thread->spare_record);
     const uint64_t *start = region->start.counts, *now = thread->now.counts;
     const struct marker_cost *costs = thread->costs;
     size_t sums = thread->sum_count;

@@ -33,12 +33,13 @@ static const char *setting(const char *variable)
 static int choose_privilege(enum privilege *privilege, tally_error *error)
 {
     const char *name = setting(REGION_PRIVILEGE_VARIABLE);
-    *privilege = !name                               ? PRIVILEGE_ALL
+    *privilege = !name                              ? PRIVILEGE_ALL
                  : text_is(text_of(name), "user")   ? PRIVILEGE_USER
                  : text_is(text_of(name), "kernel") ? PRIVILEGE_KERNEL
                                                     : PRIVILEGE_IGNORED;
     if (*privilege == PRIVILEGE_IGNORED)
-        return FAIL(error, EINVAL, REGION_PRIVILEGE_VARIABLE " is '%s'; make it user or kernel", name);
+        return FAIL(error, EINVAL, REGION_PRIVILEGE_VARIABLE " is '%s'; make it user or kernel",
+                    name);
     return 0;
 }
 

@@ -8,7 +8,8 @@ static _Thread_local bool inside __attribute__((tls_model("initial-exec")));
 
 struct shelter shelter_enter(void)
 {
-    struct shelter shelter = {.thread = current_thread, .error_number = errno, .was_inside = inside};
+    struct shelter shelter = {
+        .thread = current_thread, .error_number = errno, .was_inside = inside};
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &shelter.cancel_state);
     current_thread = NULL;
     inside = true;

@@ -102,8 +102,9 @@ static struct region_record *new_record(struct region_thread *thread, uint32_t n
     blank->first_tick = ticks_now();
     for (size_t i = 0; i < thread->sum_count; i++)
         blank->totals[i].minimum = UINT64_MAX;
-    struct region_record *record =
-        thread->is_calibrating ? (void *)arena_copy(&thread->arena, blank, size) : process_add_record(blank);
+    struct region_record *record = thread->is_calibrating
+                                       ? (void *)arena_copy(&thread->arena, blank, size)
+                                       : process_add_record(blank);
     return record ? record : thread->spare_record;
 }
 

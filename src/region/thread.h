@@ -32,8 +32,8 @@ enum side {
 
 /* What markers add to a sum, or to the ticks. */
 struct marker_cost {
-    int64_t own[DETOUR_COUNT];                 /* to their own region */
-    int64_t pair;                              /* to the regions around them */
+    int64_t own[DETOUR_COUNT];                /* to their own region */
+    int64_t pair;                             /* to the regions around them */
     int64_t detour[DETOUR_COUNT][SIDE_COUNT]; /* on top of that, and of what is measured */
 };
 
@@ -44,7 +44,7 @@ struct sample {
 };
 
 struct thread_region {
-    struct region_record *record; /* NULL until it is needed, and after a change of mode */
+    struct region_record *record;     /* NULL until it is needed, and after a change of mode */
     uint64_t open_calls, ended_calls; /* within the outermost one */
     uint64_t parents_calls;           /* were open at a fork, and end unseen in the child */
     struct sample start;
@@ -71,7 +71,8 @@ struct region_thread {
 };
 
 /* NULL until the thread's first marker, and while it is being set up. */
-extern _Thread_local struct region_thread *current_thread __attribute__((tls_model("initial-exec")));
+extern _Thread_local struct region_thread *current_thread
+    __attribute__((tls_model("initial-exec")));
 
 /* thread.c: one thread's state. */
 

@@ -119,7 +119,8 @@ static struct region_thread *create(void)
 static struct region_thread *start(void)
 {
     process_lock();
-    struct region_thread *thread = threads.resting ? take(&threads.resting, threads.resting) : create();
+    struct region_thread *thread =
+        threads.resting ? take(&threads.resting, threads.resting) : create();
     if (thread)
         push(&threads.running, thread);
     process_unlock();

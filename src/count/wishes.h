@@ -1,0 +1,14 @@
+/* Whether enough of what was asked for can be counted to make counting worth it. */
+#ifndef COUNT_WISHES_H
+#define COUNT_WISHES_H
+
+#include "plan/selection.h"
+
+/* Why the selection's event cannot be counted, or NULL. */
+typedef const char *obstacle_finder(void *context, size_t event);
+
+/* Fails if no event or metric that was asked for can be had, or if `strict`, unless all can. */
+int wishes_check(const struct selection *selection, obstacle_finder *obstacle_to, void *context,
+                 bool strict, tally_error *error);
+
+#endif

@@ -2,6 +2,7 @@
 #include "options/options.h"
 #include "program/program.h"
 #include "result/prometheus.h"
+#include "regions/regions.h"
 #include "run/measure.h"
 #include "run/rank.h"
 #include "sim/sim.h"
@@ -131,7 +132,7 @@ static int count(const struct stat_options *options, struct result *result, tall
                                                  .strict = request->strict},
                            result, error);
     if (options->regions)
-        return result->exit_status = EXIT_TALLY, FAIL(error, ENOTSUP, "--regions needs --sim");
+        return regions_measure(request, result, error);
     return measure(request, result, error);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "regions/regions.h"
+#include "run/measure.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -84,10 +85,14 @@ static void set_metrics(struct result *result, const struct parsed_file *file)
     result_set_metrics(result, &set, columns);
 }
 
-static void begin_result(struct result *result, const struct parsed_file *file)
+static void begin_result(struct region_totals *totals, const struct parsed_file *file)
 {
-    VECTOR_EACH (column, &file->columns)
-        result_add_event(result, column->event);
+    struct result *result = totals->result;
+    VECTOR_EACH (column, &file->columns) {
+        size_t index = result_add_event(result, column->event);
+        if (column->is_duration)
+            VECTOR_PUSH(result->arena, &totals->duration_columns, index);
+    }
     result->cpu = file->cpu;
     result->host_name = file->host;
     result->constants = file->constants;
@@ -119,7 +124,7 @@ static int add(struct region_loader *loader, struct arena *scratch, const char *
     if (file.failure)
         return FAIL(error, EINVAL, "the program could not count its regions: %s", file.failure);
     if (!loader->loaded)
-        begin_result(result, &file);
+        begin_result(&loader->totals, &file);
     else if (!has_same_events(result, &file))
         return FAIL(error, EINVAL, "it counted other events than the first");
     totals_add_file(&loader->totals, &file);

@@ -3,6 +3,7 @@
 #include "program/program.h"
 #include "regions/load.h"
 #include "regions/regions.h"
+#include "run/measure.h"
 #include "run/signals.h"
 #include "sim/sim.h"
 

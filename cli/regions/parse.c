@@ -39,6 +39,8 @@ static bool take_column_entry(struct parsed_file *file, struct arena *arena,
         VECTOR_PUSH(arena, &column->inputs, entry->text);
     } else if (text_equals(entry->key, "scale")) {
         return take_double(entry, &column->scale);
+    } else if (text_equals(entry->key, "duration")) {
+        column->is_duration = number;
     } else if (text_equals(entry->key, "implied")) {
         event->implied = number;
     } else if (text_equals(entry->key, "privilege")) {

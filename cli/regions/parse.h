@@ -9,6 +9,7 @@
 struct file_column {
     struct result_event event;
     double scale;
+    bool is_duration;
     index_list sums;
     struct value absence; /* its value if it has no sums */
     string_list inputs;   /* the names under which formulas use it */

@@ -2,7 +2,9 @@
 #ifndef REGIONS_REGIONS_H
 #define REGIONS_REGIONS_H
 
-#include "run/measure.h"
+#include "result/result.h"
+
+struct measure_request;
 
 /* `tally stat --regions`, which keeps the contract of measure(). */
 int regions_measure(const struct measure_request *request, struct result *result,

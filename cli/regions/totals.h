@@ -8,6 +8,7 @@
 struct region_totals {
     struct result *result;
     bool refuses_estimates;
+    index_list duration_columns;
     VECTOR(struct region_state) regions; /* by label */
     VECTOR(struct activity) activities;
 };

@@ -1,6 +1,7 @@
 /* Tells what kind of file it is. */
 #include "report/load.h"
 
+#include "regions/regions.h"
 #include "report/readers.h"
 
 #define FROM_PERF "perf stat"
@@ -97,6 +98,8 @@ static int read_any(struct result *result, struct lines *lines, tally_error *err
 
 int result_load(struct result *result, const char *path, tally_error *error)
 {
+    if (regions_recognize(path))
+        return regions_load(result, path, error);
     struct arena scratch = {0};
     struct lines lines;
     int status = lines_open(&lines, &scratch, path, error);

@@ -1,25 +1,22 @@
 /* tally_open takes events and metrics in one list. A name that could be either is the event. */
 #include "counters/set.h"
 
-/* Commas within braces, parentheses and a PMU's slashes separate nothing. */
-static size_t item_length(const char *names)
-{
-    size_t length = 0;
-    int depth = 0;
-    bool in_slashes = false, has_slashes = strncmp(names, "mem:", 4) != 0;
-    for (; names[length] && (names[length] != ',' || depth > 0 || in_slashes); length++) {
-        char letter = names[length];
-        depth += (letter == '{' || letter == '(') - (letter == '}' || letter == ')');
-        in_slashes ^= letter == '/' && has_slashes && !depth;
-        /* In a formula, a slash divides. */
-        has_slashes &= letter != '=' || in_slashes;
-    }
-    return length;
-}
-
 static bool is_definition(const char *item)
 {
-    return item[strcspn(item, "=/:{")] == '=';
+    return item[strcspn(item, "=/:{,")] == '=';
+}
+
+/* In a formula a slash divides, and a comma within parentheses separates arguments. */
+static struct text next_item(const char *names)
+{
+    struct text rest = text_of(names), item = {names, 0};
+    if (!is_definition(names)) {
+        event_list_next(&rest, &item);
+        return item;
+    }
+    for (int depth = 0; item.length < rest.length && (names[item.length] != ',' || depth > 0); item.length++)
+        depth += (names[item.length] == '(') - (names[item.length] == ')');
+    return item;
 }
 
 static bool is_metric(struct arena *arena, struct machine *machine, const char *item)
@@ -37,16 +34,15 @@ static bool is_metric(struct arena *arena, struct machine *machine, const char *
 int names_sort(struct selection_request *request, struct arena *arena, struct machine *machine,
                const char *names, tally_error *error)
 {
-    while (*(names += strspn(names, ", \t\r\n"))) {
-        size_t length = item_length(names);
-        struct text trimmed = text_trim((struct text){names, length});
-        const char *item = arena_copy(arena, trimmed.start, trimmed.length);
+    while (*(names += strspn(names, ", \t\n\v\f\r"))) {
+        struct text next = next_item(names);
+        const char *item = arena_copy(arena, next.start, next.length);
         if (!item)
             return FAIL_NO_MEMORY(error);
         string_list *list = is_metric(arena, machine, item) ? &request->metrics : &request->events;
         if (!VECTOR_PUSH(arena, list, item))
             return FAIL_NO_MEMORY(error);
-        names += length;
+        names += next.length;
     }
     if (!request->events.count && !request->metrics.count)
         return FAIL(error, EINVAL, "name an event or a metric, as in \"instructions,ipc\"");

@@ -16,6 +16,8 @@ enum {
 
 static const char *unfit_for_a_thread(const struct event *event)
 {
+    if (event->tool && event->tool != TOOL_DURATION)
+        return "it is known only for a whole command; use task-clock";
     VECTOR_EACH (part, &event->parts) {
         if (part->kind == PMU_UNCORE)
             return "it counts a whole socket and cannot follow a thread; use 'tally stat -a'";

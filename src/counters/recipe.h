@@ -39,7 +39,7 @@ struct recipe_column {
     size_t event;
     size_t turn; /* NO_INDEX if it is counted in several, or all the time */
     bool is_copy;
-    id_list sums; /* empty if the event is unavailable */
+    id_list sums; /* empty if the event is unavailable, or is the duration */
     double scale;
 };
 

@@ -27,7 +27,9 @@ static struct value raw_value(const struct span_counts *span, size_t index, stru
     const struct event *event = &span->recipe->selection.events.items[index];
     const id_list *sums = &span->recipe->columns.items[index].sums;
     *times = (struct reading){0};
-    if (!sums->count)
+    if (event->tool == TOOL_DURATION && !span->failure)
+        return value_integer(span->nanoseconds, TALLY_COUNTED);
+    if (!sums->count && event->tool != TOOL_DURATION)
         return value_unavailable(event->cause, event->reason);
     if (span->failure)
         return value_unavailable(TALLY_CAUSE_NOT_COUNTED, span->failure);
@@ -53,6 +55,7 @@ int values_read_counts(const tally_counters *counters, uint64_t *counts)
 {
     struct reading readings[RECIPE_MOST_SUMS], times;
     struct span_counts span = {&counters->recipe, NULL, readings, set_read(counters, readings), 0};
+    span.nanoseconds = set_clock(counters);
     tally_status weakest = TALLY_COUNTED;
     for (size_t i = 0; i < tally_event_count(counters); i++) {
         struct value value = raw_value(&span, i, &times);

@@ -44,7 +44,9 @@ static void add_column(struct buffer *description, const struct recipe *recipe,
     add_double(description, "scale", column->scale);
     VECTOR_EACH (sum, &column->sums)
         add(description, "sum=%d", *sum);
-    if (!column->sums.count) {
+    if (event->tool == TOOL_DURATION) {
+        add(description, "duration=1");
+    } else if (!column->sums.count) {
         add(description, "cause=%u", event->cause);
         add(description, "reason=%s", event->reason ? event->reason : "it was not counted");
     }

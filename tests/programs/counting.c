@@ -1,0 +1,210 @@
+/*
+ * counting MODE COUNT: counts known work with the events of $EVENTS, and prints "NAME NUMBER" lines
+ * about the first of them. With $KERNEL_READS set, it reads nothing in user space.
+ */
+#include "known_work.h"
+#include "tally.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    MOST_VALUES = 32
+};
+
+static tally_counters *open_with(tally_options options)
+{
+    tally_error error;
+    options.size = sizeof options;
+    options.kernel_reads = getenv("KERNEL_READS") != NULL;
+    tally_counters *counters = tally_open(getenv("EVENTS"), &options, &error);
+    if (!counters) {
+        fprintf(stderr, "%s\n", error.message);
+        exit(1);
+    }
+    return counters;
+}
+
+static tally_counters *open_running(void)
+{
+    return open_with((tally_options){0});
+}
+
+static void say(const char *name, uint64_t number)
+{
+    printf("%s %" PRIu64 "\n", name, number);
+    fflush(stdout);
+}
+
+static uint64_t read_first(tally_counters *counters)
+{
+    uint64_t counts[MOST_VALUES];
+    REQUIRE(tally_read(counters, counts) == 0);
+    return counts[0];
+}
+
+static uint64_t read_from_kernel(tally_counters *counters)
+{
+    tally_value value;
+    REQUIRE(tally_read_values(counters, &value, 1) == 0);
+    return value.count;
+}
+
+static __attribute__((noinline)) uint64_t count_work(tally_counters *counters, long rounds)
+{
+    uint64_t before[MOST_VALUES], after[MOST_VALUES];
+    int status = tally_read(counters, before);
+    work(rounds);
+    REQUIRE((tally_read(counters, after) | status) == 0);
+    return after[0] - before[0];
+}
+
+/* The difference of two sizes leaves out the reads themselves. */
+static uint64_t count_exactly(tally_counters *counters, long rounds)
+{
+    return count_work(counters, rounds + 1) - count_work(counters, 1);
+}
+
+static void plain(long rounds)
+{
+    tally_counters *counters = open_running();
+    say("work", count_exactly(counters, rounds));
+    say("user-space", tally_reads_in_user_space(counters));
+    tally_close(counters);
+}
+
+static void controls(long rounds)
+{
+    tally_counters *counters = open_with((tally_options){.stopped = 1});
+    work(rounds);
+    say("unstarted", read_first(counters));
+    REQUIRE(!tally_start(counters, NULL));
+    work(rounds);
+    REQUIRE(!tally_stop(counters, NULL));
+    work(rounds);
+    say("once", read_first(counters));
+    REQUIRE(!tally_start(counters, NULL));
+    work(rounds);
+    say("twice", read_first(counters));
+    REQUIRE(!tally_reset(counters, NULL));
+    work(rounds);
+    say("reset", read_first(counters));
+    say("user-space", tally_reads_in_user_space(counters));
+    tally_close(counters);
+}
+
+/* Each read must lie between the kernel's, however often the thread is switched out. */
+static void agrees(long rounds)
+{
+    tally_counters *counters = open_running();
+    uint64_t widest = 0;
+    for (int step = 0; step < 100; step++) {
+        work(rounds);
+        if (step % 2)
+            usleep(100);
+        uint64_t early = read_first(counters);
+        uint64_t kernel = read_from_kernel(counters);
+        uint64_t late = read_first(counters);
+        REQUIRE(early <= kernel && kernel <= late);
+        widest = late - early > widest ? late - early : widest;
+    }
+    say("total", read_first(counters));
+    say("widest", widest);
+    say("user-space", tally_reads_in_user_space(counters));
+}
+
+static void *read_for_owner(void *counters)
+{
+    tally_counters *own = open_running();
+    work(100);
+    say("other-thread", read_first(counters));
+    say("user-space", tally_reads_in_user_space(counters));
+    tally_close(own);
+    return NULL;
+}
+
+static void *open_and_work(void *rounds)
+{
+    tally_counters *counters = open_running();
+    work((long)rounds);
+    return counters;
+}
+
+/* The second thread gets the first one's stack and address. */
+static void foreign(long rounds)
+{
+    pthread_t thread;
+    void *counters;
+    REQUIRE(!pthread_create(&thread, NULL, open_and_work, (void *)rounds));
+    pthread_join(thread, &counters);
+    REQUIRE(!pthread_create(&thread, NULL, read_for_owner, counters));
+    pthread_join(thread, NULL);
+    tally_close(counters);
+}
+
+static void forks(long rounds)
+{
+    pthread_t thread;
+    void *others;
+    uint64_t counts[MOST_VALUES];
+    int status;
+    REQUIRE(!pthread_create(&thread, NULL, open_and_work, (void *)1));
+    pthread_join(thread, &others);
+    tally_counters *counters = open_running();
+    work(rounds);
+    if (fork() == 0) {
+        work(3 * rounds);
+        say("child", read_first(counters));
+        REQUIRE(tally_read(others, counts) == TALLY_UNAVAILABLE && counts[0] == TALLY_NO_COUNT);
+        REQUIRE(!tally_stop(counters, NULL));
+        tally_close(counters);
+        tally_close(others);
+        _exit(0);
+    }
+    REQUIRE(wait(&status) > 0 && status == 0);
+    work(rounds);
+    say("parent", read_first(counters));
+}
+
+/* Prints "NAME STATUS VALUE COVERAGE-PERCENT [REASON]" for the work between two snapshots. */
+static void values(long rounds)
+{
+    static const char *const statuses[] = {"counted", "estimated", "simulated", "unavailable"};
+    tally_value values[MOST_VALUES];
+    uint64_t counts[MOST_VALUES];
+    tally_counters *counters = open_running();
+    work(rounds);
+    tally_snapshot *before = tally_snapshot_new(counters, NULL);
+    tally_snapshot *after = tally_snapshot_new(counters, NULL);
+    REQUIRE(!tally_snapshot_take(before, NULL));
+    work(rounds);
+    REQUIRE(!tally_snapshot_take(after, NULL));
+    tally_difference(before, after, values, MOST_VALUES);
+    for (tally_value *value = values; value < values + tally_value_count(counters); value++)
+        printf("%s %s %.2f %.0f %s\n", value->name, statuses[value->status], value->value,
+               value->enabled ? 100.0 * (double)value->running / (double)value->enabled : 0,
+               value->reason ? value->reason : "");
+    say("events", tally_event_count(counters));
+    say("read", tally_read(counters, counts));
+    tally_snapshot_free(before);
+    tally_snapshot_free(after);
+    tally_close(counters);
+}
+
+static void execs(long rounds)
+{
+    count_work(open_running(), rounds);
+    execlp("ls", "ls", "-l", "/proc/self/fd", (char *)NULL);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct mode modes[] = {
+        {"plain", plain}, {"controls", controls}, {"agrees", agrees}, {"foreign", foreign},
+        {"forks", forks}, {"values", values},     {"execs", execs},   {NULL, NULL}};
+    return run_mode(modes, argc, argv);
+}

@@ -7,6 +7,8 @@
 #include "top/screen.h"
 
 #define FIRST_GROUP "overview"
+/* It is made for tasks: a whole CPU's task clock runs even while the CPU is idle. */
+#define HIDDEN_GROUP "summary"
 
 struct top_options {
     struct selection_request request;
@@ -72,7 +74,8 @@ static int list_groups(struct top *top, tally_error *error)
         if (catalog_list(core->cpu, "group", top->arena, &records, error))
             return -1;
         VECTOR_EACH (record, &records)
-            add_group(top, record);
+            if (!text_is(record->name, HIDDEN_GROUP))
+                add_group(top, record);
     }
     return 0;
 }

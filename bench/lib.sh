@@ -2,7 +2,7 @@
 # What the benchmarks share.
 
 # calculate EXPRESSION: three significant digits.
-calculate() { awk "BEGIN { x = $1; printf x >= 100 ? \"%.0f\" : \"%.3g\", x }"; }
+calculate() { awk "BEGIN { x = $1; printf((x >= 100 ? \"%.0f\" : \"%.3g\"), x) }"; }
 
 # row WORK TALLY BESIDE RATIO TARGET
 row() { echo "| $1 | $2 | $3 | $4 | $5 |"; }

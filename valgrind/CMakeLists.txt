@@ -35,7 +35,8 @@ target_compile_options(tally-sim PRIVATE
   -O2 -ffreestanding -fno-pie -fno-stack-protector -fno-strict-aliasing)
 
 # core.c says what each of these replaces.
-set(wrapped vgPlain_getenv vgPlain_di_notify_mmap vgPlain_make_coredump sanityCheckIRSB disInstr_AMD64)
+set(wrapped vgPlain_getenv vgPlain_di_notify_mmap vgPlain_mkstemp vgPlain_unlink
+  vgPlain_make_coredump sanityCheckIRSB disInstr_AMD64)
 list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
 target_link_options(tally-sim PRIVATE -static -nostdlib LINKER:-u,_start
   LINKER:-Ttext-segment=${load_address} ${wrapped})

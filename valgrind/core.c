@@ -9,6 +9,7 @@
 #include <pub_tool_options.h>
 #include <pub_tool_tooliface.h>
 #include <pub_tool_vki.h>
+#include <pub_tool_vkiscnums.h>
 
 extern UWord *VG_(client_auxv);
 extern VexControl vex_control;
@@ -79,6 +80,9 @@ void core_make_faults_precise(void)
 HChar *original_getenv(const HChar *name) ORIGINAL(vgPlain_getenv);
 HChar *getenv_naming_this_launcher(const HChar *name) WRAPS(vgPlain_getenv);
 ULong skip_debug_information(Addr address, Bool any_file, Int fd) WRAPS(vgPlain_di_notify_mmap);
+Int make_file_in_memory(const HChar *purpose, HChar *path) WRAPS(vgPlain_mkstemp);
+Int original_unlink(const HChar *path) ORIGINAL(vgPlain_unlink);
+Int unlink_if_named(const HChar *path) WRAPS(vgPlain_unlink);
 void skip_core_dump(void) WRAPS(vgPlain_make_coredump);
 void skip_type_check(void) WRAPS(sanityCheckIRSB);
 
@@ -98,6 +102,20 @@ ULong skip_debug_information(Addr address, Bool any_file, Int fd)
     (void)any_file;
     (void)fd;
     return 0;
+}
+
+/* Valgrind's temporary files would need a folder to write to, which a container may lack. */
+Int make_file_in_memory(const HChar *purpose, HChar *path)
+{
+    Long fd = __NR_memfd_create;
+    __asm__ volatile("syscall" : "+a"(fd) : "D"(purpose), "S"(0L) : "rcx", "r11", "memory");
+    *path = '\0';
+    return fd < 0 ? -1 : VG_(safe_fd)((Int)fd);
+}
+
+Int unlink_if_named(const HChar *path)
+{
+    return *path == '\0' ? 0 : original_unlink(path);
 }
 
 /* It would leave a vgcore file in the user's directory. */

@@ -7,7 +7,7 @@
     "cache-misses"
 #define DEFAULT_METRICS "branch_miss_rate"
 
-static const char not_simulated[] = "--sim has no model of it; count it without --sim";
+static const char not_simulated[] = "--sim has only " SIMULATED_EVENTS;
 
 /* Other spellings are found through the catalog. */
 static const char *const event_names[SIM_EVENT_COUNT] = {
@@ -71,8 +71,8 @@ static int check_columns(const struct sim_columns *columns, const struct result 
 {
     for (size_t i = 0; i < result->events.count; i++)
         if (columns->event_of_column.items[i] == NO_INDEX && strict)
-            return FAIL(error, ENOTSUP, "--sim cannot count %s; it has " SIMULATED_EVENTS,
-                        result->events.items[i].name);
+            return FAIL(error, ENOTSUP, "cannot count %s: %s", result->events.items[i].name,
+                        not_simulated);
     return 0;
 }
 

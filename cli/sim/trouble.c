@@ -129,10 +129,6 @@ static int check_log(struct text log, struct result *result, tally_error *error)
         if (text_take_prefix(&line, "WARNING: unhandled amd64-linux syscall: "))
             result_note(result, "Valgrind lacks system call %.*s, so the command saw it fail",
                         TEXT_ARGUMENT(line));
-        else if (text_contains(line, "failed to create temp file"))
-            return FAIL(
-                error, EACCES,
-                "Valgrind cannot start without a folder that it may write to; set TMPDIR to one");
         else if (text_take_prefix(&line, "valgrind: ") || text_take_prefix(&line, "vex: ") ||
                  text_take_prefix(&line, "Valgrind's memory management: ") ||
                  text_take_prefix(&line, "EXEC FAILED: ") || text_contains(line, "--max-threads"))

@@ -1,0 +1,7 @@
+# shellcheck shell=bash
+# What the tests of --sim share.
+
+need_simulator() {
+    [[ -x $BUILD/libexec/tally/tally-sim ]] || skip "built without Valgrind"
+    [[ -z ${SANITIZE:-} ]] || skip "Valgrind cannot run programs that are linked with a sanitizer"
+}

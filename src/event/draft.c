@@ -1,5 +1,6 @@
 /* Builds one part, and applies modifiers to it. */
 #include "base/suggest.h"
+#include "event/describe.h"
 #include "event/resolver.h"
 
 #include <inttypes.h>
@@ -152,10 +153,7 @@ static int choose_counter(struct resolver *resolver, struct draft *draft, struct
         text_take_prefix(&value, "pmc");
     if (!text_to_unsigned(value, &number))
         return FAIL(resolver->error, EINVAL, "write counter=2, or counter=fixed0");
-    uint64_t general = constraints->general & part->core->counters.general_smt_off;
-    uint64_t own_fixed = constraints->fixed & part->core->counters.fixed;
-    if (constraints->needs_pair)
-        general &= UINT64_MAX / 3;
+    uint64_t general = part_general_counters(part), own_fixed = part_fixed_counters(part);
     if (number > 63 || !((fixed ? own_fixed : general) >> number & 1)) {
         struct buffer allowed = {.arena = resolver->arena};
         event_format_counters(general, own_fixed, &allowed);

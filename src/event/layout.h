@@ -22,6 +22,7 @@ struct selector {
     struct text name;
     uint64_t user, kernel, no_user, no_kernel, enable, ignored;
     struct text listed; /* the codes that sysfs lists if the CPU has them */
+    bool no_perf;       /* Linux has no driver for it */
     struct text pmu;    /* what Linux calls the PMU */
 };
 

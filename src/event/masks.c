@@ -20,10 +20,8 @@ static int find_mask(struct resolver *resolver, struct model *model, struct text
                       resolver->error);
 }
 
-/* NULL if ORing the unit masks counts both. */
-static const char *obstacle_to_combining(const struct layout *layout,
-                                         const struct definition *first,
-                                         const struct definition *second)
+const char *obstacle_to_combining(const struct layout *layout, const struct definition *first,
+                                  const struct definition *second)
 {
     uint64_t difference = first->words[0] ^ second->words[0];
     if (first->pmu.length || second->pmu.length)

@@ -49,6 +49,10 @@ size_t model_revision(const struct model *model, struct text name);
 const char *model_lacks(const struct model *model, const struct definition *definition,
                         struct arena *arena);
 
+/* Why ORing two events' unit masks would not count both, or NULL if it would. */
+const char *obstacle_to_combining(const struct layout *layout, const struct definition *first,
+                                  const struct definition *second);
+
 /* Whether an attribute of an `event` record is one of Tally's, and so no field. */
 bool is_event_attribute(struct text key);
 

@@ -1,4 +1,5 @@
 /* Decides what kind of name a spelling is, and completes the event. */
+#include "event/describe.h"
 #include "event/resolver.h"
 
 enum {
@@ -146,24 +147,6 @@ static int settle_privilege(struct resolver *resolver)
     return 0;
 }
 
-static void add_part_name(const struct resolver *resolver, const struct event_part *part,
-                          bool name_core, struct buffer *name)
-{
-    bool wrap = name_core && !strchr(part->name, '/');
-    if (wrap)
-        buffer_format(name, "%s/%s/", part->pmu_name, part->name);
-    else
-        buffer_add(name, part->name);
-    bool narrowed = (part->exclude_user || part->exclude_kernel) && !part->levels;
-    if (!narrowed && !resolver->precise && !resolver->pinned)
-        return;
-    if (name->length && name->bytes[name->length - 1] != '/')
-        buffer_add(name, ":");
-    buffer_add(name, !narrowed ? "" : part->exclude_user ? "k" : "u");
-    buffer_repeat(name, 'p', resolver->precise);
-    buffer_repeat(name, 'D', resolver->pinned);
-}
-
 static const char *name_in_full(const struct resolver *resolver)
 {
     const struct event *event = resolver->event;
@@ -180,7 +163,11 @@ static const char *name_in_full(const struct resolver *resolver)
         if (i && !parts[i].core && strcmp(parts[i].name, parts[i - 1].name) == 0)
             continue;
         buffer_add(&name, i ? " + " : "");
-        add_part_name(resolver, &parts[i], hybrid && parts[i].core, &name);
+        if (hybrid && parts[i].core && !strchr(parts[i].name, '/'))
+            buffer_format(&name, "%s/%s/", parts[i].pmu_name, parts[i].name);
+        else
+            buffer_add(&name, parts[i].name);
+        part_add_letters(&parts[i], &name);
     }
     return buffer_string(&name);
 }

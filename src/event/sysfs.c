@@ -63,6 +63,8 @@ static bool find_term_field(struct resolver *resolver, const struct event_part *
         part->core ? layout_field(&part->core->model->layout, key, 0) : NULL;
     if (known)
         *field = *known;
+    if (known && text_is(key, "umask"))
+        field->bits = part->core->model->layout.umask_bits;
     return known;
 }
 

@@ -126,7 +126,7 @@ static int read_row(struct table_reader *reader, tally_error *error)
     bool is_caption =
         !figure.length && !layout->events.count &&
         (!reading.event.length || memchr(reading.event.start, ' ', reading.event.length));
-    if (!reader->started || is_caption)
+    if (!reader->started || is_caption || text_is(reading.event, "total"))
         return 0;
     if (has_stray_number(reader))
         return FAIL(error, EINVAL,

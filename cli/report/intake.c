@@ -36,6 +36,11 @@ bool reading_take_absence(struct reading *reading, struct text text)
     return true;
 }
 
+bool reading_may_have_fraction(const struct reading *reading)
+{
+    return reading->unit.length && !text_is(reading->unit, "ns");
+}
+
 static struct result_row *run_row(struct intake *intake)
 {
     if (!intake->run_row)

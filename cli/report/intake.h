@@ -34,6 +34,9 @@ struct intake {
 
 /* Makes a value of perf's "<not counted>" and "<not supported>". */
 bool reading_take_absence(struct reading *reading, struct text text);
+/* perf writes two or six decimals and never three, so a lone mark groups digits unless this holds.
+ */
+bool reading_may_have_fraction(const struct reading *reading);
 
 int intake_add(struct intake *intake, const struct reading *reading, tally_error *error);
 /* The counts that follow belong to another run. */

@@ -88,7 +88,13 @@ static int read_any(struct result *result, struct lines *lines, tally_error *err
     if (read_foreign(&intake, lines, error))
         return -1;
     intake_finish(&intake);
-    if (result->events.count)
+    return 0;
+}
+
+static int require_counts(const struct result *result, const struct lines *lines,
+                          tally_error *error)
+{
+    if (result->events.count || result->rows.count || result->profile)
         return 0;
     return FAIL(error, EINVAL,
                 "%s holds no counts; give Tally's JSON or CSV, the output of perf stat (which goes "
@@ -105,7 +111,7 @@ int result_load(struct result *result, const char *path, tally_error *error)
     int status = lines_open(&lines, &scratch, path, error);
     if (!status) {
         status = read_any(result, &lines, error);
-        if (lines_close(&lines, error))
+        if (lines_close(&lines, error) || (!status && require_counts(result, &lines, error)))
             status = -1;
     }
     arena_free(&scratch);

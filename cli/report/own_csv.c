@@ -146,6 +146,8 @@ static int read_count(struct csv_reader *reader, struct result_row *row, bool is
 {
     struct stored *stored = &reader->stored;
     struct text name = text_cell(reader, CSV_NAME);
+    if (!name.length)
+        return FAIL(error, EINVAL, "the count has no name");
     size_t known = stored->result->events.count;
     size_t column = is_slice ? stored_find_event(stored, name) : NO_INDEX;
     if (column == NO_INDEX)
@@ -291,6 +293,8 @@ static int read_line(struct csv_reader *reader, tally_error *error)
                                              number_in(reader, CSV_VALUE)});
     else if (text_is(kind, csv_column_name(CSV_KIND)))
         return FAIL(error, EINVAL, "a second result starts here; give each its own file");
+    else if (kind.length && fields_at(&reader->fields, 1).length)
+        return FAIL(error, EINVAL, "'%.*s' is no kind of line in Tally's CSV", TEXT_ARGUMENT(kind));
     return 0;
 }
 

@@ -27,8 +27,8 @@ static double number_at(const json_t *object, const char *key)
 /* 0 unless it is from 0 to `limit`. */
 static uint64_t whole_at(const json_t *object, const char *key, uint64_t limit)
 {
-    json_int_t integer = json_integer_value(json_object_get(object, key));
-    return integer >= 0 && (uint64_t)integer <= limit ? (uint64_t)integer : 0;
+    double number = number_at(object, key);
+    return number >= 0 && number <= (double)limit ? (uint64_t)number : 0;
 }
 
 static void read_strings(struct stored *stored, const json_t *array, string_list *strings)
@@ -185,7 +185,7 @@ static struct result_key key_in(struct result *result, const json_t *object)
         else if (!dimension_is_label(by) && json_is_number(at))
             key = key_with(key, by,
                            by == BY_TIME ? place_nanoseconds(json_number_value(at))
-                                         : json_integer_value(at));
+                                         : (int64_t)whole_at(object, dimension_name(by), INT_MAX));
     }
     return key;
 }
@@ -217,10 +217,10 @@ static void describe_run(struct stored *stored, json_t *document)
     result->host_name = string_at(stored, document, "host");
     result->backend = string_at(stored, document, "backend");
     result->simulated = string_at(stored, document, "simulated");
-    result->has_rank = json_is_integer(json_object_get(document, "rank"));
+    result->has_rank = json_is_number(json_object_get(document, "rank"));
     result->rank = (int)whole_at(document, "rank", INT_MAX);
     result->rank_count = (int)whole_at(document, "rank_count", INT_MAX);
-    result->has_exit_status = json_is_integer(json_object_get(document, "exit_status"));
+    result->has_exit_status = json_is_number(json_object_get(document, "exit_status"));
     result->exit_status = (int)whole_at(document, "exit_status", INT_MAX);
     result->user_seconds = number_at(document, "user_seconds");
     result->system_seconds = number_at(document, "system_seconds");
@@ -299,11 +299,14 @@ int own_json_read(struct result *result, struct lines *lines, tally_error *error
         line = text_trim(line);
         if (!line.length || *line.start != '{')
             continue;
+        struct lines start = *lines;
         json_t *document = parse_document(lines, line, error);
-        int failed = !document || read_document(&stored, document, &ended, error);
+        if (!document)
+            return lines_blame(lines, error);
+        int failed = read_document(&stored, document, &ended, error);
         json_decref(document);
         if (failed)
-            return lines_blame(lines, error);
+            return lines_blame(&start, error);
     }
     stored_finish(&stored);
     return 0;

@@ -103,11 +103,12 @@ static enum row_kind parse_row(struct fields *fields, struct reading *reading, s
     if (*fields->separator.start != '/')
         fields_join_event(fields, at + 2);
     reading->event = fields_at(fields, at + 2);
-    if (!figure->length || !reading->event.length || is_digits(reading->event) ||
+    if (!reading->event.length || is_digits(reading->event) ||
         (reading->unit.length && ascii_is_digit(*reading->unit.start)))
         return ROW_OTHER;
     bool full = take_times(fields, at + 3, reading);
-    if (figure_read(*figure, MARK_IS_DECIMAL, &reading->value) != FIGURE_READ &&
+    enum lone_mark lone = reading_may_have_fraction(reading) ? MARK_IS_DECIMAL : MARK_GROUPS;
+    if (figure_read(*figure, lone, &reading->value) != FIGURE_READ &&
         !reading_take_absence(reading, *figure))
         return full ? ROW_BAD_COUNT : ROW_OTHER;
     return full ? ROW_FULL : fields->cells.count <= at + 5 ? ROW_SHORT : ROW_OTHER;
@@ -169,7 +170,7 @@ static int read_row(struct intake *intake, struct fields *fields, bool *any_full
                     tally_error *error)
 {
     struct text first = fields_at(fields, 0);
-    if (first.length && *first.start == '#') {
+    if (first.length && *first.start == '#' && (first.length == 1 || first.start[1] == ' ')) {
         if (text_take_prefix(&first, PERF_RUN_START))
             intake_next_run(intake);
         return 0;

@@ -115,6 +115,7 @@ static void take_coverage(struct text *line, double *percent)
     while (open && rest.start[open] != '(' && rest.start[open] != '[')
         open--;
     struct text number = text_trim((struct text){rest.start + open + 1, rest.length - open - 3});
+    text_take_prefix(&number, "scaled from ");
     if (figure_plain(number, percent))
         line->length = open;
 }
@@ -130,8 +131,16 @@ static bool is_unit(struct text word)
     return false;
 }
 
+enum line_kind {
+    LINE_OTHER,
+    LINE_COUNT,
+    LINE_UNCLEAR, /* a count, but with too many words after it */
+    LINE_SECONDS,
+    LINE_REMARK /* more metrics of the count before it */
+};
+
 /* What follows the count: [unit] event [(unit)] [[pmu]] [cgroup]. */
-static bool take_names(struct text line, struct reading *reading)
+static enum line_kind take_names(struct text line, struct reading *reading)
 {
     struct text words[MOST_WORDS];
     size_t count = 0;
@@ -147,24 +156,20 @@ static bool take_names(struct text line, struct reading *reading)
         else if (count < MOST_WORDS)
             words[count++] = word;
         else
-            return false;
+            return LINE_UNCLEAR;
     }
+    /* --metric-only prints rows of numbers. */
+    double number = 0;
+    if (!count || (ascii_is_digit(*words[0].start) && figure_plain(words[0], &number)))
+        return LINE_OTHER;
     size_t first = count == MOST_WORDS || (count == 2 && is_unit(words[0]));
     if (first)
         reading->unit = words[0];
     if (first + 1 < count)
         reading->cgroup = words[first + 1];
-    if (count)
-        reading->event = words[first];
-    return count > 0;
+    reading->event = words[first];
+    return LINE_COUNT;
 }
-
-enum line_kind {
-    LINE_OTHER,
-    LINE_COUNT,
-    LINE_SECONDS,
-    LINE_REMARK /* more metrics of the count before it */
-};
 
 /* Leaves the count, or a footer's words, in `figure`. */
 static enum line_kind parse_line(struct text line, struct reading *reading, struct text *figure)
@@ -189,7 +194,7 @@ static enum line_kind parse_line(struct text line, struct reading *reading, stru
     if (line.length && (*line.start == '+' || *line.start == 's') &&
         text_contains(line, "seconds "))
         return *figure = whole, LINE_SECONDS;
-    return take_names(line, reading) ? LINE_COUNT : LINE_OTHER;
+    return take_names(line, reading);
 }
 
 static bool is_title(struct text line)
@@ -239,11 +244,9 @@ static void keep_text(struct buffer *kept, struct text *text)
 static int hold(struct text_reader *reader, struct reading *reading, struct text line,
                 struct text figure, tally_error *error)
 {
-    /* perf writes two or six decimals and never three, so only a unit leaves room for doubt. */
-    bool may_have_fraction = reading->unit.length && !text_is(reading->unit, "ns");
+    enum lone_mark lone = reading_may_have_fraction(reading) ? reader->lone : MARK_GROUPS;
     if (!reading_take_absence(reading, figure) &&
-        figure_require(figure, may_have_fraction ? reader->lone : MARK_GROUPS, &reading->value,
-                       error))
+        figure_require(figure, lone, &reading->value, error))
         return -1;
     if (reader->lone == MARK_GROUPS && figure_evidence(figure) != MARK_UNKNOWN)
         reader->lone = figure_evidence(figure);
@@ -320,6 +323,9 @@ static int read_line(struct text_reader *reader, struct text line, tally_error *
     }
     if (kind == LINE_SECONDS)
         read_footer(reader, figure);
+    if (kind == LINE_UNCLEAR && (reading.time || (reader->has_titles && reader->in_block)))
+        return FAIL(error, EINVAL,
+                    "it is unclear which word names the event; put # before any remark");
     /* Outside a block, the measured command's own output can look like a count. */
     if (kind != LINE_COUNT || (reader->has_titles && !reader->in_block && !reading.time))
         return 0;

@@ -92,12 +92,19 @@ static void join_digit_groups(const struct table_layout *layout, struct fields *
         fields_join(fields, first, pieces);
 }
 
+/* A line of dashes under a header, or a fence of Markdown. */
+static bool is_rule(const struct fields *fields)
+{
+    struct text cell = fields_at(fields, !fields_at(fields, 0).length);
+    return cell.length > 1 && strchr("-=:`", cell.start[0]) && strchr("-=`", cell.start[1]);
+}
+
 bool table_next_row(const struct table_layout *layout, struct fields *fields, struct lines *lines)
 {
     while (next_cells(fields, lines)) {
         struct text first = fields_at(fields, 0);
         if (lines->number <= layout->header_line || text_take_prefix(&first, "#") ||
-            text_take_prefix(&first, "//"))
+            text_take_prefix(&first, "//") || is_rule(fields))
             continue;
         if (*fields->separator.start == ',')
             fields_join_event(fields, layout->column[ROLE_EVENT]);

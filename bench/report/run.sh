@@ -1,11 +1,5 @@
-#!/usr/bin/env bash
+# shellcheck shell=bash
 # tally report on a million lines of each form, and on the files of 10,000 ranks.
-set -euo pipefail
-# shellcheck source=bench/lib.sh
-. "$(dirname "$0")/../lib.sh"
-folder=$(mktemp -d)
-trap 'rm -rf "$folder"' EXIT
-cd "$folder"
 
 # lines FORMAT: 16 CPUs, 5 events and 12,500 intervals, with the time, CPU, count and event.
 lines() {

@@ -4,7 +4,8 @@
 
 enum {
     MOST_MARKS = 12,
-    MOST_DIGITS = 64
+    MOST_DIGITS = 64,
+    EXACT_DIGITS = 15 /* in a double */
 };
 
 /* A number as runs of digits with marks between them. Spaces and apostrophes become ' '. */
@@ -125,8 +126,36 @@ static bool to_value(const struct shape *shape, size_t decimals, struct value *v
     return used >= whole && (!shape->exponent.length || apply_exponent(shape, decimals, value));
 }
 
+/* Nearly every number is digits that fit, with at most one mark that cannot be grouping them. */
+static bool read_usual(struct text text, struct value *value)
+{
+    static const double powers[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
+    uint64_t parts[2] = {0};
+    size_t lengths[2] = {0};
+    const char *at = text.start;
+    const char *end = at + text.length;
+    for (size_t i = 0; i < 2 && at < end && (!i || *at++ == '.'); i++) {
+        const char *first = at;
+        uint64_t number = 0;
+        for (; at < end && ascii_is_digit(*at); at++)
+            number = 10 * number + (uint64_t)(*at - '0');
+        parts[i] = number;
+        lengths[i] = (size_t)(at - first);
+    }
+    if (at < end || !lengths[0] || !ascii_is_digit(end[-1]) || lengths[1] == 3 ||
+        lengths[1] >= COUNT_OF(powers) || lengths[0] + (parts[1] ? lengths[1] : 0) > EXACT_DIGITS)
+        return false;
+    double power = powers[lengths[1]];
+    *value = parts[1] ? value_number(((double)parts[0] * power + (double)parts[1]) / power,
+                                     TALLY_COUNTED)
+                      : value_integer(parts[0], TALLY_COUNTED);
+    return true;
+}
+
 enum figure_outcome figure_read(struct text text, enum lone_mark lone, struct value *value)
 {
+    if (read_usual(text, value))
+        return FIGURE_READ;
     struct shape shape;
     if (!take_shape(text, &shape)) {
         uint64_t integer = 0;

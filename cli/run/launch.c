@@ -15,6 +15,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { WAIT_TRIES = 3 };
+
 /* A copy of the launch that has not ended, for an exit on running out of memory. */
 static struct launch outstanding;
 
@@ -128,7 +130,9 @@ static bool reap(struct launch *launch, int flags)
     int status = 0;
     if (launch->ended)
         return true;
-    long reaped = TEMP_FAILURE_RETRY(wait4(launch->pid, &status, flags, &launch->usage));
+    int reaped = -1;
+    for (int tries = 0; reaped < 0 && tries < WAIT_TRIES; tries++)
+        reaped = wait4(launch->pid, &status, flags, &launch->usage);
     if (!reaped)
         return false;
     if (reaped < 0) {

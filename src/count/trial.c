@@ -35,7 +35,7 @@ static bool needs_trial(const struct trial *trial, const struct slice *slice)
     enum pmu_kind kind = slice_part(trial->selection, slice, 0)->kind;
     if (trial->backend->whole_cpus_only || keeps_its_counters(trial, slice))
         return true;
-    return kind != PMU_SOFTWARE && kind != PMU_TRACEPOINT && slice->placements.count > 1;
+    return kind == PMU_CORE || kind == PMU_UNCORE || (kind == PMU_THREAD && slice->placements.count > 1);
 }
 
 /* Whether the group gets on its counters. If not, `refusal` says why. */

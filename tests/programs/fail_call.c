@@ -35,7 +35,8 @@ static bool step(int pid, struct user_regs_struct *registers)
         ptrace(PTRACE_SYSCALL, pid, NULL, signal);
         if (waitpid(pid, &status, 0) < 0 || !WIFSTOPPED(status))
             return false;
-        signal = WSTOPSIG(status);
+        /* A bare SIGTRAP marks an exec. */
+        signal = WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status);
     } while (signal != (SIGTRAP | 0x80));
     return !ptrace(PTRACE_GETREGS, pid, NULL, registers);
 }

@@ -1,0 +1,187 @@
+# shellcheck shell=bash disable=SC2016 # jq expands these
+# tally stat on machines that are not here: a recorded host, with tests/doubles/pmu.c as its kernel.
+
+PMUS=/sys/bus/event_source/devices
+CPUS=/sys/devices/system/cpu
+
+# topology SOCKET-ID...: each socket gets CORES cores of two threads, numbered as Intel does.
+topology() {
+    local cores=$(($# * CORES)) sockets=("$@") cpu
+    echo "$CPUS/online:0-$((2 * cores - 1))"
+    for ((cpu = 0; cpu < 2 * cores; cpu++)); do
+        echo "$CPUS/cpu$cpu/topology/physical_package_id:${sockets[cpu % cores / CORES]}"
+        echo "$CPUS/cpu$cpu/topology/thread_siblings_list:$((cpu % cores)),$((cpu % cores + cores))"
+    done
+}
+
+# haswell CORES: two sockets, with memory controllers and energy counters.
+haswell() {
+    cat "$SOURCE/tests/hosts/corei7_haswell_4770.txt"
+    CORES=$1 topology 0 4000
+    local unit
+    for unit in 0 1; do
+        sed "s|^|$PMUS/uncore_imc_$unit/|" <<END
+type:2$unit
+cpumask:0,$1
+format/event:config:0-7
+format/umask:config:8-15
+events/cas_count_read:event=0x04,umask=0x03
+events/cas_count_read.scale:6.103515625e-5
+events/cas_count_read.unit:MiB
+END
+    done
+    sed "s|^|$PMUS/power/|" <<END
+type:30
+cpumask:0,$1
+format/event:config:0-7
+events/energy-pkg:event=0x02
+events/energy-pkg.scale:2.5e-1
+events/energy-pkg.unit:Joules
+END
+}
+
+# An Alder Lake whose P cores are CPUs 0-3, of type 4, and whose E cores are 4-5, of type 10.
+hybrid() {
+    local recording=$SOURCE/tests/hosts/corei7_haswell_4770.txt
+    grep '^cpuid/0x0000000[0a]' "$recording" | sed 's/eax=0x0000000d/eax=0x00000020/'
+    echo "cpuid/0x00000001:eax=0x00090672 ebx=0x00010800 ecx=0x7ffaf3bf edx=0xbfebfbff"
+    grep /format/ "$recording" | sed 's|/cpu/|/cpu_core/|p; s|/cpu_core/|/cpu_atom/|'
+    printf "$PMUS/%s\n" cpu_core/type:4 cpu_core/cpus:0-3 cpu_atom/type:10 cpu_atom/cpus:4-5
+    CORES=3 topology 0
+}
+
+# stat_with SETTINGS OPTION...: counts `true` on the host in host.txt, into r.json and log.
+stat_with() {
+    rm -f log
+    TALLY_HOST=host.txt PMU_DOUBLE=$1 PMU_LOG=log with_double pmu \
+        tally stat -o r.json "${@:2}" -- true
+}
+
+FOUR=r0101,r0102,r0103,r0104
+
+test_hybrid_counts_add_up_unscaled() {
+    hybrid >host.txt
+    stat_with 'share.4=75 share.10=25' -e instructions
+    expect_json r.json '.counts[0] | .value == 1000 and .status == "counted"'
+    stat_with 'share.4=100 share.10=0' -e instructions
+    expect_json r.json '.counts[0] | .value == 1000 and .status == "counted"'
+    stat_with 'share.4=30 share.10=20' -e instructions
+    expect_json r.json '.counts[0] | .value == 1000 and .status == "estimated" and .coverage == 0.5'
+}
+
+test_hybrid_event_of_one_core_type() {
+    hybrid >host.txt
+    stat_with 'share.4=75 share.10=25' -e cpu_atom/event=0xc0/
+    expect_json r.json '.counts[0].value == 250 and (.notes[0] | test("cpu_atom"))'
+    stat_with 'share.4=100 share.10=0' -e cpu_atom/event=0xc0/
+    expect_json r.json '.counts[0].status == "unavailable"'
+}
+
+test_hybrid_opens_each_pmu_on_its_cpus() {
+    hybrid >host.txt
+    stat_with '' -a -A -e instructions
+    expect_json r.json '.counts[0].value == 6000 and all(.cpus[]; .counts[0].value == 1000)'
+    expect_equal "$(cut -d: -f1 log | sort -u | xargs)" "0 4 1 4 2 4 3 4 4 10 5 10"
+}
+
+test_uncore_counts_once_a_socket() {
+    haswell 4 >host.txt
+    stat_with '' -a --per-socket -e power/energy-pkg/,uncore_imc/cas_count_read/
+    expect_json r.json '.counts[0] | .value == 500 and .unit == "Joules" and .shared_by == "socket"'
+    expect_json r.json '.counts[1] | .value == 4000 / 16384 and .unit == "MiB"'
+    expect_json r.json '[.sockets[] | .socket, .counts[0].value] == [0, 250, 4000, 250]'
+    stat_with '' -C 5,6,13 -e power/energy-pkg/
+    expect_equal "$(count_of r.json power/energy-pkg/) $(sort -u log)" "250 4 30:2"
+    stat_with '' -e power/energy-pkg/,instructions
+    expect_json r.json '[.counts[].value] == [500, 1000] and (.notes[0] | test("same socket"))'
+}
+
+test_uncore_counts_once_a_node() {
+    haswell 4 >host.txt
+    export OMPI_COMM_WORLD_SIZE=4
+    local rank
+    for rank in 0 1; do
+        export OMPI_COMM_WORLD_RANK=$rank OMPI_COMM_WORLD_LOCAL_RANK=$rank
+        stat_with '' --strict -e power/energy-pkg/,instructions
+    done
+    expect_json r.0.json '[.counts[].value] == [500, 1000]'
+    expect_json r.1.json '[.counts[].value] == [null, 1000] and .counts[0].shared_by == "socket"'
+    expect_no_text log 30:2
+    stat_with '' -e power/energy-pkg/
+    expect_json r.1.json '.counts[0].reason | test("first rank")'
+}
+
+test_512_cpus() {
+    (($(ulimit -Hn) > 2100)) || skip "needs 2100 descriptors"
+    haswell 128 >host.txt
+    ulimit -Sn 1024
+    stat_with '' -a -A --per-core --per-socket -e cycles,instructions,branches,cpu-clock
+    expect_json r.json '[.cpus, .cores, .sockets | length] == [512, 256, 2]'
+    expect_json r.json '[., .sockets[1], .cores[255] | .counts[0].value] == [512000, 256000, 2000]'
+    ulimit -n 1024
+    expect_exit 125 stat_with '' -a -e cycles,instructions,branches,cpu-clock
+    grep -Eq 'needs 20[5-9][0-9] file descriptors' err || fail "$(cat err)"
+}
+
+test_offline_cpu_is_a_gap() {
+    haswell 1 >host.txt
+    stat_with offline=2 -a -A -e instructions
+    expect_json r.json '[.cpus[].counts[0].value] == [1000, 1000, null, 1000]'
+    expect_json r.json '.counts[0].status == "estimated" and (.notes[0] | test("CPU 2 went offline"))'
+}
+
+test_refused_group_is_split() {
+    haswell 1 >host.txt
+    stat_with '' --exact -e $FOUR
+    expect_equal "$(sort -u log | wc -l)" 1
+    stat_with accepts=2 --exact -e $FOUR
+    expect_json r.json 'all(.counts[]; .value == 1000 and .status == "counted")'
+    expect_json r.json '.notes[0] | test("refused")'
+}
+
+test_group_starved_by_the_watchdog_is_split() {
+    haswell 1 >host.txt
+    stat_with runs=3 --exact -e $FOUR
+    expect_json r.json 'all(.counts[]; .value == 1000 and .status == "counted")'
+    expect_json r.json '.notes[0] | test("watchdog")'
+}
+
+test_counter_that_never_runs_is_no_zero() {
+    haswell 1 >host.txt
+    stat_with runs=0 -e instructions,page-faults
+    expect_json r.json '[.counts[].value] == [null, 1000] and .counts[0].cause == "not counted"'
+    expect_exit 125 stat_with runs=0 -e instructions
+    expect_exit 125 stat_with runs=0 --strict -e instructions,page-faults
+    stat_with lost=1 -e instructions:D,page-faults
+    expect_json r.json '.counts[0].reason | test("pinned")'
+}
+
+test_shared_counters_give_an_estimate() {
+    haswell 1 >host.txt
+    stat_with share.4=40 -e instructions
+    expect_json r.json '.counts[0] | .value == 1000 and .status == "estimated" and .coverage == 0.4'
+    expect_json r.json '.counts[0] | has("low") | not'
+    stat_with share.4=40 --exact -e instructions
+    expect_json r.json '.counts[0].status == "unavailable"'
+}
+
+test_read_is_retried_during_a_fork() {
+    haswell 1 >host.txt
+    stat_with busy=3 -e page-faults,task-clock
+    expect_equal "$(count_of r.json page-faults)" 1000
+    stat_with busy=1000 -e page-faults,task-clock
+    expect_equal "$(count_of r.json page-faults status)" unavailable
+}
+
+test_names_the_cause_of_a_refusal() {
+    haswell 1 >base.txt
+    { cat base.txt && echo /proc/self/status:Seccomp: 2; } >host.txt
+    expect_exit 125 stat_with refuse=1 -e instructions
+    expect_text err seccomp
+    { cat base.txt && echo /proc/sys/kernel/perf_event_paranoid:3; } >host.txt
+    expect_exit 125 stat_with refuse=13 -e instructions
+    expect_text err "perf_event_paranoid is 3"
+    grep -v $PMUS/cpu/ base.txt | sed s/ecx=0x7ffaf3bf/ecx=0xfffaf3bf/ >host.txt
+    stat_with refuse.4=2 -e instructions,page-faults
+    expect_json r.json '(.counts[0].reason | test("virtual")) and .counts[1].value == 1000'
+}

@@ -17,12 +17,12 @@ median_milliseconds() {
 
 # own_seconds COMMAND...: the CPU time of the command's threads, without what it launches.
 own_seconds() {
-    "$BUILD/bench/own_cpu" "$@" 2>/dev/null | tail -n 1
+    "$BUILD/bench/own_cpu" "$@" >printed 2>/dev/null && tail -n 1 printed
 }
 
 # Without --no-bpf-event, perf record waits a second for a side thread to end.
-record=(perf record -q --no-buildid-cache --no-bpf-event -e cpu-clock)
-report=(perf report --stdio --no-inline)
+record=(perf record -q --no-buildid-cache --no-bpf-event -o perf.data -e cpu-clock)
+report=(perf report -i perf.data --stdio --no-inline)
 perf_on_true() { "${record[@]}" -c 10000000 -- true && "${report[@]}"; }
 
 versus "Profile of \`true\`, report included" ms "$(median_milliseconds tally profile -- true)" \

@@ -105,7 +105,7 @@ await test("stat draws a heat map by CPU", async () => {
 
 await test("report draws the top-down tree, on a narrow screen too", async () => {
   const counts = fileURLToPath(new URL("topdown.csv", import.meta.url));
-  for (const width of [1200, 420]) await show(`topdown-${width}`, ["report", "--cpu", "haswell", "-M", "topdown", counts], { width });
+  for (const width of [1200, 420]) await show(`topdown-${width}`, ["report", "--cpu", "sapphirerapids", "-M", "topdown", counts], { width });
   assert.deepEqual(await browser.texts(".stacked div").then((labels) => labels.sort()),
     ["backend_bound 45%", "bad_speculation 10%", "frontend_bound 15%", "retiring 30%"]);
 });

@@ -17,7 +17,7 @@ test_pprof_reads_the_profile() {
 test_stacks_of_gcc_reach_main_as_often_as_perfs() {
     . "$SOURCE/bench/profile/compiler.sh"
     tally profile --every 2ms -o result.json -- "${compile[@]}"
-    perf record -q -N -e cpu-clock -c 2000000 --call-graph dwarf,32768 -- "${compile[@]}"
+    perf record -q -N -o perf.data -e cpu-clock -c 2000000 --call-graph dwarf,32768 -- "${compile[@]}"
     local ours theirs
     ours=$(tally_share_of_main result.json)
     theirs=$(perf_share_of_main perf.data)

@@ -49,31 +49,37 @@ static void write_json(struct output *output, struct machine *machine, const rec
                 false);
 }
 
-static void add_step(struct table *table, size_t slice, const struct register_write *step)
+static void add_step(struct table *table, size_t slice, const char *pmu_name,
+                     const struct register_write *step)
 {
     table_integer(table, STYLE_DIM, slice);
+    table_text(table, STYLE_DIM, pmu_name);
     table_cell(table, STYLE_DIM, "%s", phase_name(step->phase));
     table_cell(table, STYLE_PLAIN, "%s", step->target.name);
     if (step->target.address)
         table_cell(table, STYLE_PLAIN, "0x%" PRIx32, step->target.address);
     else
-        table_cell(table, STYLE_PLAIN, "%s", "");
+        table_text(table, STYLE_PLAIN, NULL);
     table_cell(table, STYLE_BOLD, "0x%" PRIx64, step->value);
-    table_cell(table, STYLE_PLAIN, "%s", step->event_name ? step->event_name : "");
+    table_text(table, STYLE_PLAIN, step->event_name);
 }
 
 static void write_table(struct output *output, const recipe_list *recipes)
 {
     struct table table = {.arena = output->pending.arena};
     table_column(&table, "slice", ALIGN_RIGHT);
+    table_column(&table, "pmu", ALIGN_LEFT);
     table_column(&table, "step", ALIGN_LEFT);
     table_column(&table, "register", ALIGN_LEFT);
     table_column(&table, "address", ALIGN_RIGHT);
     table_column(&table, "value", ALIGN_RIGHT);
     table_column(&table, "event", ALIGN_LEFT);
+    bool hybrid = false;
+    VECTOR_EACH (recipe, recipes)
+        hybrid |= recipe->slice->core != recipes->items->slice->core;
     for (size_t i = 0; i < recipes->count; i++)
         VECTOR_EACH (step, &recipes->items[i].start)
-            add_step(&table, i + 1, step);
+            add_step(&table, i + 1, hybrid ? recipes->items[i].slice->pmu_name : NULL, step);
     table_write(&table, output);
 }
 

@@ -63,7 +63,9 @@ int recipes_make(recipe_list *recipes, string_list *left_out, struct arena *aren
         size_t culprit = NO_INDEX;
         if (!slice->core)
             continue;
-        if (msr_layout_read(&layout, slice->core, machine->host, error) ||
+        /* A host that hides its counters is listed as its model would be. */
+        struct host *host = slice->core->pmu ? machine->host : NULL;
+        if (msr_layout_read(&layout, slice->core, host, error) ||
             settings_of_slice(&recipe.settings, arena, &layout, selection, slice, 0, &culprit,
                               error))
             return -1;

@@ -4,20 +4,22 @@
 #include "top/paint.h"
 
 #include <curses.h>
+#include <math.h>
 
 enum {
     GAP = 2,
     LEAST_DIGITS = 6,
     LEAST_BAR = 4,
     MOST_BAR = 32,
-    NAME_LINES = 3
+    NAME_LINES = 3,
+    SHORTENED_FROM = 100000
 };
 
 struct grid {
     const struct sheet *sheet;
     size_t first, count; /* of the columns in sight */
     int left, digits, width;
-    bool unicode;
+    bool unicode, in_full;
 };
 
 static size_t at_most(size_t number, size_t limit)
@@ -25,14 +27,35 @@ static size_t at_most(size_t number, size_t limit)
     return number < limit ? number : limit;
 }
 
+/* Unless it is wanted in full, 20,670,462,482 becomes 20.67G. */
+static struct number_text cell_text(const struct grid *grid, const struct value *value)
+{
+    if (grid->in_full || !value_known(value) || fabs(value->number) < SHORTENED_FROM)
+        return number_for_people(value);
+    const char *prefix = "kMGTPE";
+    struct value shortened = value_number(value->number / 1000, value->status);
+    for (; fabs(shortened.number) >= 999.95 && prefix[1]; prefix++)
+        shortened.number /= 1000;
+    struct number_text text = number_for_people(&shortened);
+    if (text.length + 1 < sizeof text.digits) {
+        text.digits[text.length++] = *prefix;
+        text.digits[text.length] = '\0';
+    }
+    return text;
+}
+
 static struct grid lay_out(struct view *view, const struct top *top, const char *label)
 {
     const struct sheet *sheet = &top->sheet;
-    struct grid grid = {
-        .sheet = sheet, .left = (int)strlen(label) + 1 + GAP, .unicode = view->unicode};
-    VECTOR_EACH (column, &sheet->columns)
-        if (column->digits > view->number_width)
-            view->number_width = column->digits;
+    struct grid grid = {.sheet = sheet,
+                        .left = (int)strlen(label) + 1 + GAP,
+                        .unicode = view->unicode,
+                        .in_full = top->choices.raw};
+    VECTOR_EACH (line, &sheet->lines)
+        for (size_t i = 0; i < sheet->columns.count; i++) {
+            size_t digits = cell_text(&grid, &line->values[i]).length;
+            view->number_width = digits > view->number_width ? digits : view->number_width;
+        }
     grid.digits = view->number_width > LEAST_DIGITS ? (int)view->number_width : LEAST_DIGITS;
 
     int room = COLS - grid.left + GAP, least = grid.digits + 1 + LEAST_BAR + GAP;
@@ -117,7 +140,7 @@ static void draw_line(const struct grid *grid, int at, const struct sheet_line *
               is_total             ? INK_BOLD
               : value_known(value) ? INK_PLAIN
                                    : INK_DIM,
-              "%*s", grid->digits, number_for_people(value).digits);
+              "%*s", grid->digits, cell_text(grid, value).digits);
         bool on_scale = !is_total || strcmp(column->unit, "%") == 0;
         if (value_known(value) && column->full_scale > 0 && on_scale)
             paint_bar(at, start + grid->digits + 1, grid->width - grid->digits - 1 - GAP,

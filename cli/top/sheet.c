@@ -1,13 +1,12 @@
 #include "top/sheet.h"
 
-#include "output/number.h"
-
 #include <math.h>
 #include <stdlib.h>
 
 /* The columns that are missing for one reason. */
 struct gap {
     const char *reason;
+    bool partial; /* some of their rows have values */
     struct buffer names;
 };
 
@@ -16,15 +15,15 @@ struct filling {
     VECTOR(struct gap) gaps;
 };
 
-static void note_gap(struct filling *filling, const char *name, const char *reason)
+static void note_gap(struct filling *filling, const char *name, const char *reason, bool partial)
 {
     struct arena *arena = &filling->sheet->arena;
     VECTOR_EACH (gap, &filling->gaps)
-        if (strcmp(gap->reason, reason) == 0) {
+        if (gap->partial == partial && strcmp(gap->reason, reason) == 0) {
             buffer_format(&gap->names, ", %s", name);
             return;
         }
-    VECTOR_PUSH(arena, &filling->gaps, (struct gap){reason, {.arena = arena}});
+    VECTOR_PUSH(arena, &filling->gaps, (struct gap){reason, partial, {.arena = arena}});
     buffer_add(&VECTOR_LAST(&filling->gaps)->names, name);
 }
 
@@ -38,23 +37,25 @@ static void add_column(struct filling *filling, struct sheet_column column)
 {
     struct sheet *sheet = filling->sheet;
     const char *reason = NULL;
-    bool hopeless = true;
+    bool hopeless = true, any_known = false;
     VECTOR_EACH (line, &sheet->lines) {
         const struct value *value = &line->values[sheet->columns.count];
         hopeless = hopeless && !value_known(value) && is_lasting(value);
+        any_known |= value_known(value);
         if (!value_known(value) && value->cause != TALLY_CAUSE_UNDEFINED && !reason)
             reason = value->reason;
         if (value_known(value) && line->number >= 0)
             column.full_scale = fmax(column.full_scale, value->number);
-        size_t digits = number_for_people(value).length;
-        column.digits = digits > column.digits ? digits : column.digits;
     }
     if (!column.unit)
         column.unit = "";
     if (strcmp(column.unit, "%") == 0)
         column.full_scale = 100;
+    /* A zero divisor on an idle CPU needs no note, unless it empties the column. */
+    if (!reason && !any_known)
+        reason = sheet->lines.items->values[sheet->columns.count].reason;
     if (reason)
-        note_gap(filling, column.name, reason);
+        note_gap(filling, column.name, reason, any_known);
     if (!hopeless)
         VECTOR_PUSH(&sheet->arena, &sheet->columns, column);
 }
@@ -159,9 +160,9 @@ void sheet_fill(struct sheet *sheet, struct session *session, const struct sheet
 
     note_offline(sheet, session);
     VECTOR_EACH (gap, &filling.gaps)
-        VECTOR_PUSH(
-            &sheet->arena, &sheet->notes,
-            arena_format(&sheet->arena, "No %s: %s", buffer_string(&gap->names), gap->reason));
+        VECTOR_PUSH(&sheet->arena, &sheet->notes,
+                    arena_format(&sheet->arena, "%s %s: %s", gap->partial ? "Gaps in" : "No",
+                                 buffer_string(&gap->names), gap->reason));
 }
 
 void sheet_clear(struct sheet *sheet)

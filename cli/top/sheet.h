@@ -14,7 +14,6 @@ struct sheet_choices {
 struct sheet_column {
     const char *name, *unit, *description;
     double full_scale; /* of its bars */
-    size_t digits;     /* of its longest number */
 };
 
 struct sheet_line {

@@ -84,6 +84,11 @@ static int check_placement(const struct register_layout *layout, const struct pl
                     "only the kernel knows the code of %s on this CPU; name one of the CPU's own "
                     "events from 'tally list'",
                     event->name);
+    if (part->config1 && !placement->extra_register)
+        return FAIL(error, ENOTSUP,
+                    "the catalog does not say which register takes the filter of %s; name the "
+                    "event from 'tally list', or use the perf back end",
+                    event->name);
     uint64_t reached = placement->kind == COUNTER_FIXED ? layout->fixed : layout->general;
     uint64_t needed = part->constraints.needs_pair ? 3 : 1;
     if (placement->counter >= GENERAL_LIMIT || (reached >> placement->counter & needed) != needed)

@@ -15,22 +15,29 @@
 #include <pub_tool_wordfm.h>
 #include <pub_tool_xarray.h>
 
+struct markers {
+    ULong by[SIMULATOR_ROUTE_COUNT];
+};
+
 struct open_region {
     struct ledger_entry *entry;
     struct sim_counts at_begin;
-    ULong markers_at_begin;
+    struct markers markers_at_begin;
     Bool is_recursive; /* an outer call of the same region already counts this work */
 };
 
 struct thread_regions {
     WordFM *entry_of_name; /* NULL until the thread's first marker */
     XArray *open;          /* the innermost last */
-    ULong markers;
+    struct markers markers;
 };
 
 static struct thread_regions *threads;
 
-/* These stay out of the ledger, and hold the counts of their last call. */
+/* What the library's calibration counted, for each route. */
+static struct sim_counts empty_counts[SIMULATOR_ROUTE_COUNT], outer_counts[SIMULATOR_ROUTE_COUNT];
+
+/* These stay out of the ledger. */
 static struct ledger_entry empty_region = {.name = SIMULATOR_EMPTY_REGION};
 static struct ledger_entry outer_region = {.name = SIMULATOR_OUTER_REGION};
 
@@ -79,9 +86,10 @@ static Word find_open(const struct thread_regions *regions, const struct ledger_
     return index;
 }
 
-static void begin(ThreadId thread, struct ledger_entry *entry)
+static void begin(ThreadId thread, struct ledger_entry *entry, UWord route)
 {
     struct thread_regions *regions = &threads[thread];
+    regions->markers.by[route]++;
     const struct open_region call = {entry, *counts_of_thread(thread), regions->markers,
                                      find_open(regions, entry) >= 0};
     VG_(addToXA)(regions->open, &call);
@@ -89,24 +97,29 @@ static void begin(ThreadId thread, struct ledger_entry *entry)
 }
 
 /* What a region's own two markers, and those inside it, added to it. Misses are not known. */
-static ULong cost_of_markers(Int event, ULong markers_inside)
+static ULong cost_of_markers(ThreadId thread, const struct open_region *call, UWord route,
+                             Int event)
 {
     if (event >= DIRECT_EVENT_COUNT)
         return 0;
-    const ULong own = empty_region.counts.of[event];
-    return own + (outer_region.counts.of[event] - own) * markers_inside / 2;
+    ULong twice_inside = 0;
+    for (Int inner = 0; inner < SIMULATOR_ROUTE_COUNT; inner++) {
+        const ULong pair = outer_counts[inner].of[event] - empty_counts[inner].of[event];
+        twice_inside +=
+            pair * (threads[thread].markers.by[inner] - call->markers_at_begin.by[inner]);
+    }
+    return empty_counts[route].of[event] + twice_inside / 2;
 }
 
-static void add_call(ThreadId thread, const struct open_region *call)
+static void add_call(ThreadId thread, const struct open_region *call, UWord route)
 {
     struct ledger_entry *entry = call->entry;
-    const ULong markers_inside = threads[thread].markers - call->markers_at_begin - 1;
     for (Int event = 0; event < SIM_EVENT_COUNT; event++) {
         const ULong spent = counts_of_thread(thread)->of[event] - call->at_begin.of[event];
-        const ULong cost = cost_of_markers(event, markers_inside);
         if (entry == &empty_region || entry == &outer_region) {
-            entry->counts.of[event] = spent;
+            (entry == &empty_region ? empty_counts : outer_counts)[route].of[event] = spent;
         } else if (is_wanted((enum sim_event)event)) {
+            const ULong cost = cost_of_markers(thread, call, route, event);
             const ULong net = spent > cost ? spent - cost : 0;
             entry->counts.of[event] += net;
             statistics_add(&entry->region.spread[event], (double)net);
@@ -114,18 +127,26 @@ static void add_call(ThreadId thread, const struct open_region *call)
     }
 }
 
-static void end(ThreadId thread, struct ledger_entry *entry)
+static void end(ThreadId thread, struct ledger_entry *entry, UWord route)
 {
     struct thread_regions *regions = &threads[thread];
     const Word index = find_open(regions, entry);
     if (index < 0) {
         entry->region.unmatched_ends++;
-        return;
+    } else {
+        if (!open_at(regions, index)->is_recursive)
+            add_call(thread, open_at(regions, index), route);
+        entry->region.calls++;
+        VG_(removeIndexXA)(regions->open, index);
     }
-    if (!open_at(regions, index)->is_recursive)
-        add_call(thread, open_at(regions, index));
-    entry->region.calls++;
-    VG_(removeIndexXA)(regions->open, index);
+    regions->markers.by[route]++;
+}
+
+/* A name is the program's, or else one of the ledger's that a begin gave it. */
+static Bool is_readable(Addr name)
+{
+    const NSegment *segment = VG_(am_find_nsegment)(name);
+    return segment != NULL && segment->hasR;
 }
 
 Bool regions_take_request(ThreadId thread, UWord *words, UWord *answer)
@@ -134,13 +155,12 @@ Bool regions_take_request(ThreadId thread, UWord *words, UWord *answer)
     if (request != SIMULATOR_WANTS_REGIONS && request != SIMULATOR_BEGIN &&
         request != SIMULATOR_END)
         return False;
-    *answer = ledger->wants_regions;
-    if (request == SIMULATOR_WANTS_REGIONS ||
-        !VG_(am_is_valid_for_client)(words[1], 1, VKI_PROT_READ))
+    *answer = request == SIMULATOR_WANTS_REGIONS && ledger->wants_regions;
+    if (request == SIMULATOR_WANTS_REGIONS || !is_readable(words[1]))
         return True;
     struct ledger_entry *entry = entry_named(&threads[thread], (const HChar *)words[1]);
-    threads[thread].markers++;
-    (request == SIMULATOR_BEGIN ? begin : end)(thread, entry);
+    (request == SIMULATOR_BEGIN ? begin : end)(thread, entry, words[2] % SIMULATOR_ROUTE_COUNT);
+    *answer = (UWord)entry->name;
     return True;
 }
 

@@ -16,9 +16,16 @@
 extern "C" {
 #endif
 
+/* Binds at start-up, or the first region would count the dynamic linker's search for its end. */
+#if __has_attribute(noplt)
+#define TALLY_MARKER_API_ TALLY_API __attribute__((noplt))
+#else
+#define TALLY_MARKER_API_ TALLY_API
+#endif
+
 /* The markers as plain functions. The name is copied. */
-TALLY_API void tally_region_begin(const char *name);
-TALLY_API void tally_region_end(const char *name);
+TALLY_MARKER_API_ void tally_region_begin(const char *name);
+TALLY_MARKER_API_ void tally_region_end(const char *name);
 /* 0 if this thread's regions are being counted. If not, `error` says why. */
 TALLY_API int tally_regions_check(tally_error *error);
 
@@ -32,8 +39,8 @@ typedef struct tally_site {
 
 /* The first marker clears it, unless a measurement is asked for. */
 TALLY_API extern int tally_regions_wanted;
-TALLY_API void tally_site_begin(tally_site *site);
-TALLY_API void tally_site_end(tally_site *site);
+TALLY_MARKER_API_ void tally_site_begin(tally_site *site);
+TALLY_MARKER_API_ void tally_site_end(tally_site *site);
 
 #ifdef __cplusplus
 }
@@ -73,6 +80,17 @@ TALLY_API void tally_site_end(tally_site *site);
         if (TALLY_WANTED_())                                                                       \
             tally_is_literal_ != 0 ? by_site(&tally_site_) : by_name(name);                        \
     } while (0)
+
+#if !__has_attribute(noplt)
+/* The GNU linker also binds a function at start-up if any code takes its address. */
+__attribute__((used)) static void tally_bind_markers_(void)
+{
+    __asm__(""
+            :
+            : "r"(tally_region_begin), "r"(tally_region_end), "r"(tally_site_begin),
+              "r"(tally_site_end));
+}
+#endif
 
 #define TALLY_INLINE_ static inline __attribute__((always_inline, unused))
 

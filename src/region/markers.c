@@ -159,22 +159,15 @@ static NOINLINE void end_by_detour(struct region_thread *thread, tally_site *sit
     sample_discount(thread, &thread->now, &thread->spare, detour, SIDE_END);
 }
 
-/* The name of a scope need not last until its end. */
-static NOINLINE void keep_name(tally_site *site)
-{
-    struct text name = {site->name, strnlen(site->name, REGION_NAME_SIZE - 1)};
-    uint32_t number = process_region_named(name);
-    site->name = number ? process_region_name(number) : NULL;
-}
-
 static NOINLINE void begin_without_thread(tally_site *site)
 {
     if (!threads_are_simulated && threads_enter()) {
         tally_site_begin(site);
     } else if (threads_are_simulated) {
-        if (UNLIKELY(region_number(site) == TALLY_SITE_COMPUTED_) && site->name)
-            keep_name(site);
-        simulator_region_begin(site->name);
+        const char *kept = simulator_region_begin(site->name, region_number(site) == SITE_BY_NAME);
+        /* The name of a scope need not last until its end. */
+        if (region_number(site) == TALLY_SITE_COMPUTED_)
+            site->name = kept;
     }
 }
 
@@ -183,7 +176,7 @@ static NOINLINE void end_without_thread(tally_site *site)
     if (!threads_are_simulated && threads_enter())
         tally_site_end(site);
     else if (threads_are_simulated)
-        simulator_region_end(site->name);
+        simulator_region_end(site->name, region_number(site) == SITE_BY_NAME);
 }
 
 NOINLINE void tally_site_begin(tally_site *site)

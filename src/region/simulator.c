@@ -4,25 +4,26 @@
 #include "tally/regions.h"
 
 /* Valgrind's client request: rotations that come to nothing, then an exchange that does too. */
-static uint64_t ask(enum simulator_request request, const char *name)
+static const char *ask(enum simulator_request request, const char *name, bool is_by_name)
 {
-    uint64_t answer = 0;
+    const char *answer = NULL;
 #if defined(__x86_64__) && !defined(__ILP32__)
-    const uint64_t words[6] = {request, (uintptr_t)name};
+    const uint64_t words[6] = {request, (uintptr_t)name,
+                               is_by_name ? SIMULATOR_BY_NAME : SIMULATOR_BY_SITE};
     __asm__ volatile("rolq $3, %%rdi; rolq $13, %%rdi; rolq $61, %%rdi; rolq $51, %%rdi;"
                      "xchgq %%rbx, %%rbx"
                      : "+d"(answer)
                      : "a"(words)
                      : "cc", "memory");
 #else
-    (void)request, (void)name;
+    (void)request, (void)name, (void)is_by_name;
 #endif
     return answer;
 }
 
 bool simulator_wants_regions(void)
 {
-    return ask(SIMULATOR_WANTS_REGIONS, NULL);
+    return ask(SIMULATOR_WANTS_REGIONS, NULL, false);
 }
 
 /* The first round pays for lazy binding. */
@@ -33,15 +34,19 @@ void simulator_calibrate(void)
         TALLY_BEGIN(SIMULATOR_EMPTY_REGION);
         TALLY_END(SIMULATOR_EMPTY_REGION);
         TALLY_END(SIMULATOR_OUTER_REGION);
+        tally_region_begin(SIMULATOR_OUTER_REGION);
+        tally_region_begin(SIMULATOR_EMPTY_REGION);
+        tally_region_end(SIMULATOR_EMPTY_REGION);
+        tally_region_end(SIMULATOR_OUTER_REGION);
     }
 }
 
-void simulator_region_begin(const char *name)
+const char *simulator_region_begin(const char *name, bool is_by_name)
 {
-    ask(SIMULATOR_BEGIN, name);
+    return ask(SIMULATOR_BEGIN, name, is_by_name);
 }
 
-void simulator_region_end(const char *name)
+void simulator_region_end(const char *name, bool is_by_name)
 {
-    ask(SIMULATOR_END, name);
+    ask(SIMULATOR_END, name, is_by_name);
 }

@@ -13,7 +13,8 @@ bool simulator_wants_regions(void);
  */
 void simulator_calibrate(void);
 
-void simulator_region_begin(const char *name);
-void simulator_region_end(const char *name);
+/* Returns the simulator's copy of the name. */
+const char *simulator_region_begin(const char *name, bool is_by_name);
+void simulator_region_end(const char *name, bool is_by_name);
 
 #endif

@@ -5,8 +5,15 @@
 /* The top two bytes name the tool: "TY". */
 enum simulator_request {
     SIMULATOR_WANTS_REGIONS = 0x54590000,
-    SIMULATOR_BEGIN, /* takes the name, as does the next */
-    SIMULATOR_END,
+    SIMULATOR_BEGIN, /* takes the name and the route, and answers with a name that lasts */
+    SIMULATOR_END,   /* takes the same */
+};
+
+/* The two ways into the library, which differ in cost. */
+enum simulator_route {
+    SIMULATOR_BY_SITE,
+    SIMULATOR_BY_NAME,
+    SIMULATOR_ROUTE_COUNT
 };
 
 /* Regions of these names hold only markers. They show the tool what markers cost. */

@@ -73,6 +73,9 @@ test_regions_are_exact() {
     expect_equal "$(region_growth outer)" $((3 * 2 * 200000))
     expect_equal "$(region_growth worker)" $((2 * 2 * 200000))
     expect_between "$(region_count small.json empty)" 0 2
+    expect_between "$(region_count small.json 'empty by name')" 0 2
+    expect_between "$(region_count small.json scope)" 0 10
+    expect_between "$(region_count small.json 'around a scope')" 0 15
     expect_between "$(region_count small.json inner)" '600000 - 10' '600000 + 30'
     expect_between "$(region_count small.json outer)" '600000 - 10' '600000 + 50'
     expect_json small.json '.regions[] | select(.name == "inner").calls == 3'

@@ -60,6 +60,11 @@ check_programs() {
     expect_no_text static.txt libtally
     tally stat --regions -e page-faults -o regions.json -- "$1/shared" >/dev/null
     expect_json regions.json '.regions[0].name == "touch"'
+    if [[ $(uname -m) == x86_64 ]]; then
+        # Binding a marker on first use would add some 600 instructions.
+        tally stat --sim --regions -e instructions -o regions.json -- "$1/shared" >/dev/null
+        expect_json regions.json '.regions[0].counts[0].value | . >= 10 and . < 200'
+    fi
 }
 
 build_project() {

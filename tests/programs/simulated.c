@@ -117,6 +117,15 @@ static void regions(void)
     TALLY_END("outer");
     TALLY_BEGIN("empty");
     TALLY_END("empty");
+    tally_region_begin("empty by name");
+    tally_region_end("empty by name");
+    char name[] = "scope";
+    TALLY_BEGIN("around a scope");
+    {
+        TALLY_SCOPE(name);
+        name[0] = 0;
+    }
+    TALLY_END("around a scope");
     TALLY_END("never begun");
     pid_t child = fork();
     loop_in_region(NULL);

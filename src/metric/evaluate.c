@@ -132,18 +132,31 @@ static struct evaluation evaluate_formula(const struct metric_formula *formula,
     return evaluation;
 }
 
+static size_t count_unknown(const struct metric_formula *formula, const struct metric_input *inputs)
+{
+    size_t count = 0;
+    VECTOR_EACH (input, &formula->inputs)
+        count += !value_known(&inputs[*input].value);
+    return count;
+}
+
+/* Where no formula has its inputs, the reason comes from the one that lacks the fewest. */
 struct metric_outcome metric_evaluate(const struct metric *metric,
                                       const struct metric_input *inputs)
 {
     struct metric_outcome outcome = {value_unavailable(TALLY_CAUSE_UNSUPPORTED, metric->reason),
                                      NULL};
+    size_t fewest = SIZE_MAX;
     VECTOR_EACH (formula, &metric->formulas) {
         struct evaluation evaluation = evaluate_formula(formula, inputs);
         if (!evaluation.lacks_input)
             return (struct metric_outcome){evaluation.value,
                                            value_known(&evaluation.value) ? formula : NULL};
-        if (formula == metric->formulas.items)
+        size_t unknown = count_unknown(formula, inputs);
+        if (unknown < fewest) {
+            fewest = unknown;
             outcome.value = evaluation.value;
+        }
     }
     return outcome;
 }

@@ -203,40 +203,56 @@ static const struct node *expand_definition(struct attempt *attempt, struct defi
 }
 
 /* NAME:cmask=1:u becomes PMU/NAME,cmask=1/u. */
-static const char *name_on_core(const struct attempt *attempt, const char *name)
+static const char *tie_to_pmu(struct arena *arena, const char *pmu, const char *name)
 {
-    const struct expander *expander = attempt->expander;
-    const char *pmu = expander->source->pmu_name;
     struct text rest = text_of(name);
-    if (pmu && text_take_prefix(&rest, "cpu/") && attempt->on_one_core)
-        return arena_format(expander->arena, "%s/%s", pmu, rest.start);
-    if (!attempt->on_one_core || strchr(name, '/') || !facts_of(expander, rest).on_core)
-        return name;
+    if (text_take_prefix(&rest, "cpu/"))
+        return arena_format(arena, "%s/%s", pmu, rest.start);
     size_t length = metric_unscoped_length(rest);
-    char *tied = arena_format(expander->arena, "%s/%.*s/%s", pmu, (int)length, name,
+    char *tied = arena_format(arena, "%s/%.*s/%s", pmu, (int)length, name,
                               name + length + (length < rest.length));
     for (char *colon = tied; colon && (colon = strchr(colon, ':'));)
         *colon = ',';
     return tied;
 }
 
+/* The name to count it by; NULL at a dead end. */
+static const char *name_to_count(struct attempt *attempt, const char *name)
+{
+    const struct expander *expander = attempt->expander;
+    bool names_pmu = strchr(name, '/') && strncmp(name, "cpu/", strlen("cpu/")) != 0;
+    if (names_pmu)
+        return name;
+    const char *own = NULL;
+    bool on_another_core = false;
+    VECTOR_EACH (source, &expander->context->sources) {
+        const char *tied = source->pmu_name ? tie_to_pmu(expander->arena, source->pmu_name, name) : NULL;
+        if (!tied || !facts_of(expander, text_of(tied)).on_core)
+            continue;
+        own = source == expander->source ? tied : own;
+        on_another_core = true;
+    }
+    if (own)
+        return attempt->on_one_core ? own : name;
+    /* A term's formula applies only on the CPUs that have its events. */
+    if (on_another_core || (attempt->innermost->is_term && !facts_of(expander, text_of(name)).known)) {
+        lacking(attempt);
+        return NULL;
+    }
+    return name;
+}
+
 static const struct node *expand_event(struct attempt *attempt, const char *written)
 {
-    struct expander *expander = attempt->expander;
-    const char *name = name_on_core(attempt, written);
-    struct map_entry *entry =
-        name ? map_add(&attempt->input_index, expander->arena, name, strlen(name)) : NULL;
-    if (!entry)
+    struct arena *arena = attempt->expander->arena;
+    const char *name = name_to_count(attempt, written);
+    if (!name)
+        return NULL;
+    struct map_entry *entry = map_add(&attempt->input_index, arena, name, strlen(name));
+    if (!entry || (entry->index == NO_INDEX && !VECTOR_PUSH(arena, &attempt->inputs, name)))
         return out_of_memory(attempt);
-    if (entry->index == NO_INDEX) {
-        /* A term's formula applies only on CPUs with its events. Only a host knows other PMUs'. */
-        if (attempt->innermost->is_term && !strchr(written, '/') &&
-            !facts_of(expander, text_of(name)).known)
-            return lacking(attempt);
-        entry->index = attempt->inputs.count;
-        if (!VECTOR_PUSH(expander->arena, &attempt->inputs, name))
-            return out_of_memory(attempt);
-    }
+    if (entry->index == NO_INDEX)
+        entry->index = attempt->inputs.count - 1;
     return make(attempt, (struct node){.kind = NODE_INPUT, .name = name, .input = entry->index});
 }
 

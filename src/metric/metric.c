@@ -60,6 +60,7 @@ static int describe(const struct chooser *chooser, size_t source, const struct r
     struct text unit = attribute(record, "unit");
     struct text better = attribute(record, "better");
     struct text scale = attribute(record, "scale");
+    struct text tolerance = attribute(record, "tolerance");
     struct text flag;
     uint64_t level = 0;
     if (record_number(record, "level", &level, chooser->error))
@@ -77,6 +78,8 @@ static int describe(const struct chooser *chooser, size_t source, const struct r
         error_format(chooser->error, EINVAL, "better= takes higher or lower");
     else if (scale.length && !text_to_double(scale, &program->scale))
         error_format(chooser->error, EINVAL, "scale= takes a number");
+    else if (tolerance.length && !text_to_double(tolerance, &metric->tolerance))
+        error_format(chooser->error, EINVAL, "tolerance= takes a number");
     else if (level > TREE_DEPTH_LIMIT)
         error_format(chooser->error, EINVAL, "level= takes 1 to %d", TREE_DEPTH_LIMIT);
     else
@@ -162,30 +165,36 @@ static bool is_in_tree(const struct chooser *chooser, struct text name)
            attribute(&record, "level").length;
 }
 
-/* One metric where all core types share the formula; otherwise one for each. */
+static bool is_lacking(const struct expansion *expansion)
+{
+    return !expansion->formulas.count && expansion->lacks_term;
+}
+
+/* One metric where all core types share the formula; otherwise one for each type that has it. */
 static int add_metric(struct chooser *chooser, struct text name)
 {
     size_t count = chooser->context->sources.count;
-    struct expansion expansion;
-    if (expand_metric(chooser->expanders, name, false, &expansion))
+    struct expansion first;
+    struct expansion other;
+    if (expand_metric(chooser->expanders, name, false, &first))
         return -1;
     bool apart = count > 1 && is_in_tree(chooser, name);
-    for (size_t i = 1; i < count && !apart; i++) {
-        struct expansion other;
+    bool lacking = is_lacking(&first);
+    for (size_t i = 1; i < count; i++) {
         if (expand_metric(&chooser->expanders[i], name, false, &other))
             return -1;
-        apart = !same_formula(&expansion, &other);
+        apart |= !same_formula(&first, &other);
+        lacking &= is_lacking(&other);
     }
-    for (size_t i = 0; i < (apart ? count : 1); i++) {
-        if (apart && expand_metric(&chooser->expanders[i], name, true, &expansion))
+    chooser->usable_count += !lacking;
+    if (lacking && chooser->group && !chooser->keep_lacking)
+        return 0;
+    if (lacking || !apart)
+        return add_expansion(chooser, 0, name, &first, false);
+    for (size_t i = 0; i < count; i++)
+        if (expand_metric(&chooser->expanders[i], name, true, &other) ||
+            (!is_lacking(&other) && add_expansion(chooser, i, name, &other, true)))
             return -1;
-        bool lacking = !expansion.formulas.count && expansion.lacks_term;
-        chooser->usable_count += !lacking;
-        if (lacking && chooser->group && !chooser->keep_lacking)
-            continue;
-        if (add_expansion(chooser, i, name, &expansion, apart))
-            return -1;
-    }
     return 0;
 }
 
@@ -255,6 +264,26 @@ static bool is_metric(const struct chooser *chooser, struct text name)
     return is_users(chooser->set, name) || find_record(chooser, "metric", name, &record);
 }
 
+static int add_members(struct chooser *chooser, struct text name, int depth);
+
+static int add_listed(struct chooser *chooser, const struct record *group, const char *wanted_key,
+                      int depth)
+{
+    struct text key;
+    struct text members;
+    for (struct text rest = group->body; record_next_attribute(&rest, &key, &members);) {
+        struct text member;
+        while (text_is(key, wanted_key) && text_split(&members, ',', &member)) {
+            member = text_trim(member);
+            if (member.length && (is_metric(chooser, member)
+                                      ? add_metric(chooser, member)
+                                      : add_members(chooser, member, depth + 1)))
+                return -1;
+        }
+    }
+    return 0;
+}
+
 static int add_members(struct chooser *chooser, struct text name, int depth)
 {
     struct record record;
@@ -273,19 +302,10 @@ static int add_members(struct chooser *chooser, struct text name, int depth)
                      GROUP_DEPTH_LIMIT);
         return record_blame(&record, chooser->error);
     }
-    struct text key;
-    struct text members;
-    for (struct text rest = record.body; record_next_attribute(&rest, &key, &members);) {
-        struct text member;
-        while (text_is(key, "metrics") && text_split(&members, ',', &member)) {
-            member = text_trim(member);
-            if (member.length && (is_metric(chooser, member)
-                                      ? add_metric(chooser, member)
-                                      : add_members(chooser, member, depth + 1)))
-                return -1;
-        }
-    }
-    return 0;
+    size_t usable_before = chooser->usable_count;
+    if (add_listed(chooser, &record, "metrics", depth))
+        return -1;
+    return chooser->usable_count > usable_before ? add_listed(chooser, &record, "with", depth) : 0;
 }
 
 /* A group leaves out what this CPU lacks, unless that is all of it. */

@@ -17,19 +17,41 @@ static string_list extra_registers(struct arena *arena, const struct event_part 
     return addresses;
 }
 
+/* The counters that turning SMT off adds, or NULL. */
+static const char *spare_counters(struct arena *arena, const struct event_part *part)
+{
+    struct buffer text = {.arena = arena};
+    event_format_counters(part_counters_smt_off(part) & ~part_general_counters(part), 0, &text);
+    return text.length ? buffer_string(&text) : NULL;
+}
+
 static json_t *part_json(struct arena *arena, const struct event_part *part)
 {
     string_list extra = extra_registers(arena, part);
-    return json_pack(
-        "{so so so so so so so so so so sI so sf so}", "name", json_text(part->name), "pmu",
-        json_text(part->pmu_name), "config", json_text(hexadecimal(arena, part_config(part))),
-        "config1", json_text(hexadecimal(arena, part->config1)), "config2",
-        json_text(hexadecimal(arena, part->config2)), "register",
-        json_text(register_value(arena, part)), "register_name",
-        json_text(part_register_name(part, arena)), "extra_registers", json_strings(&extra),
-        "counters", counters_json(part), "perf", json_text(part_for_perf(part, arena)), "perf_type",
-        (json_int_t)part->type, "perf_config", json_text(hexadecimal(arena, part->config)), "scale",
-        part->scale, "remarks", json_text(part_remarks(part, arena)));
+    const struct {
+        const char *key;
+        json_t *value;
+    } members[] = {
+        {"name", json_text(part->name)},
+        {"pmu", json_text(part->pmu_name)},
+        {"config", json_text(hexadecimal(arena, part_config(part)))},
+        {"config1", json_text(hexadecimal(arena, part->config1))},
+        {"config2", json_text(hexadecimal(arena, part->config2))},
+        {"register", json_text(register_value(arena, part))},
+        {"register_name", json_text(part_register_name(part, arena))},
+        {"extra_registers", json_strings(&extra)},
+        {"counters", counters_json(part_general_counters(part), part_fixed_counters(part))},
+        {"counters_smt_off", counters_json(part_counters_smt_off(part), part_fixed_counters(part))},
+        {"perf", json_text(part_for_perf(part, arena))},
+        {"perf_type", json_integer(part->type)},
+        {"perf_config", json_text(hexadecimal(arena, part->config))},
+        {"scale", json_real(part->scale)},
+        {"remarks", json_text(part_remarks(part, arena))},
+    };
+    json_t *object = json_object();
+    for (size_t i = 0; i < COUNT_OF(members); i++)
+        json_object_set_new(object, members[i].key, members[i].value);
+    return object;
 }
 
 /* What all of the parts agree on is also a key of the event; the rest is null there. */
@@ -82,6 +104,7 @@ static void add_rows(struct table *table, const struct event *event, bool for_pe
         table_text(table, STYLE_PLAIN, register_value(arena, part));
         table_text(table, STYLE_PLAIN, extra_text(arena, part));
         table_text(table, STYLE_PLAIN, counters_text(arena, part));
+        table_text(table, STYLE_DIM, spare_counters(arena, part));
         table_text(table, STYLE_PLAIN, part_for_perf(part, arena));
         table_text(table, STYLE_DIM, part_remarks(part, arena));
     }
@@ -98,8 +121,8 @@ static void add_rows(struct table *table, const struct event *event, bool for_pe
 
 static void write_table(struct lookup *lookup, const event_list *events)
 {
-    static const char *const titles[] = {"event", "resolved", "config", "register",
-                                         "extra", "counters", "perf",   "remarks"};
+    static const char *const titles[] = {"event",    "resolved", "config", "register", "extra",
+                                         "counters", "SMT off",  "perf",   "remarks"};
     struct table table = {.arena = lookup->arena};
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         table_column(&table, titles[i], ALIGN_LEFT);

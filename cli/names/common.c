@@ -51,12 +51,12 @@ const char *counters_text(struct arena *arena, const struct event_part *part)
     return text.length ? buffer_string(&text) : NULL;
 }
 
-json_t *counters_json(const struct event_part *part)
+json_t *counters_json(uint64_t general, uint64_t fixed)
 {
     json_t *names = json_array();
-    for (uint64_t rest = part_general_counters(part); rest; rest &= rest - 1)
+    for (uint64_t rest = general; rest; rest &= rest - 1)
         json_array_append_new(names, json_sprintf("pmc%d", __builtin_ctzll(rest)));
-    for (uint64_t rest = part_fixed_counters(part); rest; rest &= rest - 1)
+    for (uint64_t rest = fixed; rest; rest &= rest - 1)
         json_array_append_new(names, json_sprintf("fixed%d", __builtin_ctzll(rest)));
     return names;
 }

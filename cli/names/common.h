@@ -35,6 +35,6 @@ json_t *json_strings(const string_list *strings);
 
 /* As "pmc0-3,fixed1" or NULL, and as ["pmc0", ...]. */
 const char *counters_text(struct arena *arena, const struct event_part *part);
-json_t *counters_json(const struct event_part *part);
+json_t *counters_json(uint64_t general, uint64_t fixed);
 
 #endif

@@ -120,11 +120,12 @@ static json_t *row_json(struct lookup *lookup, const struct row *row)
         string_list modifiers = part_modifiers(part, lookup->arena, false);
         const char *config =
             row->event.parts.count == 1 ? hexadecimal(lookup->arena, part_config(part)) : NULL;
-        json_object_update_new(object, json_pack("{so so so so so}", "resolved",
-                                                 json_text(row->event.resolved), "config",
-                                                 json_text(config), "counters", counters_json(part),
-                                                 "modifiers", json_strings(&modifiers), "remarks",
-                                                 json_text(part_remarks(part, lookup->arena))));
+        json_object_update_new(
+            object, json_pack("{so so so so so}", "resolved", json_text(row->event.resolved),
+                              "config", json_text(config), "counters",
+                              counters_json(part_general_counters(part), part_fixed_counters(part)),
+                              "modifiers", json_strings(&modifiers), "remarks",
+                              json_text(part_remarks(part, lookup->arena))));
     }
     json_object_set_new(object, "available", json_boolean(!row->reason));
     if (row->user_only)

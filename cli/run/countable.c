@@ -26,7 +26,9 @@ bool session_left_event(const struct session *session, size_t event)
 static const char *obstacle_to(void *context, size_t event)
 {
     struct session *session = context;
-    if (switches_cover(&session->switches, event) || session_left_event(session, event))
+    enum tool_event tool = session->selection.events.items[event].tool;
+    if (tool == TOOL_DURATION || (tool && session_counts_command(session)) ||
+        switches_cover(&session->switches, event) || session_left_event(session, event))
         return NULL;
     return measurement_obstacle(session->measurement, event);
 }
@@ -37,7 +39,7 @@ const char *session_advice(struct session *session)
     bool denied = false;
     for (size_t i = 0; i < session->selection.events.count; i++) {
         const struct event *event = &session->selection.events.items[i];
-        unsupported |= event->cause == TALLY_CAUSE_UNSUPPORTED;
+        unsupported |= event->cause == TALLY_CAUSE_UNSUPPORTED && !event->tool;
         denied |= event->cause == TALLY_CAUSE_DENIED && !switches_cover(&session->switches, i) &&
                   !event->kernel_only;
     }

@@ -1,6 +1,7 @@
 #include "run/measure.h"
 
 #include "backend/perf/syscall.h"
+#include "base/clock.h"
 #include "direct/guard.h"
 #include "program/program.h"
 #include "run/descriptors.h"
@@ -126,6 +127,19 @@ void measure_add_usage(struct result *result, const struct launch *launch, uint6
         (uint64_t)(peak + ((double)launch->usage.ru_maxrss * 1024 - peak) / (double)run);
 }
 
+static void keep_cpu_times(struct result_row *row, const event_list *events,
+                           const struct rusage *usage)
+{
+    for (size_t i = 0; i < events->count; i++) {
+        enum tool_event tool = events->items[i].tool;
+        struct timeval time = tool == TOOL_USER_TIME ? usage->ru_utime : usage->ru_stime;
+        uint64_t nanoseconds =
+            (uint64_t)time.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)time.tv_usec * 1000;
+        if (tool == TOOL_USER_TIME || tool == TOOL_SYSTEM_TIME)
+            row->counts[i] = value_integer(nanoseconds, TALLY_COUNTED);
+    }
+}
+
 static void keep_run(struct session *session, const struct launch *first_pass)
 {
     struct result_key key = {0};
@@ -137,6 +151,7 @@ static void keep_run(struct session *session, const struct launch *first_pass)
     if (!session_counts_command(session))
         return;
     measure_add_usage(session->result, first_pass, session->run);
+    keep_cpu_times(row, &session->selection.events, &first_pass->usage);
     if (key.dimensions)
         row->run_peak_bytes = (uint64_t)first_pass->usage.ru_maxrss * 1024;
 }

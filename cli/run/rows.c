@@ -88,7 +88,8 @@ void rows_begin(struct rows *rows, struct result *result, struct measurement *me
                 const struct measurement_request *request, struct breakdown breakdown,
                 const string_list *cgroups)
 {
-    *rows = (struct rows){.result = result, .measurement = measurement};
+    *rows = (struct rows){
+        .result = result, .measurement = measurement, .events = &request->selection->events};
     if (!result->events.count)
         add_columns(result, measurement, request->selection);
     struct utsname system;
@@ -122,6 +123,10 @@ static void fill_row(const struct rows *rows, struct result_row *row,
     size_t columns = measurement_columns(rows->measurement)->count;
     for (size_t column = 0; column < columns; column++)
         row->counts[column] = measurement_value(rows->measurement, column, span, &source->places);
+    uint64_t elapsed = (uint64_t)(row->seconds * (double)NANOSECONDS_PER_SECOND);
+    for (size_t event = 0; event < rows->events->count; event++)
+        if (rows->events->items[event].tool == TOOL_DURATION)
+            row->counts[event] = value_integer(elapsed, TALLY_COUNTED);
 }
 
 const row_list *rows_of_interval(struct rows *rows)

@@ -18,6 +18,7 @@ struct row_source {
 struct rows {
     struct result *result;
     struct measurement *measurement;
+    const event_list *events;
     VECTOR(struct row_source) sources; /* the total first */
     row_list interval;
 };

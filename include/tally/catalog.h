@@ -30,7 +30,7 @@ typedef struct tally_encoding {
     uint64_t config1; /* the value of the extra register */
     uint64_t config2;
     uint64_t register_value;     /* the whole selector, enabled; 0 if no general counter takes it */
-    uint64_t general_counters;   /* bit N: counter N can count it, if SMT leaves the thread one */
+    uint64_t general_counters;   /* bit N: counter N can count it, with SMT on or off */
     uint64_t fixed_counters;     /* bit N: fixed counter N can count it */
     uint32_t extra_registers[2]; /* any one of these MSRs takes config1; 0 for none */
     size_t part_count;           /* above 1, the event is the sum of that many parts */

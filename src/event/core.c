@@ -6,7 +6,7 @@
 
 enum {
     ALIAS_DEPTH_LIMIT = 8,
-    PART_LIMIT = 1024
+    STEP_LIMIT = 1024
 };
 
 int core_draft_start(struct resolver *resolver, const struct core_type *core, struct draft *draft,
@@ -111,57 +111,71 @@ static int resolve_terms_alone(struct resolver *resolver, const struct core_type
     return finish_raw(resolver, &draft, modifiers);
 }
 
-static int resolve_sum(struct resolver *resolver, const struct core_type *core,
-                       const struct record *alias, struct text sum, const struct modifiers *outer)
+int resolve_sum(struct resolver *resolver, const struct core_type *core,
+                const struct record *record, struct text sum, const struct modifiers *outer)
 {
+    tally_error *error = resolver->error;
+    if (resolver->depth == ALIAS_DEPTH_LIMIT)
+        return RECORD_FAIL(record, error, "%.*s leads back to itself, or through over %d aliases",
+                           TEXT_ARGUMENT(record->name), ALIAS_DEPTH_LIMIT);
     for (struct text name; text_split(&sum, '+', &name);) {
         struct spelling spelling;
-        if (resolver->event->parts.count > PART_LIMIT)
-            return RECORD_FAIL(alias, resolver->error, "a sum has at most %d parts", PART_LIMIT);
-        if (spelling_parse(text_trim(name), outer, &spelling, resolver->error))
-            return record_blame(alias, resolver->error);
+        if (++resolver->steps > STEP_LIMIT)
+            return RECORD_FAIL(record, error, "a sum has at most %d terms", STEP_LIMIT);
+        if (spelling_parse(text_trim(name), outer, &spelling, error))
+            return record_blame(record, error);
+        resolver->depth++;
         int status = resolve_spelling_on(resolver, core, &spelling);
+        resolver->depth--;
         if (status == NOT_FOUND)
-            return RECORD_FAIL(alias, resolver->error, "%s has no event '%.*s'",
-                               catalog_cpu_name(core->cpu), TEXT_ARGUMENT(name));
+            return RECORD_FAIL(record, error, "%s has no event '%.*s'", catalog_cpu_name(core->cpu),
+                               TEXT_ARGUMENT(name));
         if (status)
             return -1;
     }
     return 0;
 }
 
+/* An alias with nothing behind it. Its description, if it has one, says why. */
+static int refuse_alias(struct resolver *resolver, const struct core_type *core,
+                        const struct record *alias, const struct modifiers *modifiers)
+{
+    struct text why = record_description(alias);
+    if (resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED, "%s has no event for %.*s%s%.*s",
+                        catalog_cpu_name(core->cpu), TEXT_ARGUMENT(alias->name),
+                        why.length ? ": " : "", TEXT_ARGUMENT(why)))
+        return -1;
+    return resolver_skip(resolver, modifiers);
+}
+
+/* Sets `own` if the CPU's code is to be used even where Linux knows the name. */
 static int resolve_alias(struct resolver *resolver, const struct core_type *core,
-                         const struct record *alias, const struct modifiers *modifiers)
+                         const struct record *alias, const struct modifiers *modifiers, bool *own)
 {
     struct event *event = resolver->event;
-    struct text sum = {0};
+    struct text sum = {0}, fallback = {0};
     for (struct text rest = alias->body, key, value; record_next_attribute(&rest, &key, &value);) {
         if (text_is(key, "is"))
             sum = value;
-        else if (!text_is(key, "else") && !text_is(key, "own") && !text_is(key, "topic"))
+        else if (text_is(key, "else"))
+            fallback = value;
+        else if (text_is(key, "own"))
+            *own = true;
+        else if (!text_is(key, "topic"))
             return RECORD_FAIL(alias, resolver->error, "write alias NAME is=EVENT+EVENT");
     }
     if (!sum.length)
-        return resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED, "%s has no event for %.*s",
-                               catalog_cpu_name(core->cpu), TEXT_ARGUMENT(alias->name))
-                   ? -1
-                   : resolver_skip(resolver, modifiers);
-    if (resolver->depth == ALIAS_DEPTH_LIMIT)
-        return RECORD_FAIL(alias, resolver->error,
-                           "%.*s leads back to itself, or through over %d aliases",
-                           TEXT_ARGUMENT(alias->name), ALIAS_DEPTH_LIMIT);
+        return refuse_alias(resolver, core, alias, modifiers);
     size_t first = event->parts.count;
     bool was_available = !event->reason;
-    resolver->depth++;
-    int status = resolve_sum(resolver, core, alias, sum, modifiers);
-    if (!status && was_available && event->reason && record_attribute(alias, "else", &sum)) {
-        event->parts.count = first;
-        event->reason = NULL;
-        event->cause = TALLY_CAUSE_NONE;
-        status = resolve_sum(resolver, core, alias, sum, modifiers);
-    }
-    resolver->depth--;
-    return status;
+    if (resolve_sum(resolver, core, alias, sum, modifiers))
+        return -1;
+    if (!was_available || !event->reason || !fallback.length)
+        return 0;
+    event->parts.count = first;
+    event->reason = NULL;
+    event->cause = TALLY_CAUSE_NONE;
+    return resolve_sum(resolver, core, alias, fallback, modifiers);
 }
 
 /* The kernel knows the errata behind its own names, so it gets the name and not the code. */
@@ -180,16 +194,16 @@ static int resolve_generic(struct resolver *resolver, const struct core_type *co
 {
     struct event *event = resolver->event;
     struct record kernel, alias;
-    struct text unused;
+    bool own = false;
     struct draft draft;
     bool is_kernel = catalog_find(core->cpu, "kernel", spelling->head, &kernel);
     if (catalog_find(core->cpu, "alias", spelling->head, &alias)) {
         size_t first = event->parts.count;
         resolver->field_changed = false;
-        if (resolve_alias(resolver, core, &alias, &spelling->modifiers))
+        if (resolve_alias(resolver, core, &alias, &spelling->modifiers, &own))
             return -1;
         bool plain = is_kernel && event->parts.count == first + 1 && !resolver->field_changed &&
-                     VECTOR_LAST(&event->parts)->core && !record_attribute(&alias, "own", &unused);
+                     VECTOR_LAST(&event->parts)->core && !own;
         return plain ? use_kernel_code(resolver, &kernel, VECTOR_LAST(&event->parts)) : 0;
     }
     if (!is_kernel)

@@ -4,13 +4,19 @@
 
 #include <inttypes.h>
 
-uint64_t part_general_counters(const struct event_part *part)
+uint64_t part_counters_smt_off(const struct event_part *part)
 {
     if (!part->core)
         return 0;
     uint64_t even = UINT64_MAX / 3;
     return part->constraints.general & part->core->counters.general_smt_off &
            (part->constraints.needs_pair ? even : UINT64_MAX);
+}
+
+uint64_t part_general_counters(const struct event_part *part)
+{
+    uint64_t all = part_counters_smt_off(part);
+    return all && !part->counter_chosen ? all & part->core->counters.general : all;
 }
 
 uint64_t part_fixed_counters(const struct event_part *part)

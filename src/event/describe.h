@@ -11,7 +11,8 @@ static inline uint64_t part_config(const struct event_part *part)
     return part->has_native ? part->native : part->config;
 }
 
-/* The counters that exist and can count it, with SMT off. Bit N is counter N. */
+/* The counters that can count it: with SMT off, and those that a thread always has. */
+uint64_t part_counters_smt_off(const struct event_part *part);
 uint64_t part_general_counters(const struct event_part *part);
 uint64_t part_fixed_counters(const struct event_part *part);
 

@@ -153,7 +153,7 @@ static int choose_counter(struct resolver *resolver, struct draft *draft, struct
         text_take_prefix(&value, "pmc");
     if (!text_to_unsigned(value, &number))
         return FAIL(resolver->error, EINVAL, "write counter=2, or counter=fixed0");
-    uint64_t general = part_general_counters(part), own_fixed = part_fixed_counters(part);
+    uint64_t general = part_counters_smt_off(part), own_fixed = part_fixed_counters(part);
     if (number > 63 || !((fixed ? own_fixed : general) >> number & 1)) {
         struct buffer allowed = {.arena = resolver->arena};
         event_format_counters(general, own_fixed, &allowed);
@@ -167,17 +167,21 @@ static int choose_counter(struct resolver *resolver, struct draft *draft, struct
     return 0;
 }
 
-/* A value of one of the event's optional fields may stand alone, as libpfm4's masks do. */
+/* A value may stand alone, as libpfm4's masks do, if just one of the event's fields has it. */
 static const struct field *field_with_value(const struct layout *layout, uint64_t taken,
                                             struct text wanted)
 {
+    const struct field *owner = NULL;
     uint64_t value;
-    VECTOR_EACH (field, &layout->fields)
-        for (struct text rest = field->values, name;
-             (taken & layout_flag(layout, field)) && field_next_value(&rest, &name, &value);)
-            if (text_same_name(name, wanted))
-                return field;
-    return NULL;
+    for (; taken; taken &= taken - 1) {
+        const struct field *field = &layout->fields.items[__builtin_ctzll(taken)];
+        if (!field_find_value(field, wanted, &value))
+            continue;
+        if (owner)
+            return NULL;
+        owner = field;
+    }
+    return owner;
 }
 
 static int fail_unknown_modifier(struct resolver *resolver, const struct event_part *part,

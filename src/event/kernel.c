@@ -74,7 +74,8 @@ int resolve_software(struct resolver *resolver, struct catalog_cpu *cpu,
     event->tool =
         resolver->depth || config > TOOL_SYSTEM_TIME ? TOOL_NONE : (enum tool_event)config;
     return resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
-                           "no counter has %s; 'tally stat' measures it for a command", name);
+                           "%s is no counter; 'tally stat' gives it%s", name,
+                           config == TOOL_DURATION ? "" : " for the whole run of a command");
 }
 
 /* Tracing systems are named in lower case, which tells them from mistyped vendors' names. */
@@ -99,7 +100,7 @@ int resolve_tracepoint(struct resolver *resolver, const struct spelling *spellin
     if (!host || host_tracepoint(host, system, name, &id, &failure)) {
         bool plausible = looks_like_system(system) && name.length > 3 &&
                          !memchr(name.start, '=', name.length) && looks_like_system(name);
-        if (failure.code == ENOENT || !plausible)
+        if (failure.code == ENOENT || !plausible || resolver_list_masks(resolver, system))
             return NOT_FOUND;
         if (resolver_refuse(resolver,
                             failure.code == EACCES ? TALLY_CAUSE_DENIED : TALLY_CAUSE_UNSUPPORTED,

@@ -95,7 +95,7 @@ bool field_next_value(struct text *rest, struct text *name, uint64_t *value)
            text_to_unsigned(pair, value);
 }
 
-static bool find_value(const struct field *field, struct text wanted, uint64_t *value)
+bool field_find_value(const struct field *field, struct text wanted, uint64_t *value)
 {
     for (struct text rest = field->values, name; field_next_value(&rest, &name, value);)
         if (text_same_name(name, wanted))
@@ -109,9 +109,9 @@ static bool parse_mixture(const struct field *field, struct text text, uint64_t 
     uint64_t value = 0;
     *mixture = 0;
     for (struct text word; text_split(&text, '+', &word);) {
-        size_t step = find_value(field, word, &value) ? word.length : 1;
+        size_t step = field_find_value(field, word, &value) ? word.length : 1;
         for (size_t i = 0; i < word.length; i += step) {
-            if (!find_value(field, (struct text){word.start + i, step}, &value))
+            if (!field_find_value(field, (struct text){word.start + i, step}, &value))
                 return false;
             *mixture |= value;
         }
@@ -135,7 +135,7 @@ static int parse_named(const struct field *field, struct text text, uint64_t *va
 {
     if (text_to_unsigned(text, value) ? is_defined(field, *value)
         : field->combine              ? parse_mixture(field, text, value)
-                                      : find_value(field, text, value))
+                                      : field_find_value(field, text, value))
         return 0;
     error_format(error, EINVAL, "%.*s cannot be '%.*s'; it takes %s", TEXT_ARGUMENT(field->name),
                  TEXT_ARGUMENT(text), field->combine ? "one or more of" : "one of");

@@ -59,6 +59,7 @@ bool field_from_format(struct text name, const char *format, struct field *field
 /* A number or named values, and 1 for an empty text. It must fit the field. */
 int field_parse(const struct field *field, struct text text, uint64_t *value, tally_error *error);
 void field_store(const struct field *field, uint64_t words[CONFIG_WORDS], uint64_t value);
+bool field_find_value(const struct field *field, struct text wanted, uint64_t *value);
 /* Steps through the named values; `rest` starts as the field's. */
 bool field_next_value(struct text *rest, struct text *name, uint64_t *value);
 /* The value as field_parse takes it, by name where it has one. */

@@ -71,23 +71,6 @@ static int combine(struct resolver *resolver, struct draft *draft, const struct 
     return check_present(resolver, part->core->model, mask);
 }
 
-/* An event that stands for all of its masks leaves out those that this revision lacks. */
-static int drop_newer_masks(struct resolver *resolver, struct model *model, struct draft *draft)
-{
-    const struct definition *whole = draft->part->definition;
-    const definition_list *all = model_all(model, resolver->error);
-    uint64_t newer = 0, older = 0;
-    if (!all)
-        return -1;
-    VECTOR_EACH (mask, all)
-        if ((*mask)->words[0] != whole->words[0] &&
-            text_same_name(family_of((*mask)->name), whole->name))
-            *((*mask)->revision > model->revision ? &newer : &older) |= (*mask)->words[0];
-    if (older)
-        draft->words[0] &= ~(newer & ~older & model->layout.umask_bits);
-    return 0;
-}
-
 static int start_defined(struct resolver *resolver, const struct core_type *core,
                          const struct definition *definition, struct draft *draft)
 {
@@ -100,8 +83,6 @@ static int start_defined(struct resolver *resolver, const struct core_type *core
     part->sharing = definition->sharing;
     part->scale = definition->scale;
     resolver->event->unit = definition->unit;
-    if (core->model->revision && drop_newer_masks(resolver, core->model, draft))
-        return -1;
     return check_present(resolver, core->model, definition);
 }
 
@@ -142,6 +123,9 @@ int resolve_defined(struct resolver *resolver, const struct core_type *core,
     const struct modifiers *modifiers = other_count ? others : own->outer;
     if (masks[0]->pmu.length && mask_count == 1)
         return resolve_other_pmu(resolver, masks[0], modifiers);
+    if (masks[0]->fallback.length && mask_count == 1 &&
+        model_lacks(model, masks[0], resolver->arena))
+        return resolve_sum(resolver, core, &masks[0]->record, masks[0]->fallback, modifiers);
     struct draft draft;
     if (start_defined(resolver, core, masks[0], &draft))
         return -1;

@@ -24,6 +24,8 @@ enum attribute {
     SCALE,
     UNIT,
     TOPIC,
+    FAMILY,
+    ELSE,
     NO_ATTRIBUTE
 };
 
@@ -54,6 +56,8 @@ static const struct text attribute_names[] = {
     [SCALE] = NAMED("scale"),
     [UNIT] = NAMED("unit"),
     [TOPIC] = NAMED("topic"),
+    [FAMILY] = NAMED("family"),
+    [ELSE] = NAMED("else"),
 };
 
 static enum attribute attribute_named(struct text key)
@@ -185,7 +189,11 @@ static bool set_attribute(struct model *model, struct definition *definition,
     case UNIT:
         definition->unit = arena_copy(model->arena, value.start, value.length);
         return definition->unit;
+    case ELSE:
+        definition->fallback = value;
+        return value.length;
     case TOPIC:
+    case FAMILY:
         return true;
     default:
         *flags[attribute] = true;

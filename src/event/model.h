@@ -18,6 +18,7 @@ struct definition {
     double scale;
     const char *unit;
     struct text block;
+    struct text fallback; /* a spelling for chips that lack the event */
     struct text pmu; /* empty for a core event; else sysfs places the fields, and `words` is 0 */
     struct record record;
 };

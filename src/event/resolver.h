@@ -20,8 +20,8 @@ struct resolver {
     unsigned precise;
     bool pinned;
 
-    unsigned depth;     /* of aliases */
-    bool field_changed; /* by a modifier, since this was last cleared */
+    unsigned depth, steps; /* through aliases */
+    bool field_changed;    /* by a modifier, since this was last cleared */
 };
 
 /* Modifiers as text, followed by those that the user put on the alias that led here. */
@@ -65,6 +65,8 @@ int resolver_refuse(struct resolver *resolver, tally_cause cause, const char *fo
     PRINTF_LIKE(3, 4);
 /* Takes the modifiers of an event that has no parts. */
 int resolver_skip(struct resolver *resolver, const struct modifiers *modifiers);
+/* Words that name some masks of a family. NULL if the machine has no such family. */
+const char *resolver_list_masks(struct resolver *resolver, struct text family);
 int resolver_fail_unknown(struct resolver *resolver, struct text name,
                           const struct spelling *spelling);
 
@@ -86,6 +88,9 @@ int resolve_on_core(struct resolver *resolver, const struct core_type *core,
                     const struct spelling *spelling);
 int resolve_core_terms(struct resolver *resolver, const struct core_type *core,
                        const struct spelling *spelling);
+/* Names joined by +, which `record` gives in place of its own. */
+int resolve_sum(struct resolver *resolver, const struct core_type *core,
+                const struct record *record, struct text sum, const struct modifiers *outer);
 /* An event of the catalog, with its masks. */
 int resolve_defined(struct resolver *resolver, const struct core_type *core,
                     const struct spelling *spelling);

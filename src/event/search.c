@@ -63,18 +63,19 @@ static bool search_matches(const string_list *words, const struct text *texts, s
     return true;
 }
 
-static bool find_family(struct catalog_cpu *cpu, struct text name, struct record *family)
+static bool find_family(struct catalog_cpu *cpu, const struct record *event, struct record *family)
 {
-    return catalog_find(cpu, "family", name, family) ||
-           catalog_find(cpu, "family", family_of(name), family);
+    struct text name = family_of(event->name);
+    record_attribute(event, "family", &name);
+    return catalog_find(cpu, "family", event->name, family) ||
+           catalog_find(cpu, "family", name, family);
 }
 
 struct text search_description(struct catalog_cpu *cpu, const struct record *event)
 {
     struct text own = record_description(event);
     struct record family;
-    return own.length || !find_family(cpu, event->name, &family) ? own
-                                                                 : record_description(&family);
+    return own.length || !find_family(cpu, event, &family) ? own : record_description(&family);
 }
 
 /* A description may run over several lines of its file. */
@@ -119,7 +120,7 @@ static void describe_event(struct catalog_cpu *cpu, struct record record, struct
         if (!description->length)
             *description = search_description(cpu, &record);
         if (!topic->length && !record_attribute(&record, "topic", topic) &&
-            find_family(cpu, record.name, &family))
+            find_family(cpu, &record, &family))
             record_attribute(&family, "topic", topic);
         if (!record_attribute(&record, "is", &target) || !text_split(&target, '+', &name) ||
             !(catalog_find(cpu, "event", name, &record) ||

@@ -4,6 +4,7 @@
 
 enum {
     MASKS_SHOWN = 12,
+    MASK_COLUMNS = 240,
     NAME_SHOWN = 160
 };
 
@@ -41,20 +42,21 @@ static void offer_tracepoints(struct resolver *resolver, struct suggestions *nea
         suggestions_offer(nearest, text_of(*name));
 }
 
-/* NULL unless the name is that of a family. */
-static const char *list_masks(struct resolver *resolver, const struct core_type *core,
-                              struct text family)
+const char *resolver_list_masks(struct resolver *resolver, struct text family)
 {
+    const core_type_list *cores = machine_core_types(resolver->machine, NULL);
     struct buffer masks = {.arena = resolver->arena};
-    record_list events = {0};
     size_t count = 0;
-    catalog_list(core->cpu, "event", resolver->arena, &events, NULL);
-    VECTOR_EACH (event, &events) {
-        struct text mask = event->name, own;
-        if (text_split(&mask, '.', &own) && text_same_name(own, family) && count++ < MASKS_SHOWN &&
-            masks.length < 240)
-            buffer_format(&masks, "%s%.*s", count > 1 ? ", " : "its masks include ",
-                          TEXT_ARGUMENT(mask));
+    for (size_t i = 0; cores && i < cores->count && !count; i++) {
+        record_list events = {0};
+        catalog_list(cores->items[i].cpu, "event", resolver->arena, &events, NULL);
+        VECTOR_EACH (event, &events) {
+            struct text mask = event->name, own;
+            if (text_split(&mask, '.', &own) && mask.length && text_same_name(own, family) &&
+                count++ < MASKS_SHOWN && masks.length < MASK_COLUMNS)
+                buffer_format(&masks, "%s%.*s", count > 1 ? ", " : "its masks include ",
+                              TEXT_ARGUMENT(mask));
+        }
     }
     buffer_format(&masks, " ('tally list %.*s' shows all)", TEXT_ARGUMENT(family));
     return count ? buffer_string(&masks) : NULL;
@@ -87,7 +89,8 @@ int resolver_fail_unknown(struct resolver *resolver, struct text text,
         if (unknown_pmu && core_has_pmu_name(core, spelling->head))
             unknown_pmu = !text_split(&terms, ',', &name);
     struct suggestions nearest = {.wanted = name}, nearest_head = {.wanted = spelling->head};
-    const char *masks = NULL;
+    const char *masks =
+        resolver_list_masks(resolver, family_of(terms.start ? name : spelling->head));
     offer_host_names(resolver, unknown_pmu, &nearest);
     VECTOR_EACH (core, cores) {
         if (unknown_pmu) {
@@ -96,8 +99,6 @@ int resolver_fail_unknown(struct resolver *resolver, struct text text,
         }
         offer_records(core, &nearest);
         offer_records(core, &nearest_head);
-        masks = masks ? masks
-                      : list_masks(resolver, core, family_of(terms.start ? name : spelling->head));
     }
     if (name.length > spelling->head.length && !masks)
         offer_tracepoints(resolver, &nearest);

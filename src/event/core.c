@@ -57,6 +57,9 @@ static int constrain_raw(struct resolver *resolver, struct draft *draft)
             part->constraints.general |= constraints->general;
             part->constraints.fixed |= constraints->fixed;
             part->constraints.alone &= constraints->alone;
+            if (draft->words[1] && !part->constraints.extra_registers[0])
+                memcpy(part->constraints.extra_registers, constraints->extra_registers,
+                       sizeof constraints->extra_registers);
         }
     }
     if (best < 3)

@@ -46,6 +46,8 @@ test_every_cpu_has_a_layout() {
 test_events_without_registers_are_refused() {
     expect_exit 125 tally plan --cpu haswell -e task-clock --registers
     expect_text err "CPU's own counters"
+    expect_exit 125 tally plan --cpu haswell -e MEM_TRANS_RETIRED.LOAD_LATENCY_GT_4 --registers
+    expect_text err 'only while it is sampled'
 }
 
 test_the_header_is_freestanding() {
@@ -67,4 +69,18 @@ test_the_header_names_each_slice() {
     tally plan --cpu p6 -e instructions,cycles,branches --header >plan.h
     expect_text plan.h '#define TALLY_SLICES 2'
     expect_text plan.h '#define TALLY_SLICE2_START(WRITE)'
+}
+
+test_a_filter_is_written_before_its_selector() {
+    expect_writes haswell cpu/event=0xb7,umask=1,offcore_rsp=0x10001/ MSR_1A6=0x10001 \
+        IA32_PERFEVTSEL0=0x4301b7 IA32_PERF_GLOBAL_CTRL=0x1
+}
+
+test_the_second_filter_has_a_code_of_its_own() {
+    for row in haswell:0xb7:0x4301bb goldmont:0xb7:0x4302b7 sapphirerapids:0x2a:0x43012b; do
+        IFS=: read -r cpu code second <<<"$row"
+        tally plan --cpu "$cpu" --registers --json \
+            -e "cpu/event=$code,umask=1,offcore_rsp=0x10001/,cpu/event=$code,umask=1,offcore_rsp=0x10002/" >out
+        expect_json out "[.slices[0].writes[].value] | index(\"$second\") and index(\"0x4301${code#0x}\")"
+    done
 }

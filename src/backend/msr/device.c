@@ -23,7 +23,7 @@ static const struct allowed_range {
     {0x309, 0x30c, 1, 0},                            /* fixed counts */
     {0x38d, 0x38d, 1, FIXED_INTERRUPTS},             /* fixed control */
     {0x38f, 0x38f, 1, 0},                            /* global control */
-    {0x3f6, 0x3f7, 1, 0},                            /* load latency and front-end filters */
+    {0x3f7, 0x3f7, 1, 0},                            /* front-end filter */
     {0x4c1, 0x4c8, 1, 0},                            /* full-width counts */
     {0xc0000301, 0xc0000301, 1, 0},                  /* AMD: global control */
     {0xc0010000, 0xc0010003, 1, SELECTOR_INTERRUPT}, /* selectors */

@@ -18,6 +18,8 @@ static const char *const role_names[ROLE_LIMIT] = {
     [ROLE_POWER] = "power",
     [ROLE_FREEZE] = "freeze",
     [ROLE_SHARED_EXTRA] = "shared-extra",
+    [ROLE_SECOND_EXTRA] = "second-extra",
+    [ROLE_SAMPLED_EXTRA] = "sampled-extra",
 };
 
 static int refuse(const struct record *record, const char *problem, tally_error *error)
@@ -76,6 +78,7 @@ static int read_bank(struct register_bank *bank, const struct record *record, ta
         {"bit", &bank->bit, 63},
         {"bits", &bank->bits, 64},
         {"enabled", &bank->enabled, UINT64_MAX},
+        {"code", &bank->code, CODE_BITS},
         {"merge", &bank->merge, UINT64_MAX},
     };
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {

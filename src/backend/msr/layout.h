@@ -16,10 +16,13 @@ enum register_role {
     ROLE_POWER,         /* a bit that must be set before anything else */
     ROLE_FREEZE,        /* a bit that stops all counters */
     ROLE_SHARED_EXTRA,  /* present if a core's threads share their extra registers */
+    ROLE_SECOND_EXTRA,  /* the other choice of an event that can use either of two */
+    ROLE_SAMPLED_EXTRA, /* its events count only while they are sampled precisely */
     ROLE_LIMIT
 };
 
 enum {
+    CODE_BITS = 0xffff,
     GENERAL_LIMIT = 32,
     FIXED_LIMIT = 16,
     REGISTER_NAME_SIZE = 40
@@ -33,6 +36,7 @@ struct register_bank {
     uint64_t stride, limit, bit, bits;
     uint64_t enabled;    /* a counter is in use if its control has one of these bits */
     uint64_t merge;      /* the selector of a pair's second counter */
+    uint64_t code;       /* the event code and unit mask that choose a second extra register */
     uint64_t capability; /* a register in which `bit` says that this one exists */
 };
 

@@ -71,6 +71,31 @@ static uint64_t fixed_control(const struct register_layout *layout, uint64_t sel
     return control << number * layout->banks[ROLE_FIXED_CONTROL].bits;
 }
 
+static bool takes_second_extra(const struct placement *placement, const struct event_part *part)
+{
+    return placement->extra_register &&
+           placement->extra_register != part->constraints.extra_registers[0];
+}
+
+static int check_extra(const struct register_layout *layout, const struct placement *placement,
+                       const struct event *event, tally_error *error)
+{
+    const struct event_part *part = &event->parts.items[placement->part];
+    uint32_t address = placement->extra_register;
+    if (part->config1 && !address)
+        return FAIL(error, ENOTSUP,
+                    "the catalog does not say which register takes the filter of %s; name the "
+                    "event from 'tally list', or use the perf back end",
+                    event->name);
+    if (address && address == layout->banks[ROLE_SAMPLED_EXTRA].address)
+        return FAIL(error, ENOTSUP, "%s counts only while it is sampled; use 'tally profile'",
+                    event->name);
+    if (takes_second_extra(placement, part) && address != layout->banks[ROLE_SECOND_EXTRA].address)
+        return FAIL(error, ENOTSUP, "the register layout has no code for the second filter of %s",
+                    event->name);
+    return 0;
+}
+
 static int check_placement(const struct register_layout *layout, const struct placement *placement,
                            const struct event *event, tally_error *error)
 {
@@ -84,11 +109,8 @@ static int check_placement(const struct register_layout *layout, const struct pl
                     "only the kernel knows the code of %s on this CPU; name one of the CPU's own "
                     "events from 'tally list'",
                     event->name);
-    if (part->config1 && !placement->extra_register)
-        return FAIL(error, ENOTSUP,
-                    "the catalog does not say which register takes the filter of %s; name the "
-                    "event from 'tally list', or use the perf back end",
-                    event->name);
+    if (check_extra(layout, placement, event, error))
+        return -1;
     uint64_t reached = placement->kind == COUNTER_FIXED ? layout->fixed : layout->general;
     uint64_t needed = part->constraints.needs_pair ? 3 : 1;
     if (placement->counter >= GENERAL_LIMIT || (reached >> placement->counter & needed) != needed)
@@ -109,6 +131,8 @@ static bool add_event(setting_list *settings, struct arena *arena,
     struct counter_setting setting =
         setting_of_counter(layout, placement->kind == COUNTER_FIXED, placement->counter);
     uint64_t selector = event_register_value(part);
+    if (takes_second_extra(placement, part))
+        selector = (selector & ~(uint64_t)CODE_BITS) | layout->banks[ROLE_SECOND_EXTRA].code;
     setting.use = USE_EVENT;
     setting.placement = index;
     setting.event_name = event->name;

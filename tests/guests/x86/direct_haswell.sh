@@ -13,6 +13,14 @@ for group in memory-bound instruction-fetch rename l2-cache load-sources move-el
     [ $group != memory-bound ] || equal "STALLS_L1D_PENDING is on counter 2" 0xc430ca3 "$OUT"
 done
 
+offcore=OFFCORE_RESPONSE.ALL_DATA_RD.L3_HIT
+for backend in msr perf; do
+    tally stat --backend $backend -C 0 -o /dev/null \
+        -e $offcore.HITM_OTHER_CORE,$offcore.HIT_OTHER_CORE_NO_FWD -- msr read 0x186 0x187 0x1a6 0x1a7 |
+        sed 's/^0x53/0x43/' | xargs >"$GUEST_TMP/$backend"
+done
+equal "two offcore events, as Linux programs them" "$(cat "$GUEST_TMP/perf")" "$(cat "$GUEST_TMP/msr")"
+
 before=$(msr read $selectors 0x38d 0x38f)
 run tally stat --backend msr -e cycles,L2_RQSTS.MISS -- sh -c 'kill -KILL $PPID'
 contains "SIGKILL leaves a selector" 0x433f24 "$(msr read $selectors)"

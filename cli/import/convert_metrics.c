@@ -70,18 +70,26 @@ static void join_groups(struct conversion *conversion, const char *metric, struc
     }
 }
 
-static const char *name_of(const json_t *entry)
+/* A few of Linux's names hold a percent sign, a space or a semicolon. */
+static const char *name_of(struct arena *arena, const json_t *entry)
 {
-    return entry_string(entry, json_object_get(entry, "Name") ? "Name" : "MetricName");
+    struct buffer name = {.arena = arena};
+    for (const char *at = entry_string(entry, json_object_get(entry, "Name") ? "Name" : "MetricName");
+         *at; at++)
+        if (*at != ' ')
+            buffer_add_text(&name, *at == '%'   ? text_of("percent")
+                                   : *at == ';' ? text_of("_")
+                                                : (struct text){at, 1});
+    return buffer_string(&name);
 }
 
 static bool add_metric(struct conversion *conversion, const json_t *entry)
 {
     struct arena *arena = conversion->arena;
-    if (!convert_takes(conversion, entry, name_of(entry)) || !*entry_string(entry, "MetricExpr"))
+    if (!convert_takes(conversion, entry, name_of(conversion->arena, entry)) || !*entry_string(entry, "MetricExpr"))
         return false;
     struct draft *metric = draft_add(&conversion->drafts, arena, "metric",
-                                     own_name(conversion, text_of(name_of(entry))));
+                                     own_name(conversion, text_of(name_of(conversion->arena, entry))));
     set_if_given(arena, metric, "formula", entry_string(entry, "MetricExpr"));
     set_if_given(arena, metric, "threshold", entry_string(entry, "MetricThreshold"));
     convert_scale(conversion, metric, entry);
@@ -105,7 +113,7 @@ void convert_metrics(struct conversion *conversion, const json_t *entries)
             VECTOR_PUSH(conversion->arena, &taken, i);
     VECTOR_EACH (index, &taken) {
         const json_t *entry = json_array_get(entries, *index);
-        const char *name = own_name(conversion, text_of(name_of(entry)));
+        const char *name = own_name(conversion, text_of(name_of(conversion->arena, entry)));
         struct text groups = text_of(entry_string(entry, "MetricGroup"));
         struct draft *metric = draft_find(&conversion->drafts, "metric", text_of(name));
         follow_renames(conversion, metric, "formula");

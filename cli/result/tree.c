@@ -2,6 +2,8 @@
 
 #include "output/table.h"
 
+#include <math.h>
+
 enum {
     BAR_WIDTH = 25,
     DEEPEST_LEVEL = 16
@@ -16,14 +18,22 @@ struct tree {
     const struct metric *metrics;
     const struct metric_outcome *outcomes;
     size_t count;
+    const char *pmu_name; /* on a hybrid CPU, each core type has a tree of its own */
     size_t *parents; /* NO_INDEX at the top */
     size_t bottleneck;
     struct table table;
 };
 
+static bool is_of_pmu(const struct metric *metric, const char *pmu_name)
+{
+    return metric->pmu_name && pmu_name ? strcmp(metric->pmu_name, pmu_name) == 0
+                                        : metric->pmu_name == pmu_name;
+}
+
 static bool is_shown(const struct tree *tree, size_t node)
 {
-    return tree->metrics[node].level && value_known(&tree->outcomes[node].value);
+    return tree->metrics[node].level && is_of_pmu(&tree->metrics[node], tree->pmu_name) &&
+           value_known(&tree->outcomes[node].value);
 }
 
 static double share_of(const struct tree *tree, size_t node)
@@ -136,13 +146,25 @@ static void write_verdict(const struct tree *tree, struct output *output)
     output_gap(output);
 }
 
-void tree_write(struct output *output, struct arena *scratch, const struct result *result)
+/* Only a whole first level must add up. */
+static void check_sum(const struct tree *tree, struct output *output)
 {
-    struct tree tree = {.metrics = result->metrics.metrics.items,
-                        .outcomes = result->total->metrics,
-                        .count = result->metrics.metrics.count,
-                        .parents = ARENA_NEW(scratch, size_t, result->metrics.metrics.count),
-                        .table = {.arena = scratch, .no_header = true}};
+    const size_t whole_level = 4;
+    double sum = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < tree->count; i++)
+        if (is_shown(tree, i) && tree->metrics[i].level == 1) {
+            sum += share_of(tree, i);
+            count++;
+        }
+    if (count >= whole_level && count < 2 * whole_level && fabs(sum - 100) > PLAUSIBLE_GAP)
+        output_paragraph(output, STYLE_WARNING,
+                         "These shares add up to %.0f%%, so do not trust them: the counts come from "
+                         "different phases of the work, or from another CPU.", sum);
+}
+
+static void write_tree(struct tree tree, struct output *output)
+{
     for (size_t i = 0; i < tree.count; i++)
         tree.parents[i] = find_parent(&tree, i);
     tree.bottleneck = find_bottleneck(&tree);
@@ -154,7 +176,44 @@ void tree_write(struct output *output, struct arena *scratch, const struct resul
     add_children(&tree, NO_INDEX, "", 0);
     if (!tree.table.cells.count)
         return;
+    if (tree.pmu_name)
+        output_paragraph(output, STYLE_DIM, "While on %s:", tree.pmu_name);
     table_write(&tree.table, output);
     output_gap(output);
+    check_sum(&tree, output);
     write_verdict(&tree, output);
+}
+
+static bool starts_tree(const struct metric *metrics, size_t node)
+{
+    for (size_t i = 0; i < node; i++)
+        if (metrics[i].level && is_of_pmu(&metrics[i], metrics[node].pmu_name))
+            return false;
+    return metrics[node].level;
+}
+
+static void write_failed_check(const struct metric *metric, const struct value *value,
+                               struct output *output)
+{
+    if (!metric->tolerance || !value_known(value) || fabs(value->number - 100) <= metric->tolerance)
+        return;
+    output_paragraph(output, STYLE_WARNING, "%s is %.0f%%, not 100%%. %s", metric->name,
+                     value->number, metric->advice ? metric->advice : "");
+    output_gap(output);
+}
+
+void tree_write(struct output *output, struct arena *scratch, const struct result *result)
+{
+    struct tree tree = {.metrics = result->metrics.metrics.items,
+                        .outcomes = result->total->metrics,
+                        .count = result->metrics.metrics.count,
+                        .parents = ARENA_NEW(scratch, size_t, result->metrics.metrics.count),
+                        .table = {.arena = scratch, .no_header = true}};
+    for (size_t i = 0; i < tree.count; i++) {
+        tree.pmu_name = tree.metrics[i].pmu_name;
+        if (starts_tree(tree.metrics, i))
+            write_tree(tree, output);
+    }
+    for (size_t i = 0; i < tree.count; i++)
+        write_failed_check(&tree.metrics[i], &tree.outcomes[i].value, output);
 }

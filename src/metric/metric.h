@@ -29,7 +29,7 @@ struct metric {
     /* On a hybrid CPU, the one core type that it describes; otherwise NULL. */
     const char *pmu_name;
     enum better better;
-    /* If not 0, it is a check that should be within this of 100; `advice` says what else means. */
+    /* If not 0, it is a check that should be this near to 100; if it fails, `advice` applies. */
     double tolerance;
     const char *reason;                     /* why it has no formula here, or NULL */
     VECTOR(struct metric_formula) formulas; /* the best first, then fallbacks */

@@ -22,7 +22,7 @@ own_seconds() {
 
 # Without --no-bpf-event, perf record waits a second for a side thread to end.
 record=(perf record -q --no-buildid-cache --no-bpf-event -o perf.data -e cpu-clock)
-report=(perf report -i perf.data --stdio --no-inline)
+report=(perf report -i perf.data --stdio --no-inline --call-graph none)
 perf_on_true() { "${record[@]}" -c 10000000 -- true && "${report[@]}"; }
 
 versus "Profile of \`true\`, report included" ms "$(median_milliseconds tally profile -- true)" \

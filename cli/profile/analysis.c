@@ -6,7 +6,6 @@
 #include <math.h>
 
 #define WELL_SAMPLED 0.8 /* of the counted events */
-#define Z_95 1.96
 
 enum {
     FEWEST_SAMPLES_TO_JUDGE = 20

@@ -63,7 +63,7 @@ static void name_location(struct naming *naming, struct location *location)
     if (symbol->owner == NO_INDEX)
         symbol->owner = function_named(naming, readable_name(naming, symbol));
     location->function = (uint32_t)symbol->owner;
-    location->file = source_lines_find(&naming->lines, address, &location->line);
+    location->file = source_lines_find(&naming->lines, naming->arena, address, &location->line);
 }
 
 /* Each of these three returns why it found no names, or NULL. */

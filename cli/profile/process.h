@@ -9,6 +9,11 @@ struct mapping {
     struct image *image; /* NULL for generated code */
 };
 
+static inline uint64_t mapping_offset(const struct mapping *mapping, uint64_t address)
+{
+    return address - mapping->start + mapping->file_offset;
+}
+
 struct process {
     uint32_t pid;
     bool has_exited;

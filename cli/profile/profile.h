@@ -7,6 +7,10 @@
 #include "profile/sampler.h"
 #include "result/result.h"
 
+#include <math.h>
+
+#define Z_95 1.96
+
 struct function_share {
     size_t function;
     struct amount self, total;
@@ -48,6 +52,13 @@ struct profile {
 static inline double percent_of(struct amount part, struct amount whole)
 {
     return whole.weight ? 100.0 * (double)part.weight / (double)whole.weight : 0;
+}
+
+/* The 95% margin of a share of one half, which is the widest, given the spread of the weights. */
+static inline double margin_percent(const struct sampled_event *sampled)
+{
+    double weight = (double)sampled->amount.weight;
+    return weight > 0 ? 100 * Z_95 / 2 * sqrt(sampled->squared_weights) / weight : 100;
 }
 
 #endif

@@ -1,5 +1,8 @@
 #include "profile/source_lines.h"
 
+#include <dwarf.h>
+#include <string.h>
+
 void source_lines_open(struct source_lines *lines, struct arena *arena, const struct image *image)
 {
     *lines = (struct source_lines){.ranges.arena = arena};
@@ -19,9 +22,18 @@ void source_lines_open(struct source_lines *lines, struct arena *arena, const st
     symbols_sort(&lines->ranges);
 }
 
-const char *source_lines_find(const struct source_lines *lines, uint64_t address, int *line)
+const char *source_lines_find(struct source_lines *lines, struct arena *arena, uint64_t address,
+                              int *line)
 {
     const struct symbol *range = symbols_find(&lines->ranges, address);
-    Dwarf_Line *row = range ? dwarf_getsrc_die(&lines->units.items[range->owner], address) : NULL;
-    return row && dwarf_lineno(row, line) == 0 ? dwarf_linesrc(row, NULL, NULL) : NULL;
+    Dwarf_Die *unit = range ? &lines->units.items[range->owner] : NULL;
+    Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, address) : NULL;
+    const char *path = row && dwarf_lineno(row, line) == 0 ? dwarf_linesrc(row, NULL, NULL) : NULL;
+    if (!path)
+        return NULL;
+    Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    if (path[0] != '/' && folder && folder[0] == '/')
+        path = arena_format(lines->ranges.arena, "%s/%s", folder, path);
+    return map_add(&lines->paths, arena, path, strlen(path))->key;
 }

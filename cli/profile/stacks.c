@@ -38,7 +38,7 @@ static uint32_t location_at(struct stacks *stacks, struct process *process,
     if (!mapping)
         return location_in(stacks, stacks->unknown, 0);
     if (mapping->image)
-        return location_in(stacks, mapping->image, address - mapping->start + mapping->file_offset);
+        return location_in(stacks, mapping->image, mapping_offset(mapping, address));
     if (!process->generated)
         process->generated = images_generated(&stacks->images, process->pid);
     return location_in(stacks, process->generated, address);
@@ -77,6 +77,19 @@ static void add_kernel_frames(struct stacks *stacks, const struct record_sample 
     }
 }
 
+/* As location_at, but a repeated call needs no look-up. */
+static uint32_t caller_at(struct stacks *stacks, struct process *process, uint32_t callee,
+                          const struct mapping *mapping, uint64_t address)
+{
+    uint32_t caller = stacks->locations.items[callee].last_caller;
+    const struct location *guess = &stacks->locations.items[caller];
+    if (guess->image == mapping->image && guess->offset == mapping_offset(mapping, address))
+        return caller;
+    caller = location_at(stacks, process, mapping, address);
+    stacks->locations.items[callee].last_caller = caller;
+    return caller;
+}
+
 /* True if it reaches the outermost frame. */
 static bool add_callers(struct stacks *stacks, struct process *process, struct unwind_state *state,
                         uint32_t location, struct frames *frames)
@@ -94,7 +107,7 @@ static bool add_callers(struct stacks *stacks, struct process *process, struct u
             mapping = process_mapping(process, address);
         if (!mapping)
             return false;
-        location = location_at(stacks, process, mapping, address);
+        location = caller_at(stacks, process, location, mapping, address);
         frames->locations[frames->count++] = location;
     }
     return false;

@@ -13,6 +13,7 @@ struct location {
     struct image *image;
     uint64_t offset;                /* in the image's file; an address if it has none */
     const struct unwind_rule *rule; /* NULL until a stack passes through */
+    uint32_t last_caller;           /* a location; most stacks repeat their neighbour's calls */
 
     /* Set by functions_name. */
     uint32_t function;

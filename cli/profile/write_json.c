@@ -84,15 +84,21 @@ static json_t *event_to_json(const struct profile *profile, size_t event)
 {
     const struct sampled_event *sampled = &profile->sampler.events.items[event];
     const struct summary *summary = &profile->summaries[event];
-    return json_pack(
-        "{sosssosisIsIsIsIsoso*so}", "event", json_text(sampled->event->name), "status",
-        status_name(TALLY_ESTIMATED), "every", json_text(profile->sampler.pace.text), "precision",
-        (int)precision_of(sampled->event), "samples", (json_int_t)sampled->amount.samples, "lost",
-        (json_int_t)sampled->lost, "throttled", (json_int_t)sampled->throttled, "incomplete_stacks",
-        (json_int_t)summary->incomplete_stacks, "functions",
-        functions_to_json(profile, summary, sampled->amount), "lines",
-        profile->with_lines ? lines_to_json(profile, summary, sampled->amount) : NULL, "tree",
-        tree_to_json(profile, event));
+    /* clang-format off */
+    return json_pack("{so ss so si sI sI sI sI sf so so* so}",
+        "event", json_text(sampled->event->name),
+        "status", status_name(TALLY_ESTIMATED),
+        "every", json_text(profile->sampler.pace.text),
+        "precision", (int)precision_of(sampled->event),
+        "samples", (json_int_t)sampled->amount.samples,
+        "lost", (json_int_t)sampled->lost,
+        "throttled", (json_int_t)sampled->throttled,
+        "incomplete_stacks", (json_int_t)summary->incomplete_stacks,
+        "margin_percent", margin_percent(sampled),
+        "functions", functions_to_json(profile, summary, sampled->amount),
+        "lines", profile->with_lines ? lines_to_json(profile, summary, sampled->amount) : NULL,
+        "tree", tree_to_json(profile, event));
+    /* clang-format on */
 }
 
 json_t *profile_to_json(const struct profile *profile)

@@ -2,8 +2,6 @@
 #include "output/table.h"
 #include "profile/writers.h"
 
-#include <math.h>
-
 enum {
     WIDTH_BESIDE_NAME = 64,
     SHORTEST_NAME = 40,
@@ -89,12 +87,6 @@ static void write_lines(const struct report *report, const struct summary *summa
     write_spaced(report, &table);
 }
 
-/* The 95% margin of a share of one half, which is the widest, given the spread of the weights. */
-static double sampling_error_percent(const struct sampled_event *sampled)
-{
-    return 98 * sqrt(sampled->squared_weights) / (double)sampled->amount.weight;
-}
-
 static void write_event(const struct report *report, size_t event)
 {
     const struct profile *profile = report->profile;
@@ -110,7 +102,7 @@ static void write_event(const struct report *report, size_t event)
         return;
     output_paragraph(report->output, STYLE_DIM,
                      "Shares are estimates, within %.1f points. %.1f%% of the stacks are whole.",
-                     sampling_error_percent(sampled),
+                     margin_percent(sampled),
                      100.0 * (double)(samples - summary->incomplete_stacks) / (double)samples);
     write_functions(report, summary, sampled->amount);
     write_lines(report, summary, sampled->amount);

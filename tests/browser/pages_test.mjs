@@ -80,7 +80,8 @@ await test("a profile of two events offers both, and the metric by function", as
   await assertText("#function-metrics tbody tr", /heavy_part.*estimated/);
   await browser.call(() => document.querySelector("select[aria-label='Sampled event']").focus());
   await browser.send("Input.dispatchKeyEvent", { type: "keyDown", key: "ArrowDown", windowsVirtualKeyCode: 40 });
-  await assertText(".facts dd", /^page-faults/m);
+  assert.equal(await browser.call(() => document.querySelector(".facts select").value), "page-faults");
+  assert.ok((await frameShare("heavy_part")) > 0.6);
 });
 
 await test("a profile with no samples says why", async () => {
@@ -107,7 +108,7 @@ await test("report draws the top-down tree, on a narrow screen too", async () =>
   const counts = fileURLToPath(new URL("topdown.csv", import.meta.url));
   for (const width of [1200, 420]) await show(`topdown-${width}`, ["report", "--cpu", "sapphirerapids", "-M", "topdown", counts], { width });
   assert.deepEqual(await browser.texts(".stacked div").then((labels) => labels.sort()),
-    ["backend_bound 45%", "bad_speculation 10%", "frontend_bound 15%", "retiring 30%"]);
+    ["10% bad_speculation", "15% frontend_bound", "30% retiring", "45% backend_bound"]);
 });
 
 await test("regions keep their names and each status", async () => {

@@ -10,7 +10,7 @@ test_pprof_reads_the_profile() {
         "$(jq '.profile.events[0].functions[0].self_samples' result.json)"
     pprof -top >top
     expect_between "$(awk '$NF == "heavy_part" { print $1 }' top)" 5900 6100
-    pprof -list heavy_part -source_path=/ >source
+    pprof -list heavy_part >source
     grep -qE '[0-9]+ +[0-9]+ +[0-9]+: +memory\[offset\] = 1;' source || fail "$(cat source)"
 }
 

@@ -24,7 +24,7 @@ const KEY_TITLES = new Map([
   ["thread", "Thread"],
   ["calls", "Calls"],
 ]);
-const WIDEST_HEAT_MAP = 4096;
+const HEAT_MAP_WIDTH = 2048;
 
 function keysOf(rows) {
   return [...KEY_TITLES.keys()].filter((key) => rows.some((row) => row[key] != null));
@@ -51,19 +51,20 @@ function heatColour(reading, largest) {
 }
 
 function heatStrip(label, readings, intervals, largest, readout) {
-  const width = Math.min(readings.length, WIDEST_HEAT_MAP);
-  const at = (fraction) => Math.min(readings.length - 1, Math.max(0, Math.floor(fraction * readings.length)));
+  const last = intervals.at(-1).time;
+  const x = (time) => Math.round((time / last) * HEAT_MAP_WIDTH);
   function point(event) {
-    const i = at(event.offsetX / event.currentTarget.clientWidth);
+    const i = intervalAt(intervals, (last * event.offsetX) / event.currentTarget.clientWidth);
     readout.replaceChildren(`${label} at ${formatNumber(intervals[i].time)} s: ${readingText(readings[i])}`,
       statusBadge(readings[i] ?? { status: "unavailable" }));
   }
-  const canvas = element("canvas", { width, height: 1, mousemove: point });
+  const canvas = element("canvas", { width: HEAT_MAP_WIDTH, height: 1, mousemove: point });
   const context = canvas.getContext("2d");
-  for (let column = 0; column < width; column++) {
-    context.fillStyle = heatColour(readings[at((column + 0.5) / width)], largest);
-    context.fillRect(column, 0, 1, 1);
-  }
+  readings.forEach((reading, i) => {
+    const start = x(intervalStart(intervals, i));
+    context.fillStyle = heatColour(reading, largest);
+    context.fillRect(start, 0, x(intervals[i].time) - start, 1);
+  });
   return [element("span", { class: "muted" }, label), canvas];
 }
 
@@ -88,7 +89,7 @@ function heatMapSection(intervals) {
       heatStrip(label, readings.slice(row * intervals.length, (row + 1) * intervals.length), intervals, largest, readout);
     const statuses = new Set(readings.map((reading) => reading?.status ?? "unavailable"));
     const swatch = (status) => [status, heatColour({ status, value: status === "unavailable" ? null : 1 }, 1)];
-    const scale = `${name}: palest 0, darkest ${formatNumber(largest)}; from left to right, 0 to ${formatNumber(intervals.at(-1).time)} s`;
+    const scale = `${name}: faintest 0, strongest ${formatNumber(largest)}; from left to right, 0 to ${formatNumber(intervals.at(-1).time)} s`;
     body.replaceChildren(element("div", { class: "heat-rows" }, [...rowsByLabel.keys()].map(strip)),
       element("div", { class: "flame-footer" }, element("div", { class: "detail muted" }, scale), legend([...statuses].map(swatch))));
   }

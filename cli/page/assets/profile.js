@@ -4,13 +4,12 @@ const MODULE_COLUMN = { title: "Module", kind: "muted tight", cell: (row) => row
 
 function samplingFacts(sampled) {
   return facts([
-    ["Sampled event", sampled.event],
     ["Every", sampled.every],
     ["Samples", formatNumber(sampled.samples)],
     ["Lost", formatNumber(sampled.lost)],
     ["Throttled", formatNumber(sampled.throttled)],
     ["Whole stacks", sampled.samples ? formatPercent(100 - (100 * sampled.incomplete_stacks) / sampled.samples) : null],
-    ["Shares are", statusBadge({ status: "estimated", reason: "taken from samples" })],
+    ["Shares", sampled.samples ? [`±${sampled.margin_percent.toFixed(1)} points`, statusBadge({ status: "estimated", reason: "the 95% margin of sampling" })] : null],
   ]);
 }
 
@@ -45,7 +44,12 @@ function linesSection(lines) {
   return section("lines", "Hottest lines", null, table([
     { title: "Self", kind: "number", cell: (row) => shareBar(row.self_percent) },
     { title: "Samples", kind: "number", cell: (row) => formatNumber(row.self_samples) },
-    { title: "Line", kind: "name", cell: (row) => (row.file == null ? "no line information" : `${row.file}:${row.line}`) },
+    {
+      title: "Line",
+      kind: "name",
+      cell: (row) => (row.file == null ? "no line information" : `${row.file.split("/").at(-1)}:${row.line}`),
+      attributes: (row) => ({ title: row.file }),
+    },
     { title: "Function", kind: "name wide", cell: (row) => row.function },
   ], lines, 15));
 }
@@ -59,17 +63,16 @@ function sampledSections(sampled) {
 // The facts of the chosen event join the page's own, in `pageFacts`.
 function profileSections(profile, pageFacts) {
   const body = element("div");
+  const names = profile.events.map((sampled) => sampled.event);
   function show(index) {
     const sampled = profile.events[index];
-    pageFacts.querySelector(".facts")?.remove();
-    pageFacts.append(samplingFacts(sampled));
+    pageFacts.lastChild.replaceWith(samplingFacts(sampled));
     body.replaceChildren(element("div", {}, sampledSections(sampled)));
   }
+  pageFacts.append(facts([["Sampled event", chooser("Sampled event", names, show) ?? names[0]]]), facts([]));
   show(0);
-  const events = chooser("Sampled event", profile.events.map((sampled) => sampled.event), show);
   const functionColumn = { title: "Function", kind: "name wide", cell: (row) => row.name };
   return [
-    events && element("p", {}, events),
     body,
     profile.metrics_by_function?.length > 0 && section("function-metrics", "Metrics by function", null,
       readingsTable([functionColumn], profile.metrics_by_function)),

@@ -17,6 +17,11 @@ function intervalStart(intervals, i) {
   return i ? intervals[i - 1].time : Math.max(0, intervals[0].time - (intervals[0].seconds ?? Infinity));
 }
 
+function intervalAt(intervals, time) {
+  const found = intervals.findIndex((interval) => interval.time >= time);
+  return found < 0 ? intervals.length - 1 : found;
+}
+
 // A value holds for its whole interval, so the line is drawn in steps, one path for each status.
 function seriesShapes(intervals, readings, x, y) {
   const paths = new Map();
@@ -54,8 +59,7 @@ function chart(intervals, { name, readings }) {
   function point(event) {
     const box = event.currentTarget.getBoundingClientRect();
     const time = ((((event.clientX - box.left) / box.width) * CHART.width - CHART.left) / plotWidth) * last;
-    const found = intervals.findIndex((interval) => interval.time >= time);
-    const i = found < 0 ? intervals.length - 1 : found;
+    const i = intervalAt(intervals, time);
     const middle = x((intervalStart(intervals, i) + intervals[i].time) / 2);
     fill(cursor, { x1: middle, x2: middle, visibility: "visible" }, []);
     readout.replaceChildren(`${formatNumber(intervals[i].time)} s: ${readingText(readings[i])}`,
@@ -68,7 +72,7 @@ function chart(intervals, { name, readings }) {
     shape("text", { x: CHART.left - 6, y: y(value) + 3, "text-anchor": "end" }, compactFormat.format(value)),
   ];
   const tick = (anchor, i) =>
-    shape("text", { x: x((last * i) / 2), y: CHART.height - 3, "text-anchor": anchor }, `${formatNumber((last * i) / 2)} s`);
+    shape("text", { x: x((last * i) / 2), y: CHART.height - 3, "text-anchor": anchor }, `${compactFormat.format((last * i) / 2)} s`);
   const unit = readings.find((reading) => reading?.unit)?.unit;
   return element("div", { class: "chart" },
     element("header", {}, element("h3", {}, name, unit && element("span", { class: "muted" }, ` ${unit}`)), readout),

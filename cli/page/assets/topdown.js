@@ -39,7 +39,7 @@ function topDownSection(metrics) {
   if (!metrics.length) return null;
   const rows = topDownRows(metrics);
   const segment = ({ metric, colour }) => {
-    const label = `${metric.name} ${readingText(metric)}`;
+    const label = `${readingText(metric)} ${metric.name}`;
     return element("div", { title: `${label}, ${metric.status}`, style: { width: barWidth(metric), background: colour } }, label);
   };
   const firstLevel = rows.filter(({ metric }) => metric.level === 1 && metric.value != null);
@@ -55,7 +55,7 @@ function topDownSection(metrics) {
           element("div", { class: "track" }, element("div", { style: { width: barWidth(metric), background: colour } })),
       },
       { title: "Status", cell: ({ metric }) => statusBadge(metric) },
-      { title: "", kind: "muted", cell: ({ metric }) => readingRemark(metric) || metric.description },
+      { title: "", kind: "muted rest", cell: ({ metric }) => readingRemark(metric) || metric.description },
     ], rows, 500),
     worst?.advice && element("p", { class: "note" }, element("b", {}, `${worst.name}: `), worst.advice));
 }

@@ -33,11 +33,20 @@ set(TALLY_ZSH_COMPLETION_DIR ${CMAKE_INSTALL_DATADIR}/zsh/site-functions
 install(FILES ${packaging}/completion/tally.zsh RENAME _tally
   DESTINATION ${TALLY_ZSH_COMPLETION_DIR})
 
-file(GLOB units CONFIGURE_DEPENDS ${packaging}/*.service)
-install(FILES ${units} DESTINATION lib/systemd/system)
+# The unit names the command by its path, which is known only while installing.
+set(unit tally-prometheus.service)
+install(CODE "
+  set(folder [[${CMAKE_INSTALL_BINDIR}]])
+  cmake_path(ABSOLUTE_PATH folder BASE_DIRECTORY \${CMAKE_INSTALL_PREFIX})
+  file(READ [[${packaging}/${unit}]] text)
+  string(REPLACE /usr/bin/tally \${folder}/tally text \"\${text}\")
+  file(REMOVE [[${generated}/${unit}]])
+  file(WRITE [[${generated}/${unit}]] \"\${text}\")")
+install(FILES ${generated}/${unit} DESTINATION lib/systemd/system)
 
 # The pages come from the built command's --help, which a cross build cannot run.
 if(NOT CMAKE_CROSSCOMPILING)
+  file(MAKE_DIRECTORY ${generated}/man/man1 ${generated}/man/man3)
   install(CODE "
     execute_process(COMMAND_ERROR_IS_FATAL ANY
       COMMAND [[${packaging}/man/generate]] [[$<TARGET_FILE:tally>]] [[${generated}/man]])")

@@ -16,8 +16,8 @@
 extern "C" {
 #endif
 
-/* Binds at start-up, or the first region would count the dynamic linker's search for its end. */
 #if __has_attribute(noplt)
+/* Binds at start-up, or the first region would count the dynamic linker's search for its end. */
 #define TALLY_MARKER_API_ TALLY_API __attribute__((noplt))
 #else
 #define TALLY_MARKER_API_ TALLY_API

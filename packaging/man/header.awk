@@ -18,7 +18,12 @@ FNR == 1 {
     header = FILENAME
     sub(/.*\/include\//, "", header)
     print ".SS " escaped(header)
+    is_internal = 0
 }
+
+/^\/\* The rest serves the macros/ { is_internal = 1 }
+is_internal { next }
+/^#if __has_attribute/, /^#endif/ { next }
 
 /^\/\*/ {
     enter("comment")
@@ -29,7 +34,7 @@ FNR == 1 {
 in_comment {
     in_comment = !sub(/ *\*\/$/, "")
     sub(/^(\/\*| \*) ?/, "")
-    print ($0 == "" ? ".sp" : escaped($0))
+    print ($0 == "" ? ".sp" : escaped($0) (/^ / ? "\n.br" : ""))
     next
 }
 
@@ -40,8 +45,11 @@ in_comment {
 
 {
     enter("code")
-    sub(/^TALLY_API /, "")
-    print escaped($0)
+    if (match($0, /^TALLY_(MARKER_)?API_? /))
+        hidden = RLENGTH
+    print escaped(substr($0, hidden + 1))
+    if (/;/)
+        hidden = 0
 }
 
 END {

@@ -74,6 +74,7 @@ build_project() {
 
 test_the_installed_command_does_the_main_job() {
     expect_equal "$(command -v tally)" "$PREFIX/bin/tally"
+    expect_text "$PREFIX/lib/systemd/system/tally-prometheus.service" "ExecStart=$PREFIX/bin/tally stat"
     do_the_main_job
 }
 
@@ -136,7 +137,8 @@ test_man_pages_have_every_option_and_function() {
     expect_text out 'tally-compare(1)'
     expect_exit 0 man --warnings libtally
     expect_equal "$(cat err)" ''
-    find "$PREFIX" -name libtally.so -exec nm -Dj --defined-only {} + >exports
+    find "$PREFIX" -name libtally.so -exec nm -Dj --defined-only {} + |
+        grep -v '^tally_\(site_\|regions_wanted\)' >exports # those serve the macros
     expect_text exports tally_open
     while read -r word; do
         expect_text out "$word"

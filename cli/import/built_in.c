@@ -91,6 +91,7 @@ static int write_core(const struct conversion *core, const char *folder, generat
         buffer_format(&text, "use events/%s\n", base->name);
     file.cost = base->cost + difference(base, &file, &text);
     VECTOR_PUSH(arena, earlier, file);
+    draft_postpone_bulk(&text);
     return write_file(arena_format(arena, "%s/events/%s.tally", folder, core->name), &text, error);
 }
 

@@ -100,6 +100,30 @@ void draft_write(const struct draft *draft, struct buffer *text)
     buffer_add(text, "\n");
 }
 
+#define BULK_PREFIXES "OCR.,OFFCORE_RESPONSE.,UNC_"
+
+static bool is_bulk(struct text line)
+{
+    if (!text_take_prefix(&line, "event "))
+        return false;
+    for (struct text rest = text_of(BULK_PREFIXES), prefix; text_split(&rest, ',', &prefix);)
+        if (line.length > prefix.length &&
+            text_same_name((struct text){line.start, prefix.length}, prefix))
+            return true;
+    return false;
+}
+
+void draft_postpone_bulk(struct buffer *text)
+{
+    struct buffer first = {.arena = text->arena}, bulk = {.arena = text->arena};
+    for (struct text rest = {text->bytes, text->length}, line;
+         text_split(&rest, '\n', &line) && rest.start;)
+        buffer_add_text(is_bulk(line) ? &bulk : &first, (struct text){line.start, line.length + 1});
+    if (bulk.length)
+        buffer_format(&first, "later " BULK_PREFIXES "\n%s", buffer_string(&bulk));
+    *text = first;
+}
+
 static bool is_word_letter(char letter)
 {
     return isalnum((unsigned char)letter) || letter == '_' || letter == '.';

@@ -38,6 +38,9 @@ void draft_set(struct draft *draft, struct arena *arena, struct text key, const 
 /* A line of the catalog. Quotes and control characters in values cannot break out of it. */
 void draft_write(const struct draft *draft, struct buffer *text);
 
+/* Moves the thousands of offcore and uncore events to the end, where few runs need read them. */
+void draft_postpone_bulk(struct buffer *text);
+
 /* Whether it can stand in a catalog, and in a path, as a name. */
 bool draft_is_name(struct text name);
 const char *draft_lower(struct arena *arena, const char *name);

@@ -80,6 +80,7 @@ static int add_core(struct store *store, const struct model *model, const struct
     struct buffer text = {.arena = core->arena};
     VECTOR_EACH (draft, &core->drafts.records)
         draft_write(draft, &text);
+    draft_postpone_bulk(&text);
     const char *path =
         arena_format(core->arena, "%s/%s/%s.tally", store->folder, store->fresh, core->name);
     return file_replace(path, text_of(buffer_string(&text))) ? cannot_write(path, error) : 0;

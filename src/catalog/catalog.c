@@ -57,9 +57,10 @@ void catalog_close(struct catalog *catalog)
     free(catalog);
 }
 
-static bool has_kind(const struct record *record, const char *kind)
+static inline bool has_kind(const struct record *record, const char *kind)
 {
-    return record->kind.length == strlen(kind) && text_is(record->kind, kind);
+    return record->kind.length == strlen(kind) && ascii_lower(record->kind.start[0]) == kind[0] &&
+           text_is(record->kind, kind);
 }
 
 static bool is_head(const struct record *record)
@@ -82,7 +83,8 @@ static int check_has_no_flags(const struct record *record, tally_error *error)
     return 0;
 }
 
-static int check(const struct source *source, const struct record *record, tally_error *error)
+static inline int check(const struct source *source, const struct record *record,
+                        tally_error *error)
 {
     if (source->built_in)
         return 0;
@@ -207,6 +209,7 @@ static int scan(struct catalog *catalog, tally_error *error)
 struct gathering {
     struct catalog *catalog;
     struct catalog_cpu *cpu;
+    bool whole; /* also what a `later` record postpones */
     unsigned depth;
     tally_error *error;
 };
@@ -243,7 +246,8 @@ static int gather_used(struct gathering *gathering, const struct record *use)
         return RECORD_FAIL(use, error, "'use %.*s' leads back to itself, or over %d levels deep",
                            TEXT_ARGUMENT(use->name), DEPTH_LIMIT);
     const struct source *source = NULL;
-    const struct section *cpu = find_cpu(gathering->catalog, use->name);
+    bool is_path = memchr(use->name.start, '/', use->name.length);
+    const struct section *cpu = is_path ? NULL : find_cpu(gathering->catalog, use->name);
     if (!cpu && sources_find(&gathering->catalog->sources, use->name, &source, error))
         return -1;
     if (!cpu && !source)
@@ -254,6 +258,14 @@ static int gather_used(struct gathering *gathering, const struct record *use)
                      : gather_text(gathering, source, embedded_text(&source->file));
     gathering->depth--;
     return status;
+}
+
+static int postpone(struct gathering *gathering, struct text prefixes)
+{
+    for (struct text prefix; text_split(&prefixes, ',', &prefix);)
+        if (!VECTOR_PUSH(&gathering->catalog->arena, &gathering->cpu->postponed, prefix))
+            return FAIL_NO_MEMORY(gathering->error);
+    return 0;
 }
 
 static int gather_text(struct gathering *gathering, const struct source *source, struct text text)
@@ -269,6 +281,8 @@ static int gather_text(struct gathering *gathering, const struct source *source,
         if (is_head(&record))
             return RECORD_FAIL(&record, error,
                                "a file that is named by 'use' cannot hold cpu or extend records");
+        if (!gathering->whole && has_kind(&record, "later"))
+            return postpone(gathering, record.name);
         if (has_kind(&record, "use") ? gather_used(gathering, &record)
                                      : index_add(gathering->cpu, arena, &record, file, error))
             return -1;
@@ -276,22 +290,65 @@ static int gather_text(struct gathering *gathering, const struct source *source,
     return 0;
 }
 
+/* Leaves the CPU as it was if it fails. */
+static int read_records(struct catalog_cpu *cpu, bool whole, tally_error *error)
+{
+    struct catalog *catalog = cpu->catalog;
+    struct catalog_cpu fresh = {
+        .name = cpu->name, .record = cpu->record, .catalog = catalog, .section = cpu->section};
+    struct gathering gathering = {catalog, &fresh, whole, 0, error};
+    const struct section *own = &catalog->sections.items[cpu->section];
+    const struct section *generic = find_cpu(catalog, text_of("generic"));
+    if ((generic && generic != own && gather_cpu(&gathering, generic)) ||
+        gather_cpu(&gathering, own) || index_finish(&fresh, &catalog->arena, error))
+        return -1;
+    *cpu = fresh;
+    return 0;
+}
+
 static int build_cpu(struct catalog *catalog, struct section *section, tally_error *error)
 {
     struct catalog_cpu *cpu = ARENA_NEW(&catalog->arena, struct catalog_cpu, 1);
-    if (!cpu)
+    const char *name =
+        arena_copy(&catalog->arena, section->head.name.start, section->head.name.length);
+    if (!cpu || !name)
         return FAIL_NO_MEMORY(error);
-    cpu->record = section->head;
-    cpu->name = arena_copy(&catalog->arena, section->head.name.start, section->head.name.length);
-    if (!cpu->name)
-        return FAIL_NO_MEMORY(error);
-    struct gathering gathering = {catalog, cpu, 0, error};
-    const struct section *generic = find_cpu(catalog, text_of("generic"));
-    if ((generic && generic != section && gather_cpu(&gathering, generic)) ||
-        gather_cpu(&gathering, section) || index_finish(cpu, &catalog->arena, error))
+    *cpu = (struct catalog_cpu){.name = name,
+                                .record = section->head,
+                                .catalog = catalog,
+                                .section = (size_t)(section - catalog->sections.items)};
+    if (read_records(cpu, false, error))
         return -1;
     section->cpu = cpu;
     return 0;
+}
+
+int catalog_need(struct catalog_cpu *cpu, struct text event, tally_error *error)
+{
+    VECTOR_EACH (prefix, &cpu->postponed)
+        if (event.length >= prefix->length &&
+            text_same_name((struct text){event.start, prefix->length}, *prefix))
+            return read_records(cpu, true, error);
+    return 0;
+}
+
+bool catalog_find(struct catalog_cpu *cpu, const char *kind, struct text name,
+                  struct record *record)
+{
+    if (strcmp(kind, "event") == 0 && catalog_need(cpu, name, NULL))
+        return false;
+    size_t index = catalog_index(cpu, kind, name);
+    if (index != NO_INDEX)
+        *record = catalog_record(cpu, index);
+    return index != NO_INDEX;
+}
+
+int catalog_list(struct catalog_cpu *cpu, const char *kind, struct arena *arena,
+                 record_list *records, tally_error *error)
+{
+    if (cpu->postponed.count && strcmp(kind, "event") == 0 && read_records(cpu, true, error))
+        return -1;
+    return index_list_kind(cpu, kind, arena, records, error);
 }
 
 struct catalog_cpu *catalog_cpu_named(struct catalog *catalog, struct text name, tally_error *error)

@@ -51,8 +51,12 @@ const struct record *catalog_cpu_record(const struct catalog_cpu *cpu);
 /* The last record of that kind and name, in any letter case. */
 bool catalog_find(struct catalog_cpu *cpu, const char *kind, struct text name,
                   struct record *record);
-/* The same as a number below catalog_size, or NO_INDEX, for those who keep what they parse. */
+/*
+ * For those who keep what they parse: the same as a number below catalog_size, or NO_INDEX. Call
+ * catalog_need before asking for an event. The numbers change whenever that changes the size.
+ */
 size_t catalog_index(const struct catalog_cpu *cpu, const char *kind, struct text name);
+int catalog_need(struct catalog_cpu *cpu, struct text event, tally_error *error);
 size_t catalog_size(const struct catalog_cpu *cpu);
 struct record catalog_record(const struct catalog_cpu *cpu, size_t index);
 /* Every record of a kind that no later one replaces, in the order of first appearance. */

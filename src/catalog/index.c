@@ -45,9 +45,11 @@ static bool same_letters(const char *start, struct text text)
            text_same_name((struct text){start, text.length}, text);
 }
 
-static bool has_kind(const struct entry *entry, struct text kind)
+static inline bool has_kind(const struct entry *entry, struct text kind)
 {
-    return entry->start && entry->kind_length == kind.length && same_letters(entry->start, kind);
+    return entry->kind_length == kind.length && entry->start &&
+           ascii_lower(entry->start[0]) == ascii_lower(kind.start[0]) &&
+           same_letters(entry->start, kind);
 }
 
 static bool has_name(const struct catalog_cpu *cpu, const struct entry *entry, struct text name)
@@ -150,17 +152,8 @@ size_t catalog_index(const struct catalog_cpu *cpu, const char *kind, struct tex
     return entry ? (size_t)(entry - cpu->entries.items) : NO_INDEX;
 }
 
-bool catalog_find(struct catalog_cpu *cpu, const char *kind, struct text name,
-                  struct record *record)
-{
-    size_t index = catalog_index(cpu, kind, name);
-    if (index != NO_INDEX)
-        *record = catalog_record(cpu, index);
-    return index != NO_INDEX;
-}
-
-int catalog_list(struct catalog_cpu *cpu, const char *kind, struct arena *arena,
-                 record_list *records, tally_error *error)
+int index_list_kind(const struct catalog_cpu *cpu, const char *kind, struct arena *arena,
+                    record_list *records, tally_error *error)
 {
     struct text wanted = text_of(kind);
     for (size_t i = 0; i < cpu->entries.count; i++)

@@ -14,6 +14,10 @@ struct entry {
 struct catalog_cpu {
     const char *name;
     struct record record;
+    struct catalog *catalog;
+    size_t section;
+    VECTOR(struct text) postponed; /* how the names start of the events that are not yet read */
+
     VECTOR(const struct embedded_file *) files;
     VECTOR(struct entry) entries;
     uint32_t *slots; /* positions in `entries`, from 1 */
@@ -27,5 +31,8 @@ int index_add(struct catalog_cpu *cpu, struct arena *arena, const struct record 
               uint16_t file, tally_error *error);
 /* Applies replacements and drops, after the last record. */
 int index_finish(struct catalog_cpu *cpu, struct arena *arena, tally_error *error);
+
+int index_list_kind(const struct catalog_cpu *cpu, const char *kind, struct arena *arena,
+                    record_list *records, tally_error *error);
 
 #endif

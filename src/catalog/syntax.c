@@ -2,10 +2,12 @@
 
 #include "base/suggest.h"
 
+#include <endian.h>
+
 static const char *const kinds[] = {
-    "event",    "family", "alias",    "metric", "group",      "cpu",      "extend",
-    "use",      "drop",   "counters", "field",  "set",        "revision", "register",
-    "selector", "kernel", "pmu",      "energy", "constraint", "prefer",   "extra", "term", "constant",
+    "event",  "family", "alias",    "metric",     "group",  "cpu",      "extend",   "use",
+    "later",  "drop",   "counters", "field",      "set",    "revision", "register", "selector",
+    "kernel", "pmu",    "energy",   "constraint", "prefer", "extra",    "term",     "constant",
 };
 
 static const char *next_line(const char *at, const char *end)
@@ -21,26 +23,32 @@ static bool is_blank(char letter)
 }
 
 /* Skips white space and comments. */
-static const char *next_token(const char *at, const char *end)
+static inline const char *next_token(const char *at, const char *end)
 {
     while (at < end && (is_blank(*at) || *at == '#'))
         at = *at == '#' ? next_line(at, end) : at + 1;
     return at;
 }
 
-static bool has_blank(const char *eight_letters)
+/* Of eight letters, how many come before the first blank. */
+static size_t count_filled(const char *letters)
 {
     const uint64_t ones = 0x0101010101010101U;
     uint64_t word;
-    memcpy(&word, eight_letters, sizeof word);
-    return ((word - ones * (' ' + 1)) & ~word & ones * 0x80) != 0;
+    memcpy(&word, letters, sizeof word);
+    word = le64toh(word);
+    uint64_t blanks = (word - ones * (' ' + 1)) & ~word & ones * 0x80;
+    return blanks ? (size_t)__builtin_ctzll(blanks) / 8 : sizeof word;
 }
 
-static struct text word_at(const char *start, const char *end)
+static inline struct text word_at(const char *start, const char *end)
 {
     const char *at = start;
-    while (end - at >= 8 && !has_blank(at))
-        at += 8;
+    for (; end - at >= 8; at += 8) {
+        size_t filled = count_filled(at);
+        if (filled < 8)
+            return (struct text){start, (size_t)(at - start) + filled};
+    }
     while (at < end && !is_blank(*at))
         at++;
     return (struct text){start, (size_t)(at - start)};

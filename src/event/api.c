@@ -7,25 +7,46 @@
 
 #include <stdalign.h>
 
-/* A handle is a machine, under the name that the public header gives it. */
-static struct machine *machine_of(tally_cpu *cpu)
-{
-    return (struct machine *)cpu;
-}
+enum {
+    REMEMBERED_LIMIT = 8192,
+    NUMBERS_SIZE = offsetof(tally_encoding, pmu) - offsetof(tally_encoding, config)
+};
+
+/* An encoding without the unused ends of its strings. */
+struct remembered {
+    char numbers[NUMBERS_SIZE];
+    size_t pmu_size, name_size;
+    char strings[];
+};
+
+struct tally_cpu {
+    struct machine *machine;
+    struct map spellings; /* to `encodings` */
+    VECTOR(const struct remembered *) encodings;
+};
 
 tally_cpu *tally_cpu_open(const char *name, tally_error *error)
 {
-    return (tally_cpu *)machine_open(name, error);
+    struct machine *machine = machine_open(name, error);
+    tally_cpu *cpu = machine ? ARENA_NEW(&machine->arena, tally_cpu, 1) : NULL;
+    if (cpu) {
+        cpu->machine = machine;
+    } else if (machine) {
+        machine_close(machine);
+        (void)FAIL_NO_MEMORY(error);
+    }
+    return cpu;
 }
 
 void tally_cpu_close(tally_cpu *cpu)
 {
-    machine_close(machine_of(cpu));
+    if (cpu)
+        machine_close(cpu->machine);
 }
 
 const char *tally_cpu_name(tally_cpu *cpu)
 {
-    return cpu ? machine_name(machine_of(cpu)) : NULL;
+    return cpu ? machine_name(cpu->machine) : NULL;
 }
 
 static bool copy_string(char *destination, size_t size, const char *string)
@@ -69,26 +90,67 @@ static int fill(tally_encoding *encoding, const struct event *event, size_t inde
                 sizeof encoding->name - 1);
 }
 
-int tally_encode_part(tally_cpu *cpu, const char *name, size_t part, tally_encoding *encoding,
-                      tally_error *error)
+static int check_arguments(const tally_cpu *cpu, const char *name, const tally_encoding *encoding,
+                           tally_error *error)
 {
     if (!cpu || !name || !encoding)
         return FAIL(error, EINVAL, "encoding needs a CPU, an event and a place for the result");
     if (encoding->size < sizeof *encoding)
         return FAIL(error, EINVAL, "set the encoding's size to sizeof (tally_encoding)");
+    return 0;
+}
+
+int tally_encode_part(tally_cpu *cpu, const char *name, size_t part, tally_encoding *encoding,
+                      tally_error *error)
+{
+    if (check_arguments(cpu, name, encoding, error))
+        return -1;
     /* Enough for most names, which then need no allocation. */
     alignas(max_align_t) char room[1024];
     struct arena arena = {.next = room, .room = sizeof room};
     struct event event;
-    bool failed = event_resolve(machine_of(cpu), &arena, text_of(name), &event, error) ||
+    bool failed = event_resolve(cpu->machine, &arena, text_of(name), &event, error) ||
                   fill(encoding, &event, part, error);
     arena_free(&arena);
     return failed ? -1 : 0;
 }
 
+static void remember(tally_cpu *cpu, struct text spelling, const tally_encoding *encoding)
+{
+    struct arena *arena = &cpu->machine->arena;
+    size_t pmu_size = strlen(encoding->pmu) + 1, name_size = strlen(encoding->name) + 1;
+    struct remembered *kept = arena_grow(arena, NULL, 0, sizeof *kept + pmu_size + name_size);
+    if (!kept || !VECTOR_PUSH(arena, &cpu->encodings, kept))
+        return;
+    memcpy(kept->numbers, (const char *)encoding + offsetof(tally_encoding, config), NUMBERS_SIZE);
+    kept->pmu_size = pmu_size;
+    kept->name_size = name_size;
+    memcpy(kept->strings, encoding->pmu, pmu_size);
+    memcpy(kept->strings + pmu_size, encoding->name, name_size);
+    struct map_entry *entry = map_add(&cpu->spellings, arena, spelling.start, spelling.length);
+    if (entry)
+        entry->index = cpu->encodings.count - 1;
+}
+
+/* Tools encode the same few names for each thread and each run, so the answers are kept. */
 int tally_encode(tally_cpu *cpu, const char *event, tally_encoding *encoding, tally_error *error)
 {
-    return tally_encode_part(cpu, event, 0, encoding, error);
+    if (check_arguments(cpu, event, encoding, error))
+        return -1;
+    struct text spelling = text_of(event);
+    size_t index = map_find(&cpu->spellings, spelling.start, spelling.length);
+    if (index != NO_INDEX) {
+        const struct remembered *kept = cpu->encodings.items[index];
+        memcpy((char *)encoding + offsetof(tally_encoding, config), kept->numbers, NUMBERS_SIZE);
+        memcpy(encoding->pmu, kept->strings, kept->pmu_size);
+        memcpy(encoding->name, kept->strings + kept->pmu_size, kept->name_size);
+        return 0;
+    }
+    if (tally_encode_part(cpu, event, 0, encoding, error))
+        return -1;
+    if (cpu->encodings.count < REMEMBERED_LIMIT)
+        remember(cpu, spelling, encoding);
+    return 0;
 }
 
 int tally_decode(tally_cpu *cpu, uint64_t value, uint64_t extra, char *name, size_t size,
@@ -96,7 +158,7 @@ int tally_decode(tally_cpu *cpu, uint64_t value, uint64_t extra, char *name, siz
 {
     if (!cpu || !name)
         return FAIL(error, EINVAL, "decoding needs a CPU and a place for the name");
-    const core_type_list *cores = machine_core_types(machine_of(cpu), error);
+    const core_type_list *cores = machine_core_types(cpu->machine, error);
     if (!cores)
         return -1;
     if (cores->count > 1)
@@ -105,8 +167,7 @@ int tally_decode(tally_cpu *cpu, uint64_t value, uint64_t extra, char *name, siz
                     catalog_cpu_name(cores->items[1].cpu));
     struct arena arena = {0};
     struct decoding decoding;
-    int status =
-        event_decode(machine_of(cpu), cores->items, &arena, value, extra, &decoding, error);
+    int status = event_decode(cpu->machine, cores->items, &arena, value, extra, &decoding, error);
     if (!status && !copy_string(name, size, decoding.names.items[0]))
         status = FAIL(error, ENAMETOOLONG, "the name needs %zu bytes",
                       strlen(decoding.names.items[0]) + 1);
@@ -132,7 +193,7 @@ int tally_list(tally_cpu *cpu, const char *word, tally_visitor *visit, void *con
     struct arena arena = {0};
     name_list names = {0};
     string_list words = {&word, word != NULL, 1};
-    int status = search_names(machine_of(cpu), &arena, NAME_ANY, &words, &names, error);
+    int status = search_names(cpu->machine, &arena, NAME_ANY, &words, &names, error);
     if (!status)
         visit_all(&names, visit, context);
     arena_free(&arena);

@@ -24,13 +24,12 @@ int core_draft_start(struct resolver *resolver, const struct core_type *core, st
     return 0;
 }
 
-/* 3 for the same config, 2 for the same code and unit mask, 1 for the same code. */
+/* 3 for the same config, 2 for the same code and unit mask, 1 for the code alone. */
 static int likeness(const struct layout *layout, const struct definition *definition,
                     uint64_t config)
 {
     uint64_t difference = (definition->words[0] ^ config) & ~layout->any_thread_bits;
-    if (definition->pmu.length || (difference & layout->code_bits))
-        return 0;
+
     if (!difference)
         return 3;
     if (!definition->constraints.general)
@@ -42,11 +41,11 @@ static int constrain_raw(struct resolver *resolver, struct draft *draft)
 {
     struct event_part *part = draft->part;
     struct model *model = part->core->model;
-    const definition_list *all = model_all(model, resolver->error);
+    definition_list same_code = {0};
     int best = 0;
-    if (!all)
+    if (model_with_code(model, draft->words[0], resolver->arena, &same_code, resolver->error))
         return -1;
-    VECTOR_EACH (item, all) {
+    VECTOR_EACH (item, &same_code) {
         const struct constraints *constraints = &(*item)->constraints;
         int score = likeness(&model->layout, *item, draft->words[0]);
         if (score > best) {

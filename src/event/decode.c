@@ -194,9 +194,7 @@ int event_decode(struct machine *machine, const struct core_type *core, struct a
 {
     const struct layout *layout = &core->model->layout;
     struct decoder decoder = {machine, core, layout, arena, {0, extra}, {0}};
-    const definition_list *all = model_all(core->model, error);
-    if (!all)
-        return -1;
+
     if (!layout->code_bits)
         return FAIL(error, ENOTSUP,
                     "Tally knows no register layout for this CPU; name one with --cpu");
@@ -208,10 +206,8 @@ int event_decode(struct machine *machine, const struct core_type *core, struct a
                     TEXT_ARGUMENT(layout->selector.name));
     decoder.words[0] = value;
     *decoding = (struct decoding){.config = value, .description = ""};
-    VECTOR_EACH (item, all)
-        if (!(((*item)->words[0] ^ value) & layout->code_bits) && !(*item)->pmu.length &&
-            !VECTOR_PUSH(arena, &decoder.same_code, *item))
-            return FAIL_NO_MEMORY(error);
+    if (model_with_code(core->model, value, arena, &decoder.same_code, error))
+        return -1;
     unsigned *costs = ARENA_NEW(arena, unsigned, decoder.same_code.count);
     if (!costs || !suffix)
         return FAIL_NO_MEMORY(error);

@@ -82,12 +82,12 @@ int resolve_software(struct resolver *resolver, struct catalog_cpu *cpu,
 static bool looks_like_system(struct text name)
 {
     for (size_t i = 0; i < name.length; i++)
-        if (name.start[i] != ascii_lower(name.start[i]) || name.start[i] == '.')
+        if (name.start[i] != ascii_lower(name.start[i]) || strchr(".=", name.start[i]))
             return false;
     return true;
 }
 
-int resolve_tracepoint(struct resolver *resolver, const struct spelling *spelling)
+int resolve_tracepoint(struct resolver *resolver, const struct spelling *spelling, bool last_resort)
 {
     struct host *host = resolver->machine->host;
     struct modifiers modifiers = spelling->modifiers;
@@ -97,10 +97,12 @@ int resolve_tracepoint(struct resolver *resolver, const struct spelling *spellin
                            .message = "a tracepoint's number belongs to one running kernel"};
     if (modifiers.separator != ':' || !text_split(&modifiers.text, ':', &name) || !name.length)
         return NOT_FOUND;
+    bool likely = looks_like_system(system) && name.length > 3 && looks_like_system(name);
+    if (!likely && !last_resort)
+        return NOT_FOUND;
     if (!host || host_tracepoint(host, system, name, &id, &failure)) {
-        bool plausible = looks_like_system(system) && name.length > 3 &&
-                         !memchr(name.start, '=', name.length) && looks_like_system(name);
-        if (failure.code == ENOENT || !plausible || resolver_list_masks(resolver, system))
+        if (!last_resort || !likely || failure.code == ENOENT ||
+            resolver_list_masks(resolver, system))
             return NOT_FOUND;
         if (resolver_refuse(resolver,
                             failure.code == EACCES ? TALLY_CAUSE_DENIED : TALLY_CAUSE_UNSUPPORTED,

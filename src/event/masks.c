@@ -53,7 +53,7 @@ static int combine(struct resolver *resolver, struct draft *draft, const struct 
 {
     struct event_part *part = draft->part;
     const struct definition *first = part->definition;
-    if (mask == first)
+    if (text_same_name(mask->name, first->name))
         return 0;
     const char *obstacle = obstacle_to_combining(&part->core->model->layout, first, mask);
     if (obstacle)

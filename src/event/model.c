@@ -77,13 +77,11 @@ bool is_event_attribute(struct text key)
 struct model *model_open(struct arena *arena, struct catalog_cpu *cpu, tally_error *error)
 {
     struct model *model = ARENA_NEW(arena, struct model, 1);
-    const struct definition **parsed =
-        ARENA_NEW(arena, const struct definition *, catalog_size(cpu));
-    if (!model || !parsed) {
+    if (!model) {
         (void)FAIL_NO_MEMORY(error);
         return NULL;
     }
-    *model = (struct model){.arena = arena, .cpu = cpu, .parsed = parsed};
+    *model = (struct model){.arena = arena, .cpu = cpu};
     if (layout_read(&model->layout, arena, cpu, error) ||
         catalog_list(cpu, "revision", arena, &model->revisions, error))
         return NULL;
@@ -286,10 +284,18 @@ static int parse(struct model *model, size_t index, tally_error *error)
 int model_find(struct model *model, struct text name, const struct definition **found,
                tally_error *error)
 {
-    size_t index = catalog_index(model->cpu, "event", name);
     *found = NULL;
+    if (catalog_need(model->cpu, name, error))
+        return -1;
+    size_t index = catalog_index(model->cpu, "event", name), size = catalog_size(model->cpu);
     if (index == NO_INDEX)
         return 0;
+    if (model->parsed_size != size) {
+        model->parsed = ARENA_NEW(model->arena, const struct definition *, size);
+        model->parsed_size = model->parsed ? size : 0;
+    }
+    if (!model->parsed)
+        return FAIL_NO_MEMORY(error);
     if (!model->parsed[index] && parse(model, index, error))
         return -1;
     *found = model->parsed[index];
@@ -317,4 +323,38 @@ const definition_list *model_all(struct model *model, tally_error *error)
     int status = model->all.count ? 0 : parse_all(model, &scratch, error);
     arena_free(&scratch);
     return status ? NULL : &model->all;
+}
+
+/* Reads one attribute of each record, where model_all would parse them all. */
+static int list_codes(struct model *model, struct arena *scratch, tally_error *error)
+{
+    record_list records = {0};
+    if (catalog_list(model->cpu, "event", scratch, &records, error))
+        return -1;
+    if (!VECTOR_RESERVE(model->arena, &model->codes, records.count))
+        return FAIL_NO_MEMORY(error);
+    VECTOR_EACH (record, &records) {
+        struct text text;
+        uint64_t code = 0;
+        if (!record_attribute(record, "event", &text) || text_to_unsigned(text, &code))
+            model->codes.items[model->codes.count++] = (struct coded_name){code, record->name};
+    }
+    return 0;
+}
+
+int model_with_code(struct model *model, uint64_t config, struct arena *arena,
+                    definition_list *found, tally_error *error)
+{
+    struct arena scratch = {0};
+    int status = model->codes.count ? 0 : list_codes(model, &scratch, error);
+    arena_free(&scratch);
+    uint64_t code = bits_get(config, model->layout.code_bits);
+    VECTOR_EACH (coded, &model->codes) {
+        const struct definition *definition = NULL;
+        if (coded->code == code && model_find(model, coded->name, &definition, error))
+            return -1;
+        if (definition && !definition->pmu.length && !VECTOR_PUSH(arena, found, definition))
+            return FAIL_NO_MEMORY(error);
+    }
+    return status;
 }

@@ -25,6 +25,11 @@ struct definition {
 
 typedef VECTOR(const struct definition *) definition_list;
 
+struct coded_name {
+    uint64_t code;
+    struct text name;
+};
+
 struct model {
     struct arena *arena;
     struct catalog_cpu *cpu;
@@ -34,7 +39,9 @@ struct model {
     uint32_t missing_events; /* as in CPUID.0AH:EBX */
 
     const struct definition **parsed; /* by catalog_index */
+    size_t parsed_size;
     definition_list all;
+    VECTOR(struct coded_name) codes;
 };
 
 struct model *model_open(struct arena *arena, struct catalog_cpu *cpu, tally_error *error);
@@ -44,6 +51,9 @@ int model_find(struct model *model, struct text name, const struct definition **
                tally_error *error);
 /* Every event, in the catalog's order. NULL on failure. */
 const definition_list *model_all(struct model *model, tally_error *error);
+/* Appends the core events that have the same code as `config`. */
+int model_with_code(struct model *model, uint64_t config, struct arena *arena,
+                    definition_list *found, tally_error *error);
 /* From 1; 0 if there is none of that name. */
 size_t model_revision(const struct model *model, struct text name);
 /* Why this chip lacks the event, or NULL if it has it. */

@@ -109,6 +109,8 @@ static int resolve_text(struct resolver *resolver, struct text text)
     if (resolver->machine->host && !slashed) {
         struct catalog_cpu *common = machine_common_cpu(resolver->machine, resolver->error);
         status = common ? resolve_software(resolver, common, &spelling) : -1;
+        if (status == NOT_FOUND)
+            status = resolve_tracepoint(resolver, &spelling, false);
     }
     if (status == NOT_FOUND && (!slashed || may_be_core_pmu(resolver, spelling.head))) {
         status = resolve_on_cores(resolver, &spelling, NULL);
@@ -121,7 +123,7 @@ static int resolve_text(struct resolver *resolver, struct text text)
         status = slashed ? resolve_pmu_terms(resolver, &spelling)
                          : resolve_listed_name(resolver, &spelling);
     if (status == NOT_FOUND && !slashed)
-        status = resolve_tracepoint(resolver, &spelling);
+        status = resolve_tracepoint(resolver, &spelling, true);
     for (size_t i = 0; i < resolver->event->parts.count; i++)
         resolver->event->parts.items[i].term = i;
     return status == NOT_FOUND ? resolver_fail_unknown(resolver, text, &spelling) : status;

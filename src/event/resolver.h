@@ -73,7 +73,9 @@ int resolver_fail_unknown(struct resolver *resolver, struct text name,
 /* Software events and times, tracepoints and breakpoints. */
 int resolve_software(struct resolver *resolver, struct catalog_cpu *cpu,
                      const struct spelling *spelling);
-int resolve_tracepoint(struct resolver *resolver, const struct spelling *spelling);
+/* As the `last_resort`, it also takes a likely name that cannot be looked up, as unavailable. */
+int resolve_tracepoint(struct resolver *resolver, const struct spelling *spelling,
+                       bool last_resort);
 int resolve_breakpoint(struct resolver *resolver, struct text text);
 /* The type and config of a `kernel` record. A time has the type PERF_TYPE_MAX. */
 int kernel_event_code(const struct record *record, uint32_t *type, uint64_t *config,

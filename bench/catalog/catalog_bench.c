@@ -1,9 +1,9 @@
 /*
  * catalog_bench tally|libpfm LIBRARY CPU ROUNDS NAME...
  *
- * Loads a library, opens a CPU and encodes the names. Prints the CPU time in nanoseconds: up to the
- * first encoding, for each name in the first round, and for each in the best later round. With 0
- * rounds it prints the names that the library takes.
+ * Loads a library, opens a CPU and encodes the names. Prints CPU time in nanoseconds: up to the
+ * first encoding; for each name in the first round; for each in the best round; and the first
+ * again, without the loading. With 0 rounds it prints the names that the library takes.
  */
 #include "tally/catalog.h"
 
@@ -18,7 +18,8 @@ static tally_cpu *cpu;
 static __typeof__(tally_encode) *tally_call;
 static __typeof__(pfm_get_os_event_encoding) *pfm_call;
 
-#define LOAD(library, name, pointer) memcpy(&(pointer), &(void *){dlsym((library), #name)}, sizeof(pointer))
+#define LOAD(library, name, pointer)                                                               \
+    memcpy(&(pointer), &(void *){dlsym((library), #name)}, sizeof(pointer))
 
 static double now(void)
 {
@@ -72,6 +73,7 @@ int main(int argc, char **argv)
     long rounds = strtol(argv[4], NULL, 10);
     double start = now();
     void *library = dlopen(argv[2], RTLD_LAZY);
+    double loading = now() - start;
     if (!library || !(strcmp(argv[1], "tally") == 0 ? start_tally : start_libpfm)(library, argv[3]))
         return 1;
     for (int i = 5; !rounds && i < argc; i++)
@@ -86,6 +88,6 @@ int main(int argc, char **argv)
         double each = time_round(argv + 5, argc - 5);
         best = each < best ? each : best;
     }
-    printf("%.0f %.1f %.1f\n", opening, first, best);
+    printf("%.0f %.1f %.1f %.0f\n", opening, first, best, opening - loading);
     return 0;
 }

@@ -86,8 +86,8 @@ static int find_embedded(struct sources *sources, const struct embedded_file *fi
                          struct text path, const struct source **found, tally_error *error)
 {
     for (const struct embedded_file *file = files; file && file->name; file++) {
-        if (strncmp(file->name, path.start, path.length) != 0 || strlen(file->name) < path.length ||
-            strcmp(file->name + path.length, EXTENSION) != 0)
+        if (file->name[0] != path.start[0] || strncmp(file->name, path.start, path.length) != 0 ||
+            strlen(file->name) < path.length || strcmp(file->name + path.length, EXTENSION) != 0)
             continue;
         struct source source = {*file, {file->name, path.length}, {0}, files == catalog_files};
         return keep(sources, source, found, error);

@@ -14,7 +14,8 @@ static struct text next_item(const char *names)
         event_list_next(&rest, &item);
         return item;
     }
-    for (int depth = 0; item.length < rest.length && (names[item.length] != ',' || depth > 0); item.length++)
+    for (int depth = 0; item.length < rest.length && (names[item.length] != ',' || depth > 0);
+         item.length++)
         depth += (names[item.length] == '(') - (names[item.length] == ')');
     return item;
 }

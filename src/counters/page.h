@@ -10,7 +10,8 @@
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
-typedef const volatile struct perf_event_mmap_page counter_page;
+/* The kernel writes it only on the counted thread's CPU, so compiler fences are enough. */
+typedef const struct perf_event_mmap_page counter_page;
 
 #if defined(__x86_64__)
 
@@ -38,30 +39,37 @@ ALWAYS_INLINE void cpu_finish_instructions(void)
     __asm__ volatile("isb");
 }
 
-#define READ_CASE(number, name)                                                                    \
-    case number:                                                                                   \
-        __asm__ volatile("mrs %0, " name : "=r"(value));                                           \
-        break;
-#define GENERAL(number) READ_CASE(number, "pmevcntr" #number "_el0")
-#define TEN_GENERAL(tens)                                                                          \
-    GENERAL(tens##0)                                                                               \
-    GENERAL(tens##1) GENERAL(tens##2) GENERAL(tens##3) GENERAL(tens##4) GENERAL(tens##5)           \
-        GENERAL(tens##6) GENERAL(tens##7) GENERAL(tens##8) GENERAL(tens##9)
+#ifdef __ARM_FEATURE_BTI_DEFAULT
+#define LANDING "bti j\n"
+#define ENTRY_SHIFT "4"
+#else
+#define LANDING ""
+#define ENTRY_SHIFT "3"
+#endif
+#define ENTRY(name) ".p2align " ENTRY_SHIFT "\n" LANDING "mrs %0, " name "\nb 2f\n"
 
-/* Each counter has an instruction of its own. */
+/*
+ * Each counter has an instruction of its own, so this jumps into a table of them: the general ones,
+ * then cycles, then PMICNTR_EL0. Every entry takes as long, which a switch would not promise.
+ */
 ALWAYS_INLINE uint64_t cpu_read_counter(uint32_t counter)
 {
     uint64_t value;
-    switch (counter) {
-        TEN_GENERAL()
-        TEN_GENERAL(1)
-        TEN_GENERAL(2)
-        GENERAL(30)
-        READ_CASE(31, "pmccntr_el0")
-        READ_CASE(32, "s3_3_c9_c4_0") /* PMICNTR_EL0, which older assemblers lack */
-    default:
-        __builtin_unreachable();
-    }
+    /* clang-format off */
+    __asm__ volatile("adr %0, 1f - (1 << " ENTRY_SHIFT ")\n"
+                     "add %0, %0, %w1, uxtw " ENTRY_SHIFT "\n"
+                     "br %0\n"
+                     ".p2align " ENTRY_SHIFT "\n"
+                     "1: .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18,"
+                     "19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30\n"
+                     ENTRY("pmevcntr\\n\\()_el0")
+                     ".endr\n"
+                     ENTRY("pmccntr_el0")
+                     ENTRY("s3_3_c9_c4_0")
+                     "2:"
+                     : "=&r"(value)
+                     : "r"(counter + 1));
+    /* clang-format on */
     return value;
 }
 
@@ -89,9 +97,9 @@ ALWAYS_INLINE bool page_read(counter_page *page, uint64_t (*read_counter)(uint32
 {
     uint32_t sequence;
     do {
-        sequence = page->lock;
+        sequence = *(const volatile uint32_t *)&page->lock;
         atomic_signal_fence(memory_order_seq_cst);
-        uint32_t index = page->index;
+        uint32_t index = *(const volatile uint32_t *)&page->index;
         if (UNLIKELY(!index) || UNLIKELY(!page->cap_user_rdpmc))
             return false;
         unsigned unused_bits = -(unsigned)page->pmc_width % 64;
@@ -99,7 +107,7 @@ ALWAYS_INLINE bool page_read(counter_page *page, uint64_t (*read_counter)(uint32
         *count = (uint64_t)page->offset + (uint64_t)extended;
         *missed = page->time_enabled - page->time_running;
         atomic_signal_fence(memory_order_seq_cst);
-    } while (UNLIKELY(page->lock != sequence));
+    } while (UNLIKELY(*(const volatile uint32_t *)&page->lock != sequence));
     return true;
 }
 

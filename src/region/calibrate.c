@@ -13,6 +13,7 @@ enum {
 enum experiment {
     EMPTY,
     EMPTY_BY_NAME,
+    OVERLAPPING,
     NESTED,
     NESTED_NEW_BEGIN,
     NESTED_NEW_END,
@@ -41,6 +42,14 @@ static void empty_by_name(tally_site *fresh __attribute__((unused)))
     tally_region_end(OUTER);
 }
 
+static void overlapping(tally_site *fresh __attribute__((unused)))
+{
+    TALLY_BEGIN(OUTER);
+    TALLY_BEGIN(INNER);
+    TALLY_END(OUTER);
+    TALLY_END(INNER);
+}
+
 #define NESTED_EXPERIMENT(name, begin, end)                                                        \
     static void name(tally_site *fresh __attribute__((unused)))                                    \
     {                                                                                              \
@@ -56,13 +65,9 @@ NESTED_EXPERIMENT(nested_new_end, TALLY_BEGIN(INNER), FIRST_USE(tally_site_end, 
 NESTED_EXPERIMENT(nested_begin_by_name, tally_region_begin(INNER), TALLY_END(INNER))
 NESTED_EXPERIMENT(nested_end_by_name, TALLY_BEGIN(INNER), tally_region_end(INNER))
 
-static void (*const experiments[EXPERIMENT_COUNT])(tally_site *fresh) = {empty,
-                                                                         empty_by_name,
-                                                                         nested,
-                                                                         nested_new_begin,
-                                                                         nested_new_end,
-                                                                         nested_begin_by_name,
-                                                                         nested_end_by_name};
+static void (*const experiments[EXPERIMENT_COUNT])(tally_site *fresh) = {
+    empty,          empty_by_name,        overlapping,       nested, nested_new_begin,
+    nested_new_end, nested_begin_by_name, nested_end_by_name};
 
 /* What the trials of an experiment gave for one sum, in order. */
 struct outcomes {
@@ -138,7 +143,7 @@ static bool derive(const struct outcomes *outcomes, struct marker_cost *cost)
     int64_t base = median[NESTED];
     *cost = (struct marker_cost){
         .own = {median[EMPTY], median[EMPTY_BY_NAME]},
-        .pair = base > median[EMPTY] ? base - median[EMPTY] : 0,
+        .outer = {median[OVERLAPPING] - median[EMPTY], base - median[OVERLAPPING]},
         .detour = {{median[NESTED_NEW_BEGIN] - base, median[NESTED_NEW_END] - base},
                    {median[NESTED_BEGIN_BY_NAME] - base, median[NESTED_END_BY_NAME] - base}}};
     return true;

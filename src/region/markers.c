@@ -54,9 +54,18 @@ ALWAYS_INLINE uint64_t less_cost(uint64_t spent, int64_t cost)
     return (uint64_t)(net & ~(net >> 63));
 }
 
-ALWAYS_INLINE int64_t cost_of(const struct marker_cost *cost, enum detour route, int64_t inside)
+ALWAYS_INLINE struct marker_count markers_since(const struct region_thread *thread,
+                                                const struct sample *start)
 {
-    return cost->own[route] + (cost->pair * inside >> 1);
+    return (struct marker_count){thread->markers.begins - start->markers.begins,
+                                 thread->markers.ends - start->markers.ends};
+}
+
+ALWAYS_INLINE int64_t cost_of(const struct marker_cost *cost, enum detour route,
+                              struct marker_count inside)
+{
+    return cost->own[route] + cost->outer[SIDE_BEGIN] * inside.begins +
+           cost->outer[SIDE_END] * inside.ends;
 }
 
 ALWAYS_INLINE void add_call(struct region_total *total, uint64_t count, double share)
@@ -73,7 +82,7 @@ ALWAYS_INLINE void add_call(struct region_total *total, uint64_t count, double s
 static NOINLINE void add_timed_call(const struct region_thread *thread, const struct sample *start,
                                     struct region_record *record, enum detour route, double share)
 {
-    int64_t inside = (int64_t)(thread->markers - start->markers);
+    struct marker_count inside = markers_since(thread, start);
     for (size_t i = 0; i < thread->sum_count; i++) {
         struct reading span =
             recipe_difference(thread->bank->recipe, i, start->readings[i], thread->now.readings[i]);
@@ -97,7 +106,7 @@ ALWAYS_INLINE void end_call(struct region_thread *thread, struct thread_region *
     const uint64_t *start = region->start.counts, *now = thread->now.counts;
     const struct marker_cost *costs = thread->costs;
     size_t sums = thread->sum_count;
-    int64_t inside = (int64_t)(thread->markers - region->start.markers);
+    struct marker_count inside = markers_since(thread, &region->start);
     double share = 1 / (double)(int64_t)++record->outermost_calls;
     if (UNLIKELY(thread->mode == THREAD_TIMES))
         add_timed_call(thread, &region->start, record, route, share);
@@ -152,7 +161,7 @@ static NOINLINE void end_by_detour(struct region_thread *thread, tally_site *sit
         region->parents_calls--;
     else if (region)
         region->record->unmatched_ends++;
-    thread->markers++;
+    thread->markers.ends++;
     if (!thread->open_calls)
         return;
     take_sample(thread, &thread->spare);
@@ -194,7 +203,8 @@ NOINLINE void tally_site_begin(tally_site *site)
     region->open_calls++;
     thread->open_calls++;
     region->record->begins++;
-    sample->markers = ++thread->markers;
+    thread->markers.begins++;
+    sample->markers = thread->markers;
     take_sample(thread, sample);
 }
 
@@ -212,7 +222,7 @@ NOINLINE void tally_site_end(tally_site *site)
         return;
     }
     end_call(thread, region, DETOUR_FIRST_USE);
-    thread->markers++;
+    thread->markers.ends++;
 }
 
 void tally_region_begin(const char *name)

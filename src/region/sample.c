@@ -90,7 +90,7 @@ static int start_taking_times(struct region_thread *thread, struct sample *sampl
     enter_mode(thread, THREAD_TIMES, 0);
     uint64_t counts[RECIPE_MOST_SUMS + 1];
     struct reading readings[RECIPE_MOST_SUMS];
-    code = read_with_times(thread, &(struct sample){counts, readings, 0});
+    code = read_with_times(thread, &(struct sample){.counts = counts, .readings = readings});
     for (size_t i = 0; i <= thread->sum_count; i++)
         discount(thread, i, counts[i] - sample->counts[i]);
     return code;

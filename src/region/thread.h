@@ -33,14 +33,18 @@ enum side {
 /* What markers add to a sum, or to the ticks. */
 struct marker_cost {
     int64_t own[DETOUR_COUNT];                /* to their own region */
-    int64_t pair;                             /* to the regions around them */
+    int64_t outer[SIDE_COUNT];                /* to the regions around them */
     int64_t detour[DETOUR_COUNT][SIDE_COUNT]; /* on top of that, and of what is measured */
 };
 
+struct marker_count {
+    int64_t begins, ends;
+};
+
 struct sample {
-    uint64_t *counts;         /* one for each sum, then the ticks */
-    struct reading *readings; /* one for each sum, in THREAD_TIMES */
-    uint64_t markers;         /* how many the thread had passed */
+    uint64_t *counts;            /* one for each sum, then the ticks */
+    struct reading *readings;    /* one for each sum, in THREAD_TIMES */
+    struct marker_count markers; /* that the thread had passed */
 };
 
 struct thread_region {
@@ -58,7 +62,8 @@ struct region_thread {
     enum thread_mode mode;
     size_t sum_count;
     struct bank *bank;
-    uint64_t markers, open_calls, tick_base;
+    struct marker_count markers;
+    uint64_t open_calls, tick_base;
     const struct marker_cost *costs; /* one for each sum, then the ticks */
     struct sample now, spare;
     struct region_record *spare_record; /* takes what must not be kept */

@@ -233,7 +233,7 @@ static void squeezed(long rounds)
     in_region("before", rounds);
     TALLY_BEGIN("during");
     work(rounds);
-    REQUIRE(tally_open("{r8:u,r1,r2,r3,r4,r5}", NULL, NULL) != NULL);
+    REQUIRE(tally_open("{r8:u,r40,r41,r42,r43,r44}", NULL, NULL) != NULL);
     work(rounds);
     TALLY_END("during");
     in_region("after", rounds);

@@ -48,7 +48,7 @@ equal "still in user space" 1 "$(said user-space)"
 run env EVENTS='instructions:u,half=instructions:u/2' counting values 100000
 between "a metric of two snapshots" 150000 150500 "$(said half 3)"
 
-run env EVENTS=instructions:u,r1,r2,r3,r4,r5,r6,r7,r9,r10 counting values 40000000
+run env EVENTS=instructions:u,r40,r41,r42,r43,r44,r45,r46,r47,r48 counting values 40000000
 equal "too many events are estimated" estimated "$(said instructions:u)"
 between "and scaled" 117600000 122400000 "$(said instructions:u 3)"
 between "with their times" 30 70 "$(said instructions:u 4)"

@@ -26,7 +26,8 @@ for access in 1 0; do
     near "$how: overlapping" 30000 10 "$(region overlapping)"
 
     measure crowded 1000
-    between "$how: only the loop around 1000 inner regions is left" 0 4000 "$(region outer)"
+    # The loop takes 3 a round, and the compiler's code for a marker varies by 1.
+    between "$how: the loop around 1000 inner regions" 1000 5100 "$(region outer)"
 
     measure recursive 10000
     near "$how: recursion, with the function's own calls" 300000 200 "$(region recursive)"
@@ -46,7 +47,7 @@ between "a metric" 0.999 1.001 "$(region loop ipc)"
 run tally stat --regions --csv -e instructions:u,page-faults -- marked nested 10000
 near "beside a software event" 600000 100 "$(region outer)"
 
-many=instructions:u,r1:u,r2:u,r3:u,r4:u,r5:u,r6:u,r7:u,r9:u,r10:u
+many=instructions:u,r40,r41,r42,r43,r44,r45,r46,r47,r48
 run tally stat --regions --csv -e $many -- marked plain 4000000
 equal "too many events are estimated" estimated "$(status_of instructions:u region=loop)"
 near "and scaled" 120000000 2400000 "$(region loop)"

@@ -1,0 +1,71 @@
+# shellcheck shell=bash
+# What the library costs, beside PAPI 7.2 and bare system calls. $PAPI and $PAPI_ARM64 name the
+# prefixes of PAPI for this host and for the Arm guest. Without the first, micromamba installs it.
+here=$SOURCE/bench/library
+programs=$BUILD/bench/library
+papi=${PAPI:-${XDG_CACHE_HOME:-$HOME/.cache}/tally-bench/papi-7.2}
+
+# link_papi COMPILER PREFIX PROGRAM LIBRARY...
+link_papi() {
+    "$1" -O2 -D_GNU_SOURCE "$here/cost.c" "$here/with_papi.c" -L"$2/lib" -o "$3" "${@:4}"
+}
+
+# cost PROGRAM WORK RUNS: the median, in microseconds.
+cost() {
+    for ((run = 0; run < $3; run++)); do "$1" "$2" software; done |
+        sort -n | awk '{ costs[NR] = $1 } END { print costs[int((NR + 1) / 2)] / 1000 }'
+}
+
+on_host() {
+    local tally=$programs/library_cost_tally region
+    region=$(cost "$tally" region 9)
+    versus "Region on two software events" us "$region" "two bare read() calls" \
+        "$(cost "$programs/library_cost_kernel" region 9)" "0.87x (within 15%)"
+    [[ -d $papi ]] || ! command -v micromamba >/dev/null ||
+        micromamba create -y -q -p "$papi" -c conda-forge papi=7.2 >&2
+    if [[ ! -d $papi ]]; then
+        not_measured "The library beside PAPI" "set PAPI to a prefix with PAPI 7.2"
+        return
+    fi
+    link_papi cc "$papi" papi -lpapi -Wl,-rpath,"$papi/lib"
+    versus "The same" us "$region" "PAPI 7.2" "$(cost ./papi region 9)" ''
+    versus "Library start to first read" us "$(cost "$tally" start 41)" "PAPI 7.2" \
+        "$(cost ./papi start 41)" 10x
+}
+
+# guest_row WORK TITLE TARGET
+guest_row() {
+    local tally peer
+    tally=$(awk -v work="$1" '$1 == "tally" && $2 == work { print $3 }' guest.txt)
+    peer=$(awk -v work="$1" '$1 == "papi" && $2 == work { print $3 }' guest.txt)
+    if [[ -n $peer ]]; then
+        versus "$2" instructions "$tally" "PAPI 7.2" "$peer" "$3 at most"
+    else
+        row "$2" "$tally instructions" "PAPI: not measured; set PAPI_ARM64" '' "$3 at most"
+    fi
+}
+
+in_guest() {
+    local compiler=aarch64-linux-gnu-gcc
+    if ! command -v $compiler >/dev/null; then
+        not_measured "The library on hardware counters" "it needs the Arm guest"
+        return
+    fi
+    "$SOURCE/tests/guests/build" arm64 >&2
+    mkdir costs
+    $compiler -O2 -static -D_GNU_SOURCE -I"$SOURCE/include" "$here/cost.c" "$here/with_tally.c" \
+        "$SOURCE/build/guest-arm64/libtally.a" -Wl,--gc-sections -o costs/tally
+    [[ -z ${PAPI_ARM64:-} ]] || link_papi $compiler "$PAPI_ARM64" costs/papi -static -lpapi
+    # shellcheck disable=SC2016 # the guest's shell expands it
+    "$SOURCE/tests/guests/run" --no-build --add costs --in neoverse-n1 sh -c '
+        echo 1 >/proc/sys/kernel/perf_user_access
+        cd costs
+        for program in *; do for work in read region; do
+            echo "$program $work $("./$program" $work hardware)"
+        done; done' >guest.txt
+    guest_row read "Read two hardware counters, Arm guest" 100
+    guest_row region "Region on two hardware counters, Arm guest" 400
+}
+
+on_host
+in_guest

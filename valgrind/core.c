@@ -2,6 +2,7 @@
 #include "core.h"
 
 #include "decode.h"
+#include "instrument.h"
 
 #include <pub_tool_libcbase.h>
 #include <pub_tool_libcfile.h>
@@ -149,8 +150,10 @@ struct translated translate_without_speculating(IRSB *block, const UChar *code, 
                                                 const VexArchInfo *features, const VexAbiInfo *abi,
                                                 VexEndness order, Bool diagnose)
 {
+    const Int start = block->stmts_used;
     const struct translated result = original_translate(block, code, offset, address, architecture,
                                                         features, abi, order, diagnose);
+    instrument_mark_load(block, start);
     vex_control.guest_chase = decode_instruction(code + offset) == INSTRUCTION_DIRECT_JUMP;
     return result;
 }

@@ -124,8 +124,43 @@ static void count_accesses(struct walk *walk, const IRStmt *statement)
             access_data(walk, helper->mAddr, helper->mSize);
         break;
     }
+    case Ist_AbiHint:
+        if (walk->last_address == NULL)
+            access_data(walk, statement->Ist.AbiHint.base, statement->Ist.AbiHint.len);
+        break;
     default:
         break;
+    }
+}
+
+static const IRExpr *load_in(const IRStmt *statement)
+{
+    if (statement->tag != Ist_Put && statement->tag != Ist_WrTmp)
+        return NULL;
+    const IRExpr *value =
+        statement->tag == Ist_Put ? statement->Ist.Put.data : statement->Ist.WrTmp.data;
+    while (value->tag == Iex_Unop)
+        value = value->Iex.Unop.arg;
+    return value->tag == Iex_Load && value->Iex.Load.addr->tag == Iex_RdTmp ? value : NULL;
+}
+
+/*
+ * VEX drops a load whose value is never used, but keeps a hint, which then stands in for it. Its
+ * own hints come with calls and returns, whose accesses are never dropped.
+ */
+void instrument_mark_load(IRSB *block, Int start)
+{
+    if (!traces_data() && !is_wanted(SIM_MEMORY_ACCESSES))
+        return;
+    const Int last = block->stmts_used - 1; /* which VEX needs to stay last */
+    for (Int i = start; i < last; i++) {
+        const IRExpr *load = load_in(block->stmts[i]);
+        if (load != NULL) {
+            addStmtToIRSB(block, block->stmts[last]);
+            block->stmts[last] = IRStmt_AbiHint(load->Iex.Load.addr,
+                                                sizeofIRType(load->Iex.Load.ty), emit_constant(0));
+            return;
+        }
     }
 }
 
@@ -217,8 +252,9 @@ IRSB *instrument_block(const IRSB *original, const VexGuestLayout *layout)
             begin_instruction(&walk, statement->Ist.IMark.addr, statement->Ist.IMark.len);
         } else if (statement->tag == Ist_Exit) {
             take_side_exit(&walk, statement);
-        } else if (statement->tag != Ist_NoOp && statement->tag != Ist_AbiHint) {
-            addStmtToIRSB(block, statement);
+        } else {
+            if (statement->tag != Ist_NoOp && statement->tag != Ist_AbiHint)
+                addStmtToIRSB(block, statement);
             count_accesses(&walk, statement);
         }
     }

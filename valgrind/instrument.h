@@ -7,4 +7,7 @@
 /* Returns a copy of the block that also counts what it does. */
 IRSB *instrument_block(const IRSB *original, const VexGuestLayout *layout);
 
+/* Call on each instruction, whose statements begin at `start`, before VEX optimizes the block. */
+void instrument_mark_load(IRSB *block, Int start);
+
 #endif

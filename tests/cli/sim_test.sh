@@ -33,9 +33,9 @@ test_skipped_instructions_are_not_counted() {
     expect_per_turn branches 3
 }
 
-test_an_update_in_place_is_one_access() {
+test_an_unused_load_and_an_update_in_place_are_one_access_each() {
     simulate_two_sizes accesses -e memory-accesses
-    expect_per_turn memory-accesses 3
+    expect_per_turn memory-accesses 5
 }
 
 test_a_repeated_instruction_counts_once() {

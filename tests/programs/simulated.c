@@ -37,12 +37,13 @@ static void branchy(void)
                      : "cc");
 }
 
-/* A load, a store, and an update in place: 3 accesses a turn. */
+/* Two loads that nothing uses, a load, a store, and an update in place: 5 accesses a turn. */
 static void accesses(void)
 {
     long left = count;
     long cell = 0;
-    __asm__ volatile("1: add %1, %%rax; mov %0, %1; incq %1; dec %0; jnz 1b"
+    __asm__ volatile("1: mov %1, %%rax; mov %1, %%rax; mov %0, %%rax;"
+                     "add %1, %%rax; mov %0, %1; incq %1; dec %0; jnz 1b"
                      : "+r"(left), "+m"(cell)
                      :
                      : "cc", "rax");

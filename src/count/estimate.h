@@ -14,11 +14,17 @@ struct stretch {
     double count, time;
 };
 
+/* Sums from which the squared excess over any rate follows. */
+struct squares {
+    double counts, times, products;
+};
+
 /* How the rate varied between stretches, in constant memory. A zeroed struct holds none. */
 struct estimator {
     uint64_t readings;
     struct stretch sum;
-    double count_squares, time_squares, products;
+    struct squares squares, step_squares; /* of the stretches, and of each less the one before */
+    struct stretch last;
     struct stretch peak, trough; /* the stretches furthest above and below the mean rate */
 };
 
@@ -35,10 +41,11 @@ void estimator_merge(struct estimator *estimator, const struct estimator *other)
 
 /*
  * A burst can pass wholly while an event is off its counter. Widens `unseen` to allow for one like
- * the largest that `witness`, counted at other times, did see.
+ * the largest that `witness`, counted at other times, did see. `opposite` is for two events of
+ * which one counts user mode and the other the kernel.
  */
 void estimator_allow_for(const struct estimator *estimator, const struct estimator *witness,
-                         struct margins *unseen);
+                         bool opposite, struct margins *unseen);
 
 /* The margins of a 95% interval. False if there are too few readings to tell. */
 bool estimator_margins(const struct estimator *estimator, uint64_t enabled, uint64_t running,

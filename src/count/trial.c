@@ -14,13 +14,15 @@ enum verdict {
     TRIAL_FAILED = -1,
     TRIAL_PASSED,
     TRIAL_SPLIT,
-    TRIAL_EVENT_REFUSED
+    TRIAL_EVENT_REFUSED,
+    TRIAL_DROPPED
 };
 
 struct trial {
     struct measurement *measurement;
     struct backend *backend;
     struct selection *selection;
+    bool hopeful; /* the plan is dropped at its first refusal, without a wait */
     VECTOR(struct backend_group *) kept; /* they take counters from the slices tried after them */
 };
 
@@ -35,7 +37,8 @@ static bool needs_trial(const struct trial *trial, const struct slice *slice)
     enum pmu_kind kind = slice_part(trial->selection, slice, 0)->kind;
     if (trial->backend->whole_cpus_only || keeps_its_counters(trial, slice))
         return true;
-    return kind == PMU_CORE || kind == PMU_UNCORE || (kind == PMU_THREAD && slice->placements.count > 1);
+    return kind == PMU_CORE || kind == PMU_UNCORE ||
+           (kind == PMU_THREAD && slice->placements.count > 1);
 }
 
 /* Whether the group gets on its counters. If not, `refusal` says why. */
@@ -50,8 +53,8 @@ static bool runs(struct trial *trial, struct backend_group *group, struct readin
         return false;
     uint64_t deadline = clock_nanoseconds() + PATIENCE;
     while (!operations->read(group, readings, &refusal->error)) {
-        if (readings[0].running)
-            return true;
+        if (readings[0].running || trial->hopeful)
+            return readings[0].running;
         /* Time for which this thread was kept waiting does not count. */
         if (clock_nanoseconds() > deadline &&
             (!readings[0].enabled || readings[0].enabled > PATIENCE))
@@ -66,6 +69,8 @@ static int act_on_refusal(struct trial *trial, size_t index, const struct refusa
     struct measurement *measurement = trial->measurement;
     if (refusal->cause == TALLY_CAUSE_NONE)
         return FAIL(error, refusal->error.code, "%s", refusal->error.message);
+    if (trial->hopeful)
+        return TRIAL_DROPPED;
     size_t member = refusal->placement;
     if (member == NO_INDEX) {
         const char *reason = arena_string(&measurement->arena, refusal->error.message);
@@ -156,6 +161,27 @@ static bool uses_core_pmu(const struct selection *selection)
     return false;
 }
 
+/*
+ * Some watchdogs use no counter, and nothing in /proc tells them apart. So where the watchdog would
+ * cost a turn, a plan that ignores it gets one chance.
+ */
+static int hope_for_all_counters(struct trial *trial, struct plan_options options,
+                                 tally_error *error)
+{
+    struct measurement *measurement = trial->measurement;
+    struct plan cautious = measurement->plan;
+    options.watchdog = false;
+    if (plan_make(&measurement->plan, &measurement->arena, trial->selection, &options, error))
+        return -1;
+    trial->hopeful = true;
+    int verdict =
+        measurement->plan.turn_count < cautious.turn_count ? try_plan(trial, error) : TRIAL_DROPPED;
+    trial->hopeful = false;
+    if (verdict != TRIAL_PASSED)
+        measurement->plan = cautious;
+    return verdict == TRIAL_FAILED ? -1 : 0;
+}
+
 static int make_plan(struct trial *trial, tally_error *error)
 {
     struct measurement *measurement = trial->measurement;
@@ -172,6 +198,9 @@ static int make_plan(struct trial *trial, tally_error *error)
     options.busy_fixed |= trial->backend->busy_fixed;
     measurement->plan = (struct plan){0};
     if (plan_make(&measurement->plan, &measurement->arena, trial->selection, &options, error))
+        return -1;
+    if (options.watchdog && measurement->plan.turn_count > 1 &&
+        hope_for_all_counters(trial, options, error))
         return -1;
     const char **refusals = measurement->plan.refusals;
     for (size_t i = 0; i < trial->selection->events.count; i++)

@@ -88,6 +88,12 @@ static bool shares_lane(const struct series *series, const struct lane *lane)
     return false;
 }
 
+static bool count_opposite_modes(const struct event_part *one, const struct event_part *other)
+{
+    return (one->exclude_user && other->exclude_kernel) ||
+           (one->exclude_kernel && other->exclude_user);
+}
+
 static bool find_margins(const struct sum *sum, size_t place, struct reading reading,
                          struct margins *margins)
 {
@@ -103,7 +109,11 @@ static bool find_margins(const struct sum *sum, size_t place, struct reading rea
     VECTOR_EACH (lane, &measurement->lanes)
         if (lane->has_rivals && lane->slice->core == core && !shares_lane(sum->series, lane))
             for (size_t i = 0; i < lane->slice->placements.count; i++)
-                estimator_allow_for(&own, &estimators[lane->first_slot + i], &unseen);
+                estimator_allow_for(
+                    &own, &estimators[lane->first_slot + i],
+                    count_opposite_modes(sum->series->part,
+                                         slice_part(lane->selection, lane->slice, i)),
+                    &unseen);
     return estimator_margins(&own, reading.enabled, reading.running, unseen, margins);
 }
 

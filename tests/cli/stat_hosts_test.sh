@@ -146,6 +146,14 @@ test_group_starved_by_the_watchdog_is_split() {
     expect_json r.json '.notes[0] | test("watchdog")'
 }
 
+test_plans_around_a_watchdog_only_if_it_holds_a_counter() {
+    { haswell 1 && echo /proc/sys/kernel/nmi_watchdog:1; } >host.txt
+    stat_with runs=4 --exact -e $FOUR,cycles
+    expect_json r.json 'all(.counts[]; .value == 1000) and (.notes[0] | test("NMI watchdog"))'
+    stat_with '' -e $FOUR,cycles
+    expect_json r.json 'all(.counts[]; .status == "counted")'
+}
+
 test_counter_that_never_runs_is_no_zero() {
     haswell 1 >host.txt
     stat_with runs=0 -e instructions,page-faults

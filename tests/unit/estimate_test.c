@@ -53,7 +53,7 @@ static bool interval_holds(work *rate, uint64_t *seed, double *width)
     }
     struct margins unseen = {0};
     struct margins margins;
-    estimator_allow_for(&slices[0], &slices[1], &unseen);
+    estimator_allow_for(&slices[0], &slices[1], false, &unseen);
     assert_true(
         estimator_margins(&slices[0], TICKS, (uint64_t)slices[0].sum.time, unseen, &margins));
     double estimate = slices[0].sum.count * TICKS / slices[0].sum.time;
@@ -84,7 +84,7 @@ TEST(holds_for_work_in_step_with_the_turns)
 
 TEST(holds_across_a_change_of_phase)
 {
-    check_intervals(drifting, 0.4);
+    check_intervals(drifting, 0.2);
 }
 
 TEST(holds_for_one_short_burst)

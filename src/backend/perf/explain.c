@@ -94,7 +94,8 @@ static void explain_rejection(const struct event_part *part, struct target targe
     else if (code == EBUSY)
         reason = "another program has exclusive use of the counters; try again when it has ended";
     else if (target.cgroup >= 0 && try_dummy(target, false))
-        reason = "the kernel cannot count that cgroup; it needs the perf_event controller";
+        reason = "that cgroup lacks the perf_event controller, which comes with any other; write "
+                 "+pids to cgroup.subtree_control at the top";
     else if (narrowed && (part->kind == PMU_UNCORE || part->kind == PMU_THREAD))
         reason = "its PMU cannot tell user from kernel mode; leave out :u and :k";
     else if (code == ENOENT || code == EOPNOTSUPP || code == ENODEV)

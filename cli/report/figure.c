@@ -132,6 +132,8 @@ static bool read_usual(struct text text, struct value *value)
     static const double powers[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
     uint64_t parts[2] = {0};
     size_t lengths[2] = {0};
+    if (!text.length)
+        return false;
     const char *at = text.start;
     const char *end = at + text.length;
     for (size_t i = 0; i < 2 && at < end && (!i || *at++ == '.'); i++) {

@@ -195,7 +195,7 @@ static bool starts_tree(const struct metric *metrics, size_t node)
 static void write_failed_check(const struct metric *metric, const struct value *value,
                                struct output *output)
 {
-    if (!metric->tolerance || !value_known(value) || fabs(value->number - 100) <= metric->tolerance)
+    if (metric->tolerance == 0 || !value_known(value) || fabs(value->number - 100) <= metric->tolerance)
         return;
     output_paragraph(output, STYLE_WARNING, "%s is %.0f%%, not 100%%. %s", metric->name,
                      value->number, metric->advice ? metric->advice : "");

@@ -1,0 +1,59 @@
+/* The contents of a ring: records are parsed, address spaces kept, and stacks unwound. */
+#include "fuzz.h"
+#include "profile/ring.h"
+#include "profile/stacks.h"
+
+#include <sys/stat.h>
+
+enum {
+    RING_SIZE = 8192,
+    FIRST_PID = 5000000, /* above any that Linux gives */
+    PID_COUNT = 4
+};
+
+/* No input may name a real process, or any file but one. */
+static void confine(struct ring_record *record)
+{
+    record->pid = FIRST_PID + record->pid % PID_COUNT;
+    record->tid = FIRST_PID + record->tid % PID_COUNT;
+    if (record->kind == RECORD_FORK)
+        record->parent.pid = FIRST_PID + record->parent.pid % PID_COUNT;
+    if (record->kind != RECORD_MAP || strcmp(record->map.path, "[vdso]") == 0)
+        return;
+    struct stat program;
+    REQUIRE(stat(MAPPED_PROGRAM, &program) == 0);
+    record->map.inode = record->map.inode ? program.st_ino : 0;
+    record->map.device = 0;
+    record->map.path = MAPPED_PROGRAM;
+}
+
+static void handle(void *stacks, const struct ring_record *parsed)
+{
+    struct ring_record record = *parsed;
+    confine(&record);
+    if (record.kind == RECORD_SAMPLE)
+        stacks_add_sample(stacks, &record, 0, record.sample.period);
+    processes_update(&((struct stacks *)stacks)->processes, &record);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    const struct record_layout layout = {true, true, __builtin_popcountll(REGISTERS_SAMPLED)};
+    struct arena arena = {0};
+    uint8_t *data = ARENA_NEW(&arena, uint8_t, RING_SIZE);
+    size = size < RING_SIZE ? size : RING_SIZE;
+    /* The middle of the input falls at the end of the ring. */
+    uint64_t tail = RING_SIZE - size / 16 * 8;
+    for (size_t i = 0; i < size; i++)
+        data[(tail + i) % RING_SIZE] = bytes[i];
+    struct perf_event_mmap_page control = {.data_head = tail + size / 8 * 8, .data_tail = tail};
+    struct ring ring = {.control = &control, .data = data, .size = RING_SIZE, .tail = tail};
+
+    struct stacks stacks;
+    stacks_init(&stacks, &arena);
+    rings_drain(&ring, 1, &layout, handle, &stacks);
+    REQUIRE(control.data_tail == control.data_head);
+    stacks_close(&stacks);
+    arena_free(&arena);
+    return 0;
+}

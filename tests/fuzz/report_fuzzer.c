@@ -1,0 +1,53 @@
+/* A file for `tally report`. What it reads must be written in every format. */
+#include "base/file.h"
+#include "fuzz.h"
+#include "report/load.h"
+#include "result/writer.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+static int load(struct result *result, struct text contents, tally_error *error)
+{
+    int file = memfd_create("input", MFD_CLOEXEC);
+    REQUIRE(file >= 0 && file_write_all(file, contents) == 0);
+    int failed = result_load(result, arena_format(result->arena, "/proc/self/fd/%d", file), error);
+    close(file);
+    return failed;
+}
+
+static struct text written(struct result *result, enum output_format format)
+{
+    struct output output = {.pending.arena = result->arena,
+                            .format = format,
+                            .separator = ",",
+                            .width = 80,
+                            .path = "never closed",
+                            .descriptor = -1};
+    REQUIRE(result_write(&(struct result_writer){.output = &output}, result, NULL) == 0);
+    return (struct text){output.pending.bytes, output.pending.length};
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    struct text contents = {(const char *)bytes, size};
+    struct arena arena = {0};
+    struct result result = {.arena = &arena};
+    tally_error error = {0};
+    if (load(&result, contents, &error) == 0) {
+        for (enum output_format format = FORMAT_TEXT; format <= FORMAT_HTML; format++) {
+            struct text text = written(&result, format);
+            if (format != FORMAT_JSON)
+                continue;
+            /* What Tally writes, it reads. */
+            struct result again = {.arena = &arena};
+            if (load(&again, text, &error))
+                fprintf(stderr, "%s\n%.*s\n", error.message, TEXT_ARGUMENT(text));
+            REQUIRE(!*error.message);
+        }
+    } else {
+        REQUIRE(*error.message);
+    }
+    arena_free(&arena);
+    return 0;
+}

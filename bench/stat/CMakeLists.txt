@@ -1,0 +1,3 @@
+add_executable(bench_stat_cost cost.c)
+tally_internal_target(bench_stat_cost)
+set_target_properties(bench_stat_cost PROPERTIES OUTPUT_NAME cost)

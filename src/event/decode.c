@@ -11,7 +11,7 @@ enum {
     COST_MASK = 1,
     COST_MODIFIER = 3,
     COST_OVERRIDE = 8,
-    COST_RAW_UMASK = 40,
+    COST_RAW_UMASK = 1000, /* such a name would mislead */
     NAME_LIMIT = 8
 };
 
@@ -24,9 +24,20 @@ struct decoder {
     definition_list same_code;
 };
 
+/* The bits of the unit mask that masks give, and not the event's optional fields. */
+static uint64_t mask_bits(const struct layout *layout, const struct definition *definition)
+{
+    uint64_t bits = layout->umask_bits;
+    for (uint64_t taken = definition->taken; taken; taken &= taken - 1) {
+        const struct field *field = &layout->fields.items[__builtin_ctzll(taken)];
+        bits &= field->word ? UINT64_MAX : ~field->bits;
+    }
+    return bits;
+}
+
 static uint64_t umask_of(const struct decoder *decoder, const struct definition *definition)
 {
-    return definition->words[0] & decoder->layout->umask_bits;
+    return definition->words[0] & mask_bits(decoder->layout, definition);
 }
 
 /* Of the masks that go with `first` and add only wanted bits, the one that adds the most. */
@@ -53,11 +64,11 @@ static const struct definition *next_mask(const struct decoder *decoder,
 static unsigned add_masks(const struct decoder *decoder, const struct definition *first,
                           uint64_t *words, struct buffer *name)
 {
-    uint64_t missing = decoder->words[0] & decoder->layout->umask_bits & ~words[0];
+    uint64_t wanted = decoder->words[0] & mask_bits(decoder->layout, first);
+    uint64_t missing = wanted & ~words[0];
     size_t length = name ? name->length : 0, skipped = family_of(first->name).length + 1;
     unsigned cost = 0;
-    if (first->taken || skipped > first->name.length ||
-        (umask_of(decoder, first) & ~decoder->words[0]))
+    if (skipped > first->name.length || (umask_of(decoder, first) & ~decoder->words[0]))
         return 0;
     for (const struct definition *mask; missing && (mask = next_mask(decoder, first, missing));) {
         missing &= ~mask->words[0];
@@ -69,7 +80,7 @@ static unsigned add_masks(const struct decoder *decoder, const struct definition
         name->length = length;
     if (missing)
         return 0;
-    words[0] |= decoder->words[0] & decoder->layout->umask_bits;
+    words[0] |= wanted;
     return cost;
 }
 

@@ -264,8 +264,8 @@ int draft_modify(struct resolver *resolver, struct draft *draft, struct text mod
                     part->definition->name.start, TEXT_ARGUMENT(field->name),
                     catalog_cpu_name(part->core->cpu));
     draft_extend_name(draft, ':', field->name);
-    if (value.start)
-        draft_extend_name(draft, '=', value);
+    /* Always with a value, since a bare word could be a mask's name. */
+    draft_extend_name(draft, '=', value.start ? value : text_of("1"));
     return draft_set_field(resolver, draft, field, value);
 }
 

@@ -3,10 +3,12 @@
 
 static void visit_cpuid(struct host *host)
 {
-    /* Identity, features, and the leaves that describe Intel's and AMD's counters. */
+    /* Identity, features, clock rates, the hypervisor, and the leaves that describe Intel's and
+     * AMD's counters. */
     static const uint32_t leaves[][2] = {
-        {0, 0},    {1, 0},    {7, 0},    {7, 1},          {0xa, 0},        {0x1a, 0},
-        {0x23, 0}, {0x23, 1}, {0x23, 3}, {0x80000001, 0}, {0x80000022, 0},
+        {0, 0},    {1, 0},          {7, 0},          {7, 1},          {0xa, 0},
+        {0x15, 0}, {0x16, 0},       {0x1a, 0},       {0x23, 0},       {0x23, 1},
+        {0x23, 3}, {0x40000000, 0}, {0x80000001, 0}, {0x80000022, 0},
     };
     uint32_t registers[4];
     for (size_t i = 0; i < COUNT_OF(leaves); i++)
@@ -31,6 +33,8 @@ static void visit(struct host *host)
     VECTOR_EACH (cpu, &cpus) {
         host_cpu_id(host, *cpu);
         host_cpu_place(host, *cpu);
+        host_read(host, CPU_FOLDER "/cpu%d/topology/core_siblings_list", *cpu);
+        host_read(host, CPU_FOLDER "/cpu%d/topology/die_cpus_list", *cpu);
     }
     host_smt_active(host);
     host_watchdog_active(host);

@@ -30,40 +30,27 @@ static const struct marker_cost *_Atomic costs_of_mode[THREAD_MODE_COUNT];
     if (TALLY_WANTED_())                                                                           \
     marker(site)
 
-static void empty(tally_site *fresh __attribute__((unused)))
-{
-    TALLY_BEGIN(OUTER);
-    TALLY_END(OUTER);
-}
-
-static void empty_by_name(tally_site *fresh __attribute__((unused)))
-{
-    tally_region_begin(OUTER);
-    tally_region_end(OUTER);
-}
-
-static void overlapping(tally_site *fresh __attribute__((unused)))
-{
-    TALLY_BEGIN(OUTER);
-    TALLY_BEGIN(INNER);
-    TALLY_END(OUTER);
-    TALLY_END(INNER);
-}
-
-#define NESTED_EXPERIMENT(name, begin, end)                                                        \
+/* The asm keeps the last marker from becoming a tail call, with an epilogue before it. */
+#define EXPERIMENT(name, markers)                                                                  \
     static void name(tally_site *fresh __attribute__((unused)))                                    \
     {                                                                                              \
-        TALLY_BEGIN(OUTER);                                                                        \
-        begin;                                                                                     \
-        end;                                                                                       \
-        TALLY_END(OUTER);                                                                          \
+        markers;                                                                                   \
+        __asm__ volatile("");                                                                      \
     }
+#define IN_OUTER(begin, end)                                                                       \
+    TALLY_BEGIN(OUTER);                                                                            \
+    begin;                                                                                         \
+    end;                                                                                           \
+    TALLY_END(OUTER)
 
-NESTED_EXPERIMENT(nested, TALLY_BEGIN(INNER), TALLY_END(INNER))
-NESTED_EXPERIMENT(nested_new_begin, FIRST_USE(tally_site_begin, fresh), TALLY_END(INNER))
-NESTED_EXPERIMENT(nested_new_end, TALLY_BEGIN(INNER), FIRST_USE(tally_site_end, fresh))
-NESTED_EXPERIMENT(nested_begin_by_name, tally_region_begin(INNER), TALLY_END(INNER))
-NESTED_EXPERIMENT(nested_end_by_name, TALLY_BEGIN(INNER), tally_region_end(INNER))
+EXPERIMENT(empty, TALLY_BEGIN(OUTER); TALLY_END(OUTER))
+EXPERIMENT(empty_by_name, tally_region_begin(OUTER); tally_region_end(OUTER))
+EXPERIMENT(overlapping, IN_OUTER(TALLY_BEGIN(INNER), (void)0); TALLY_END(INNER))
+EXPERIMENT(nested, IN_OUTER(TALLY_BEGIN(INNER), TALLY_END(INNER)))
+EXPERIMENT(nested_new_begin, IN_OUTER(FIRST_USE(tally_site_begin, fresh), TALLY_END(INNER)))
+EXPERIMENT(nested_new_end, IN_OUTER(TALLY_BEGIN(INNER), FIRST_USE(tally_site_end, fresh)))
+EXPERIMENT(nested_begin_by_name, IN_OUTER(tally_region_begin(INNER), TALLY_END(INNER)))
+EXPERIMENT(nested_end_by_name, IN_OUTER(TALLY_BEGIN(INNER), tally_region_end(INNER)))
 
 static void (*const experiments[EXPERIMENT_COUNT])(tally_site *fresh) = {
     empty,          empty_by_name,        overlapping,       nested, nested_new_begin,

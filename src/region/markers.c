@@ -118,7 +118,6 @@ ALWAYS_INLINE void end_call(struct region_thread *thread, struct thread_region *
     record->last_tick = now[sums] + thread->tick_base;
     record->calls += ++region->ended_calls;
     region->ended_calls &= ~is_outermost;
-    thread->open_calls--;
 }
 
 ALWAYS_INLINE uint32_t region_number(const tally_site *site)
@@ -138,9 +137,25 @@ ALWAYS_INLINE enum detour detour_of(const tally_site *site)
     return region_number(site) == SITE_BY_NAME ? DETOUR_BY_NAME : DETOUR_FIRST_USE;
 }
 
-static NOINLINE struct thread_region *find_for_begin(struct region_thread *thread, tally_site *site)
+ALWAYS_INLINE void begin_call(struct region_thread *thread, struct thread_region *region)
 {
-    if (!thread->open_calls)
+    struct sample *sample =
+        choose_pointer(mask_of(!region->open_calls), &region->start, &thread->spare);
+    region->open_calls++;
+    region->record->begins++;
+    thread->markers.begins++;
+    sample->markers = thread->markers;
+    take_sample(thread, sample);
+}
+
+static bool is_in_a_region(const struct region_thread *thread)
+{
+    return thread->markers.begins > thread->markers.ends - thread->stray_ends;
+}
+
+static struct thread_region *find_for_begin(struct region_thread *thread, tally_site *site)
+{
+    if (!is_in_a_region(thread))
         return thread_find(thread, site);
     enum detour detour = detour_of(site);
     take_sample(thread, &thread->now);
@@ -151,18 +166,32 @@ static NOINLINE struct thread_region *find_for_begin(struct region_thread *threa
     return region && !region->record ? thread_find(thread, site) : region;
 }
 
+static NOINLINE void begin_by_detour(struct region_thread *thread, tally_site *site)
+{
+    struct thread_region *region = find_for_begin(thread, site);
+    if (region)
+        begin_call(thread, region);
+}
+
+static void end_without_call(struct region_thread *thread, struct thread_region *region)
+{
+    thread->stray_ends++;
+    if (region && region->parents_calls)
+        region->parents_calls--;
+    else if (region)
+        region->record->unmatched_ends++;
+}
+
 static NOINLINE void end_by_detour(struct region_thread *thread, tally_site *site)
 {
     enum detour detour = detour_of(site);
     struct thread_region *region = thread_find(thread, site);
     if (region && region->open_calls)
         end_call(thread, region, detour);
-    else if (region && region->parents_calls)
-        region->parents_calls--;
-    else if (region)
-        region->record->unmatched_ends++;
+    else
+        end_without_call(thread, region);
     thread->markers.ends++;
-    if (!thread->open_calls)
+    if (!is_in_a_region(thread))
         return;
     take_sample(thread, &thread->spare);
     sample_discount(thread, &thread->now, &thread->spare, detour, SIDE_END);
@@ -196,16 +225,10 @@ NOINLINE void tally_site_begin(tally_site *site)
         return;
     }
     struct thread_region *region = ready_region(thread, site);
-    if (UNLIKELY(!region) && !(region = find_for_begin(thread, site)))
-        return;
-    struct sample *sample =
-        choose_pointer(mask_of(!region->open_calls), &region->start, &thread->spare);
-    region->open_calls++;
-    thread->open_calls++;
-    region->record->begins++;
-    thread->markers.begins++;
-    sample->markers = thread->markers;
-    take_sample(thread, sample);
+    if (UNLIKELY(!region))
+        begin_by_detour(thread, site);
+    else
+        begin_call(thread, region);
 }
 
 NOINLINE void tally_site_end(tally_site *site)

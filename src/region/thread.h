@@ -63,7 +63,8 @@ struct region_thread {
     size_t sum_count;
     struct bank *bank;
     struct marker_count markers;
-    uint64_t open_calls, tick_base;
+    int64_t stray_ends; /* that ended no call */
+    uint64_t tick_base;
     const struct marker_cost *costs; /* one for each sum, then the ticks */
     struct sample now, spare;
     struct region_record *spare_record; /* takes what must not be kept */

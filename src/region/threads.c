@@ -46,7 +46,8 @@ static void forget_open_calls(struct region_thread *thread)
     for (uint32_t i = 0; i < thread->capacity; i++)
         if (thread->known[i])
             thread->known[i]->open_calls = thread->known[i]->ended_calls = 0;
-    thread->open_calls = 0;
+    thread->markers = (struct marker_count){0};
+    thread->stray_ends = 0;
 }
 
 static void leave(void *state)

@@ -1,0 +1,23 @@
+# Built with the tests, which run them. They use only what is installed.
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+
+include(CheckLanguage)
+check_language(CXX)
+if(CMAKE_CXX_COMPILER)
+  enable_language(CXX)
+  find_package(OpenMP QUIET COMPONENTS CXX)
+endif()
+if(OpenMP_CXX_FOUND)
+  list(APPEND sources openmp.cpp)
+endif()
+
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(example_${name} ${source})
+  target_link_libraries(example_${name} PRIVATE tally::tally)
+  target_compile_options(example_${name} PRIVATE -Wall -Wextra -Wpedantic)
+  set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
+endforeach()
+if(OpenMP_CXX_FOUND)
+  target_link_libraries(example_openmp PRIVATE OpenMP::OpenMP_CXX)
+endif()

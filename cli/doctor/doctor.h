@@ -2,6 +2,7 @@
 #ifndef DOCTOR_DOCTOR_H
 #define DOCTOR_DOCTOR_H
 
+#include "base/value.h"
 #include "event/machine.h"
 #include "output/output.h"
 

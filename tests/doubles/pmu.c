@@ -116,6 +116,10 @@ long syscall(long sysno, ...)
     va_end(arguments);
     if (sysno == SYS_perf_event_open)
         return open_event((void *)words[0], (int)words[1], (int)words[2], group_of((int)words[3]));
+    if (sysno == SYS_read)
+        return read((int)words[0], (void *)words[1], (size_t)words[2]);
+    if (sysno == SYS_close)
+        return close((int)words[0]);
     return NEXT(syscall)(sysno, words[0], words[1], words[2], words[3], words[4], words[5]);
 }
 

@@ -10,6 +10,7 @@ struct plan_request {
     struct selection_request selection;
     struct output_options output;
     const char *cpu, *smt, *watchdog;
+    string_list settings;
     bool registers, header;
 };
 
@@ -29,10 +30,11 @@ static int write_plan(struct arena *arena, struct machine *machine, struct plan_
 {
     struct plan_options options = plan_options_of(machine);
     if (read_switch("smt", request->smt, &options.smt, error) ||
-        read_switch("watchdog", request->watchdog, &options.watchdog, error))
+        read_switch("watchdog", request->watchdog, &options.watchdog, error) ||
+        metric_read_constants(&request->selection.constants, arena, &request->settings, error))
         return -1;
     options.smt_off = request->smt && !options.smt;
-    if (request->smt)
+    if (request->smt || request->cpu)
         VECTOR_PUSH(arena, &request->selection.constants,
                     (struct metric_constant){"SMT_on", options.smt});
 
@@ -67,6 +69,8 @@ int plan_command(struct arena *arena, int argc, char **argv)
         {0, "smt", "on|off", "whether two threads share each core", .string = &request.smt},
         {0, "watchdog", "on|off", "whether the NMI watchdog holds a counter",
          .string = &request.watchdog},
+        {0, "set", "NAME=NUMBER", "give a constant of the formulas, such as num_packages=2",
+         .strings = &request.settings},
         {0, "registers", NULL, "list the register writes that start each slice",
          .flag = &request.registers},
         {0, "header", NULL, "write those as a C header for bare metal", .flag = &request.header},

@@ -46,19 +46,9 @@ static void parse(struct report_options *options, struct arena *arena, int argc,
 static int set_constants(struct result *result, const string_list *settings, tally_error *error)
 {
     constant_list constants = {0};
-    VECTOR_EACH (setting, settings) {
-        struct text rest = text_of(*setting);
-        struct text name;
-        double value = 0;
-        text_take_prefix(&rest, "#");
-        text_split(&rest, '=', &name);
-        if (!rest.start || !text_to_double(text_trim(rest), &value))
-            return FAIL(error, EINVAL, "--set needs NAME=NUMBER, not '%s'", *setting);
-        VECTOR_PUSH(
-            result->arena, &constants,
-            (struct metric_constant){arena_copy(result->arena, name.start, name.length), value});
-        result->metrics_are_stale = true;
-    }
+    if (metric_read_constants(&constants, result->arena, settings, error))
+        return -1;
+    result->metrics_are_stale |= constants.count > 0;
     VECTOR_EACH (stored, &result->constants) {
         bool overridden = false;
         VECTOR_EACH (constant, &constants)

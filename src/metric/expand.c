@@ -293,7 +293,7 @@ static const struct node *expand_constant(struct attempt *attempt, const char *n
     if (find_definition(attempt->expander, "constant", text_of(name), &definition))
         return NULL;
     return definition ? expand_definition(attempt, definition, text_of(name))
-                      : dead_end(attempt, "the constant #%s is not known for this machine", name);
+                      : dead_end(attempt, "the constant #%s is not known here; report and plan take --set %s=NUMBER", name, name);
 }
 
 /* True for the same Arm part at that revision or a later one. */
@@ -313,10 +313,8 @@ static const struct node *expand_question(struct attempt *attempt, const struct 
 {
     struct event_facts facts = facts_of(attempt->expander, text_of(syntax->name));
     if (syntax->kind == NODE_SOURCE_COUNT)
-        return facts.sources
-                   ? number(attempt, (double)facts.sources)
-                   : dead_end(attempt, "the number of PMUs that count %s is not known here",
-                              syntax->name);
+        return facts.sources ? number(attempt, (double)facts.sources)
+                             : expand_constant(attempt, "source_count");
     if (!facts.countable)
         attempt->absent_event = syntax->name;
     return number(attempt, facts.countable);

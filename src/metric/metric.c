@@ -38,6 +38,24 @@ static const char *copy_or_null(struct arena *arena, struct text text)
     return text.length ? arena_copy(arena, text.start, text.length) : NULL;
 }
 
+int metric_read_constants(constant_list *constants, struct arena *arena,
+                          const string_list *settings, tally_error *error)
+{
+    VECTOR_EACH (setting, settings) {
+        struct text rest = text_of(*setting);
+        struct text name;
+        text_take_prefix(&rest, "#");
+        text_split(&rest, '=', &name);
+        name = text_trim(name);
+        struct metric_constant constant = {.name = copy_or_null(arena, name)};
+        if (!name.length || !rest.start || !text_to_double(text_trim(rest), &constant.value))
+            return FAIL(error, EINVAL, "--set needs NAME=NUMBER, not '%s'", *setting);
+        if (!constant.name || !VECTOR_PUSH(arena, constants, constant))
+            return FAIL_NO_MEMORY(error);
+    }
+    return 0;
+}
+
 static struct text attribute(const struct record *record, const char *key)
 {
     struct text value;

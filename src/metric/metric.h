@@ -60,6 +60,10 @@ struct metric_constant {
 
 typedef VECTOR(struct metric_constant) constant_list;
 
+/* Appends a constant for each NAME=NUMBER. */
+int metric_read_constants(constant_list *constants, struct arena *arena,
+                          const string_list *settings, tally_error *error);
+
 struct metric_source {
     struct catalog_cpu *cpu;
     const char *pmu_name; /* on a hybrid CPU, the core type that this source describes */

@@ -113,10 +113,15 @@ static const char *slashed_end(const struct parser *parser, const char *slash)
     return !operand_follows || is_name(parser, end) ? end : NULL;
 }
 
-/* The longest known name wins. An unknown one keeps its hyphens, to be reported whole. */
+/*
+ * The longest known name wins, and an unknown one keeps its hyphens, to be reported whole. A name
+ * with a backslash is in perf's syntax, which needs no guessing.
+ */
 static const char *name_end(const struct parser *parser)
 {
     const char *ends[HYPHEN_LIMIT] = {word_end(parser, parser->at)};
+    if (memchr(parser->at, '\\', (size_t)(ends[0] - parser->at)))
+        return ends[0];
     const char *slashed =
         ends[0] < parser->end && *ends[0] == '/' ? slashed_end(parser, ends[0]) : NULL;
     if (slashed)

@@ -165,9 +165,11 @@ static void cut(struct splitter *splitter)
         if (held > 1 && held == bundle->events.count && splitter->piece_count < GROUP_LIMIT)
             keep_together(splitter, unit);
     }
-    for (size_t i = 0; i < count; i++)
-        if (!(splitter->covered >> i & 1))
-            keep_together(splitter, UINT64_C(1) << i);
+    /* The slots counter comes last, since its shares bring it along. */
+    size_t first = part_at(splitter->selection, splitter->whole.placements.items)->constraints.is_slots;
+    for (size_t i = first; i < first + count; i++)
+        if (!(splitter->covered >> i % count & 1))
+            keep_together(splitter, UINT64_C(1) << i % count);
 }
 
 static bool add_reason(struct plan *plan, struct arena *arena, const char *reason)

@@ -17,9 +17,9 @@ while read -r slice; do
     run tally stat --strict --csv -e "{$slice}" -- true
     statuses=$(for event in $(echo "$slice" | tr , ' '); do status_of "$event"; done | sort -u)
     equal "$slice" "0 counted" "$STATUS $statuses"
-    lacks "$slice is not split" "slices" "$ERR"
+    lacks "$slice is not split" "take turns" "$ERR"
 done <"$GUEST_TMP/slices"
 
 # The check above can fail: ten events fit on none of these CPUs.
 run tally stat --csv -e '{rc4,r10000c4,r20000c4,r30000c4,r40000c4,rc5,r10000c5,r20000c5,r30000c5,r40000c5}' -- true
-contains "too many events are split" "slices" "$ERR"
+contains "too many events are split" "take turns" "$ERR"

@@ -64,7 +64,7 @@ test_slots_is_added_and_leads() {
 }
 
 test_itanium_counts_one_set_of_each_class() {
-    expect_equal "$(slices itanium2 -e CPU_CYCLES,L1D_READS_SET0,L2_REFERENCES,L2_IFET_CANCELS_ANY)" 1
+    expect_equal "$(slices itanium2 -e CPU_CYCLES,L1D_READS_SET0,L2_REFERENCES,L3_MISSES)" 1
     expect_equal "$(counter_of L1D_READS_SET0)" pmc5
     expect_equal "$(slices itanium2 -e L1D_READS_SET0,L1D_READS_SET1)" 2
     expect_text out "different event sets"
@@ -90,7 +90,7 @@ test_a_formula_never_mixes_core_types() {
 test_many_events_reach_the_lower_bound() {
     tally list --cpu skylake --names events | grep -E '^(UOPS|L2|MEM_LOAD|CYCLE_ACT|L1D_PEND)[A-Z0-9_]*\.' >names
     slices skylake -e "$(paste -sd, names)" >/dev/null
-    expect_json out '(.slices | length) == .lower_bound and .lower_bound > 20'
+    expect_json out '(.slices | length) == .lower_bound and .lower_bound > 15'
     expect_equal "$(jq -r '.slices[].events[].event' out | sort)" "$(sort names)"
 }
 

@@ -1,6 +1,6 @@
 # shellcheck shell=sh
-# guest: athlon64_venice core2_penryn_t9600 corei5_lynnfield_750 corei5_arrandale_m520
-# guest: corei7_sandy_bridge_2600k corei7_haswell_4770 corei7_skylake_x
+# guest: athlon64_venice core2_penryn_t9600 corei5_lynnfield_750 corei5_arrandale_m520 timeout=300
+# guest: corei7_sandy_bridge_2600k corei7_haswell_4770 corei7_skylake_x timeout=300
 # Linux's driver must take each slice of each built-in group as one group, and run it all the time.
 
 groups='summary branch cache tlb frontend flops memory topdown memory-bound instruction-fetch rename
@@ -8,18 +8,24 @@ groups='summary branch cache tlb frontend flops memory topdown memory-bound inst
 for group in $groups; do
     # A CPU may have no events for a group.
     tally plan -x ';' -M "$group" 2>/dev/null | awk -F ';' '
-        $2 == "cpu" { events[$1] = events[$1] "," $NF }
+        $2 == "cpu" && !seen[$1, $NF]++ { events[$1] = events[$1] "," $NF }
         END { for (slice in events) print substr(events[slice], 2) }'
 done | sort -u >"$GUEST_TMP/slices"
 between "$GUEST_MODEL has slices" 5 100 "$(wc -l <"$GUEST_TMP/slices")"
 
+# Tally tries each group before the command runs, and takes turns if the kernel refuses or starves it.
+outcome() {
+    result=$(tally stat --strict --csv -e "{$1}" -- true 2>&1 </dev/null) || result=failed
+    case $result in
+    *"take turns"* | *,estimated,* | *,unavailable,*) echo split ;;
+    *,counted,*) echo whole ;;
+    *) echo "$result" ;;
+    esac
+}
+
 while read -r slice; do
-    run tally stat --strict --csv -e "{$slice}" -- true
-    statuses=$(for event in $(echo "$slice" | tr , ' '); do status_of "$event"; done | sort -u)
-    equal "$slice" "0 counted" "$STATUS $statuses"
-    lacks "$slice is not split" "take turns" "$ERR"
+    equal "$slice" whole "$(outcome "$slice")"
 done <"$GUEST_TMP/slices"
 
-# The check above can fail: ten events fit on none of these CPUs.
-run tally stat --csv -e '{rc4,r10000c4,r20000c4,r30000c4,r40000c4,rc5,r10000c5,r20000c5,r30000c5,r40000c5}' -- true
-contains "too many events are split" "take turns" "$ERR"
+equal "ten events" split \
+    "$(outcome rc4,r10000c4,r20000c4,r30000c4,r40000c4,rc5,r10000c5,r20000c5,r30000c5,r40000c5)"

@@ -11,7 +11,7 @@ saved() {
 figure() { jq -r --arg name "$1" ".candidates[0].figures[] | select(.name == \$name).$2" out; }
 
 test_the_gate_catches_one_percent_more_instructions() {
-    need_simulator
+    need_simulated_workloads
     tally stat --sim -o baseline.json -- simulated loop 10000000
     expect_exit 1 tally compare --sim --json --fail-over instructions=0.5 baseline.json \
         'simulated loop 10100000'
@@ -22,7 +22,7 @@ test_the_gate_catches_one_percent_more_instructions() {
 }
 
 test_the_gate_passes_identical_programs() {
-    need_simulator
+    need_simulated_workloads
     expect_exit 0 tally compare --sim --json --fail-over instructions=0 'simulated loop 1000' \
         'simulated loop 1000'
     expect_json out '.verdict == "passed" and .baseline.runs == 3'
@@ -30,7 +30,7 @@ test_the_gate_passes_identical_programs() {
 }
 
 test_a_saved_run_matches_the_same_command_and_lends_its_caches() {
-    need_simulator
+    need_simulated_workloads
     tally stat --sim --sim-cache l1d=4K:2 -e instructions,l1d-misses -o baseline.json -- simulated loop 1000
     expect_exit 0 tally compare --sim --json -r 1 --warmup 0 --fail-over instructions=0,l1d-misses=0% \
         baseline.json 'simulated "loop" 1000'

@@ -7,7 +7,7 @@ simulate() { tally stat --sim -o "$1" "${@:2}"; }
 
 # Runs 100,000 and 300,000 turns of a mode. What else it does is the same both times.
 simulate_two_sizes() {
-    need_simulator
+    need_simulated_workloads
     simulate small.json "${@:2}" -- simulated "$1" 100000
     simulate large.json "${@:2}" -- simulated "$1" 300000
 }
@@ -89,7 +89,7 @@ test_a_killed_child_is_reported_and_keeps_its_counts() {
 }
 
 test_a_matrix_misses_as_theory_says() {
-    need_simulator
+    need_simulated_workloads
     simulate rows.json -e l1d-misses -- "$BUILD/examples/matrix" rows
     simulate columns.json -e l1d-misses -- "$BUILD/examples/matrix" columns
     local cells=$((2048 * 2048))
@@ -115,7 +115,7 @@ test_cache_misses_agree_with_cachegrind() {
 }
 
 test_counts_repeat_and_do_not_depend_on_what_else_is_simulated() {
-    need_simulator
+    need_simulated_workloads
     simulate all.json -r 2 -- simulated random 1000
     simulate one.json -e l1d-misses:u,L1-icache-load-misses -- simulated random 1000
     expect_equal "$(count_of one.json l1d-misses)" "$(count_of all.json l1d-misses)"
@@ -134,7 +134,7 @@ test_the_command_keeps_its_input_output_environment_and_status() {
 }
 
 test_a_crash_keeps_its_status_and_leaves_no_file() {
-    need_simulator
+    need_simulated_workloads
     mkdir work
     ulimit -c "$(ulimit -Hc)"
     expect_exit 132 env -C work tally stat --sim -e instructions -o ../result.json -- simulated trap 1
@@ -143,7 +143,7 @@ test_a_crash_keeps_its_status_and_leaves_no_file() {
 }
 
 test_a_fault_handler_can_resume() {
-    need_simulator
+    need_simulated_workloads
     expect_equal "$(simulate result.json -e instructions -- simulated fault 40)" '41 42'
 }
 
@@ -157,7 +157,7 @@ test_what_is_not_simulated_is_unavailable() {
 }
 
 test_an_unknown_instruction_is_named() {
-    need_simulator
+    need_simulated_workloads
     expect_exit 125 tally stat --sim -- simulated avx512 1
     expect_text err AVX-512
 }

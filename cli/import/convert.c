@@ -26,9 +26,8 @@ struct conversion_totals convert_totals(const struct conversion *conversion)
 {
     struct conversion_totals totals = {0};
     VECTOR_EACH (draft, &conversion->drafts.records) {
-        bool is_uncore = draft_get(draft, text_of("pmu"));
-        totals.uncore_events += is_uncore;
-        totals.core_events += !is_uncore && strcmp(draft->kind, "event") == 0;
+        if (strcmp(draft->kind, "event") == 0)
+            ++*(draft_get(draft, text_of("pmu")) ? &totals.uncore_events : &totals.core_events);
         totals.metrics += strcmp(draft->kind, "metric") == 0;
     }
     return totals;

@@ -260,6 +260,7 @@ static uint64_t declare_counters(struct conversion *conversion, const json_t *en
         draft_set(counters, arena, text_of("general"), draft_format_counters(arena, general));
         draft_set(counters, arena, text_of("fixed"), draft_format_counters(arena, fixed | 0x7));
         draft_set(counters, arena, text_of("width"), "48");
+        draft_set(counters, arena, text_of("pmu"), conversion->core_pmu);
     }
     return general;
 }

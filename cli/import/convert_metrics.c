@@ -74,7 +74,8 @@ static void join_groups(struct conversion *conversion, const char *metric, struc
 static const char *name_of(struct arena *arena, const json_t *entry)
 {
     struct buffer name = {.arena = arena};
-    for (const char *at = entry_string(entry, json_object_get(entry, "Name") ? "Name" : "MetricName");
+    for (const char *at =
+             entry_string(entry, json_object_get(entry, "Name") ? "Name" : "MetricName");
          *at; at++)
         if (*at != ' ')
             buffer_add_text(&name, *at == '%'   ? text_of("percent")
@@ -86,10 +87,12 @@ static const char *name_of(struct arena *arena, const json_t *entry)
 static bool add_metric(struct conversion *conversion, const json_t *entry)
 {
     struct arena *arena = conversion->arena;
-    if (!convert_takes(conversion, entry, name_of(conversion->arena, entry)) || !*entry_string(entry, "MetricExpr"))
+    if (!convert_takes(conversion, entry, name_of(conversion->arena, entry)) ||
+        !*entry_string(entry, "MetricExpr"))
         return false;
-    struct draft *metric = draft_add(&conversion->drafts, arena, "metric",
-                                     own_name(conversion, text_of(name_of(conversion->arena, entry))));
+    struct draft *metric =
+        draft_add(&conversion->drafts, arena, "metric",
+                  own_name(conversion, text_of(name_of(conversion->arena, entry))));
     set_if_given(arena, metric, "formula", entry_string(entry, "MetricExpr"));
     set_if_given(arena, metric, "threshold", entry_string(entry, "MetricThreshold"));
     convert_scale(conversion, metric, entry);

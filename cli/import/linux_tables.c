@@ -95,7 +95,7 @@ static int read_table(const struct source_table *table, json_t *entries, tally_e
 static struct source_table *table_for(struct source *source, struct arena *arena,
                                       const char *folder, const char *path, tally_error *error)
 {
-    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    const char *name = strrchr(path, '/') + 1;
     struct source_table *listed = source_table_named(source, text_of(name));
     if (listed)
         return listed;
@@ -104,7 +104,7 @@ static struct source_table *table_for(struct source *source, struct arena *arena
         return NULL;
     }
     struct source_table table = {.name = name};
-    if (list_files(arena, arena_format(arena, "%s/%s", folder, path), &table.files, error) ||
+    if (list_files(arena, path, &table.files, error) ||
         list_files(arena, folder, &table.standard_files, error))
         return NULL;
     VECTOR_PUSH(arena, &source->tables, table);
@@ -118,6 +118,8 @@ static int list_architecture(struct source *source, struct arena *arena, const c
     if (mapfile_read(&mapfile, arena, folder, error))
         return -1;
     VECTOR_EACH (row, &mapfile.rows) {
+        if (!mapfile_has_path(row, source, arena))
+            continue;
         struct source_table *table = table_for(source, arena, folder, row->path, error);
         if (!table || mapfile_claim_ids(&mapfile, arena, row, table, error))
             return -1;
@@ -140,5 +142,7 @@ int linux_tables_list(struct source *source, struct arena *arena, const char *fo
             if (list_architecture(source, arena, path, error))
                 return -1;
         }
-    return source->tables.count ? 0 : list_architecture(source, arena, folder, error);
+    return source->tables.count || source->absent.count
+               ? 0
+               : list_architecture(source, arena, folder, error);
 }

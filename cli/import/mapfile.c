@@ -39,15 +39,22 @@ static int add_row(struct mapfile *mapfile, struct arena *arena, struct text lin
                     mapfile->path, number);
     if (mapfile->rows.count == ROW_LIMIT)
         return FAIL(error, E2BIG, "%s: over the limit of %d rows", mapfile->path, ROW_LIMIT);
+    const char *path = arena_format(arena, "%s/%s", mapfile->folder, cells[2] + (*cells[2] == '/'));
     VECTOR_PUSH(arena, &mapfile->rows,
-                (struct mapfile_row){cells[0], cells[2], cells[3], cells[6], number});
+                (struct mapfile_row){.pattern = cells[0],
+                                     .path = path,
+                                     .type = cells[3],
+                                     .is_present = access(path, F_OK) == 0 || errno != ENOENT,
+                                     .role = cells[6],
+                                     .line = number});
     return 0;
 }
 
 int mapfile_read(struct mapfile *mapfile, struct arena *arena, const char *folder,
                  tally_error *error)
 {
-    *mapfile = (struct mapfile){.path = arena_format(arena, "%s/mapfile.csv", folder)};
+    *mapfile =
+        (struct mapfile){.folder = folder, .path = arena_format(arena, "%s/mapfile.csv", folder)};
     if (access(mapfile->path, F_OK) && errno != EACCES)
         return 0;
     struct text rest, line;
@@ -58,6 +65,13 @@ int mapfile_read(struct mapfile *mapfile, struct arena *arena, const char *folde
         if (add_row(mapfile, arena, line, number, error))
             return -1;
     return 0;
+}
+
+bool mapfile_has_path(const struct mapfile_row *row, struct source *source, struct arena *arena)
+{
+    if (!row->is_present)
+        VECTOR_PUSH(arena, &source->absent, row->path);
+    return row->is_present;
 }
 
 static void claim(struct mapfile *mapfile, struct arena *arena, struct source_table *table,

@@ -6,13 +6,15 @@
 #include "import/source.h"
 
 struct mapfile_row {
-    const char *pattern, *path, *type;
+    const char *pattern, *type;
+    const char *path; /* with the folder before it */
+    bool is_present;
     const char *role; /* perfmon's name for a core type, or "" */
     size_t line;
 };
 
 struct mapfile {
-    const char *path;
+    const char *folder, *path;
     VECTOR(struct mapfile_row) rows;
     struct map claimed; /* the first row that matches an id gets it */
 };
@@ -20,6 +22,9 @@ struct mapfile {
 /* Has no rows if the folder has no such file. */
 int mapfile_read(struct mapfile *mapfile, struct arena *arena, const char *folder,
                  tally_error *error);
+
+/* Whether the row's file or folder exists. Notes it in the source if not. */
+bool mapfile_has_path(const struct mapfile_row *row, struct source *source, struct arena *arena);
 
 /* Gives the table the row's unclaimed ids. */
 int mapfile_claim_ids(struct mapfile *mapfile, struct arena *arena, const struct mapfile_row *row,

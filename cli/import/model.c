@@ -11,6 +11,9 @@ int import_open(struct import *import, const char *folder, tally_error *error)
 {
     if (source_open(&import->source, import->arena, folder, error))
         return -1;
+    VECTOR_EACH (path, &import->source.absent)
+        omission_add(&import->omissions, import->arena, *path,
+                     "rows of mapfile.csv whose table is missing");
     import->catalog = catalog_open(NULL, error);
     return import->catalog ? 0 : -1;
 }
@@ -55,6 +58,8 @@ static int add_core(struct import *import, struct model *model, struct conversio
     core.omissions = &import->omissions;
     if (!core.known || convert_events(&core, entries, error) || convert_apply_rules(&core, error))
         return -1;
+    if (core.is_new && !convert_totals(&core).core_events)
+        return FAIL(error, EINVAL, "the tables of %s have no core event", core.name);
     if (!core.facts_only)
         convert_metrics(&core, entries);
     VECTOR_PUSH(import->arena, &model->cores, core);

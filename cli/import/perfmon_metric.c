@@ -3,6 +3,10 @@
 #include "import/draft.h"
 #include "import/entry.h"
 
+enum {
+    GUARD_LIMIT = 8
+};
+
 struct spelling {
     const char *intel, *perf;
 };
@@ -134,6 +138,17 @@ static bool add_word(struct buffer *formula, struct text word, const json_t *own
     return true;
 }
 
+/* "b > = 0" asks whether a sampled latency is known. It never is here, so the estimate applies. */
+static size_t latency_guard_length(struct text word, const json_t *owner)
+{
+    const json_t *event = find(json_object_get(owner, "Events"), "Alias", word);
+    struct text name = text_of(entry_string(event, "Name"));
+    struct text rest = {word.start + word.length, strnlen(word.start + word.length, GUARD_LIMIT)};
+    bool is_guard = text_take_suffix(&name, ":retire_latency") &&
+                    (text_take_prefix(&rest, " > = 0 ") || text_take_prefix(&rest, " >= 0 "));
+    return is_guard ? (size_t)(rest.start - word.start) : 0;
+}
+
 /* Spells out the aliases in the Formula of `owner`. NULL if Linux has no words for it. */
 static const char *translate(struct arena *arena, const json_t *owner, const json_t *siblings)
 {
@@ -143,12 +158,17 @@ static const char *translate(struct arena *arena, const json_t *owner, const jso
         return NULL;
     while (*next) {
         struct text word = {next, draft_word_length(next)};
+        size_t guard = latency_guard_length(word, owner);
+        if (guard) {
+            buffer_add(&formula, "0");
+            next += guard;
+            continue;
+        }
         if (word.length && !add_word(&formula, word, owner, siblings))
             return NULL;
         next += word.length;
-        /* ">=" comes as "> =". */
-        if (next[0] == ' ' && next[1] == '=')
-            next++;
+        if (*next == '=')
+            return NULL;
         if (*next)
             buffer_repeat(&formula, *next++, 1);
     }

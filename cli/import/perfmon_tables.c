@@ -114,16 +114,12 @@ static const char *table_name(const struct source *source, struct arena *arena, 
 
 /* The table with the files of all rows that have this pattern; NULL if they have none. */
 static struct source_table *table_for(struct source *source, struct arena *arena,
-                                      const struct mapfile *mapfile, const char *folder,
-                                      const char *pattern)
+                                      const struct mapfile *mapfile, const char *pattern)
 {
     source_file_list files = {0};
     VECTOR_EACH (row, &mapfile->rows)
-        if (strcmp(row->pattern, pattern) == 0 && is_wanted(row)) {
-            const char *path =
-                arena_format(arena, "%s/%s", folder, row->path + (*row->path == '/'));
-            VECTOR_PUSH(arena, &files, (struct source_file){path, core_pmu_of(row->role)});
-        }
+        if (strcmp(row->pattern, pattern) == 0 && is_wanted(row) && row->is_present)
+            VECTOR_PUSH(arena, &files, (struct source_file){row->path, core_pmu_of(row->role)});
     if (!files.count)
         return NULL;
     VECTOR_EACH (table, &source->tables)
@@ -144,9 +140,10 @@ int perfmon_tables_list(struct source *source, struct arena *arena, const char *
     source->read = read_table;
     VECTOR_EACH (row, &mapfile.rows) {
         struct text path = text_of(row->path);
-        if (!text_take_suffix(&path, ".json") || !is_wanted(row))
+        if (!text_take_suffix(&path, ".json") || !is_wanted(row) ||
+            !mapfile_has_path(row, source, arena))
             continue;
-        struct source_table *table = table_for(source, arena, &mapfile, folder, row->pattern);
+        struct source_table *table = table_for(source, arena, &mapfile, row->pattern);
         if (table && mapfile_claim_ids(&mapfile, arena, row, table, error))
             return -1;
     }

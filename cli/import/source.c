@@ -24,8 +24,12 @@ int source_open(struct source *source, struct arena *arena, const char *folder, 
         return FAIL(error, ENOTDIR, "%s is a file; name the folder that holds mapfile.csv", folder);
     if (perfmon_tables_list(source, arena, folder, error))
         return -1;
-    if (!source->tables.count && linux_tables_list(source, arena, folder, error))
+    if (!source->tables.count && !source->absent.count &&
+        linux_tables_list(source, arena, folder, error))
         return -1;
+    if (!source->tables.count && source->absent.count)
+        return FAIL(error, ENOENT, "mapfile.csv names tables that are all missing, such as %s",
+                    source->absent.items[0]);
     if (!source->tables.count)
         return FAIL(error, ENOENT,
                     "%s has no mapfile.csv that lists an x86 or arm64 CPU; name Linux's "

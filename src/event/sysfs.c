@@ -44,6 +44,37 @@ bool resolver_take_term(struct resolver *resolver, struct text key, struct text 
     return text_is(key, "period");
 }
 
+/* The `pmu` record for a PMU that some machines have. */
+static bool find_known_pmu(struct resolver *resolver, struct text name, struct record *found)
+{
+    struct catalog_cpu *cpu = machine_common_cpu(resolver->machine, NULL);
+    const char *string = arena_copy(resolver->arena, name.start, name.length);
+    record_list known = {0};
+    if (!cpu || !string || catalog_list(cpu, "pmu", resolver->arena, &known, NULL))
+        return false;
+    VECTOR_EACH (record, &known) {
+        const char *pattern = arena_copy(resolver->arena, record->name.start, record->name.length);
+        *found = *record;
+        if (pattern && fnmatch(pattern, string, FNM_CASEFOLD) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* With no host, a `pmu` record stands in for the PMU's format folder. */
+static const char *format_of(struct resolver *resolver, const struct event_part *part,
+                             const char *key)
+{
+    struct record known;
+    struct text format;
+    if (part->pmu)
+        return host_pmu_file(resolver->machine->host, part->pmu, "format", text_of(key));
+    if (part->kind != PMU_UNCORE || !find_known_pmu(resolver, text_of(part->pmu_name), &known) ||
+        !record_attribute(&known, key, &format))
+        return NULL;
+    return arena_copy(resolver->arena, format.start, format.length);
+}
+
 /* The running kernel's word comes before the catalog's. */
 static bool find_term_field(struct resolver *resolver, const struct event_part *part,
                             struct text key, struct field *field)
@@ -54,10 +85,7 @@ static bool find_term_field(struct resolver *resolver, const struct event_part *
     char *lower = arena_copy(resolver->arena, key.start, key.length);
     for (char *letter = lower; letter && *letter; letter++)
         *letter = ascii_lower(*letter);
-    if (part->pmu && lower &&
-        field_from_format(
-            key, host_pmu_file(resolver->machine->host, part->pmu, "format", text_of(lower)),
-            field))
+    if (lower && field_from_format(key, format_of(resolver, part, lower), field))
         return true;
     const struct field *known =
         part->core ? layout_field(&part->core->model->layout, key, 0) : NULL;
@@ -239,23 +267,6 @@ static int refuse_absent_pmu(struct resolver *resolver, struct text pmu,
     return status ? -1 : resolver_skip(resolver, modifiers);
 }
 
-/* The `pmu` record for a PMU that some machines have. */
-static bool find_known_pmu(struct resolver *resolver, struct text name, struct record *found)
-{
-    struct catalog_cpu *cpu = machine_common_cpu(resolver->machine, NULL);
-    const char *string = arena_copy(resolver->arena, name.start, name.length);
-    record_list known = {0};
-    if (!cpu || !string || catalog_list(cpu, "pmu", resolver->arena, &known, NULL))
-        return false;
-    VECTOR_EACH (record, &known) {
-        const char *pattern = arena_copy(resolver->arena, record->name.start, record->name.length);
-        *found = *record;
-        if (pattern && fnmatch(pattern, string, FNM_CASEFOLD) == 0)
-            return true;
-    }
-    return false;
-}
-
 /* In PMU/NAME/, the name may be that of an event with `pmu=`. */
 static const struct definition *find_defined(struct resolver *resolver, struct text terms)
 {
@@ -268,6 +279,36 @@ static const struct definition *find_defined(struct resolver *resolver, struct t
     for (size_t i = 0; cores && !definition && i < cores->count; i++)
         model_find(cores->items[i].model, name, &definition, NULL);
     return definition && definition->pmu.length ? definition : NULL;
+}
+
+/* For a CPU chosen by name: one instance of the PMU. NOT_FOUND if a field's place is unknown. */
+static int add_stand_in_part(struct resolver *resolver, const struct definition *definition,
+                             struct text pmu, struct text terms, const struct modifiers *modifiers)
+{
+    struct event_part model = {.kind = PMU_UNCORE,
+                               .pmu_name = arena_copy(resolver->arena, pmu.start, pmu.length)};
+    struct draft draft;
+    if (!model.pmu_name)
+        return FAIL_NO_MEMORY(resolver->error);
+    for (struct text rest = terms, term, key, value; text_split(&rest, ',', &term);) {
+        struct field field;
+        uint64_t number;
+        term_split(term, &key, &value);
+        if (!find_term_field(resolver, &model, key, &field) ||
+            field_parse(&field, value, &number, NULL))
+            return NOT_FOUND;
+    }
+    if (draft_start(resolver, &draft, PMU_UNCORE, definition->name.start))
+        return -1;
+    draft.part->pmu_name = model.pmu_name;
+    draft.part->sharing = SHARED_BY_SOCKET;
+    draft.part->definition = definition;
+    draft.part->scale = definition->scale;
+    resolver->event->privilege = PRIVILEGE_IGNORED;
+    if (draft_apply_terms(resolver, &draft, terms))
+        return -1;
+    memset(draft.given, 0, sizeof draft.given);
+    return draft_finish(resolver, &draft, modifiers);
 }
 
 static int add_defined_parts(struct resolver *resolver, const struct definition *definition,
@@ -285,6 +326,11 @@ static int add_defined_parts(struct resolver *resolver, const struct definition 
     event->unit = definition->unit;
     pmu_list instances = find_instances(resolver, pmu);
     if (!instances.count) {
+        int status = resolver->machine->host ? NOT_FOUND
+                                             : add_stand_in_part(resolver, definition, pmu,
+                                                                 text_of(terms.bytes), modifiers);
+        if (status != NOT_FOUND)
+            return status;
         event->resolved =
             arena_format(resolver->arena, "%.*s/%s/", TEXT_ARGUMENT(pmu), terms.bytes);
         return refuse_absent_pmu(resolver, pmu, modifiers);

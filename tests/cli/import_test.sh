@@ -1,0 +1,161 @@
+# shellcheck shell=bash
+# tally import, on the made-up tables of tests/import.
+
+tables=$SOURCE/tests/import
+
+# encoded CPU EVENT [FILTER]
+encoded() { tally encode --json --cpu "$1" "$2" | jq -c -r ".[0] | ${3:-.config}"; }
+
+snapshot() { (cd data && find . -type f -exec sha256sum {} + -o -print | sort); }
+
+# expect_refusal TEXT: importing the folder `broken` fails with that, and changes nothing.
+expect_refusal() {
+    local before
+    before=$(snapshot)
+    expect_exit 125 tally import broken
+    expect_text err "$1"
+    expect_equal "$(snapshot)" "$before"
+    rm -r broken
+    cp -R "$tables/linux/arch/x86" broken
+}
+
+test_linux_tables_add_cpus() {
+    expect_exit 125 tally encode --cpu futurelake cycles
+    expect_exit 0 tally import --json "$tables/linux"
+    expect_json out 'map(select(.new).cpu) == ["futurelake", "rocket"]'
+    expect_equal "$(encoded futurelake WIDE.MASK)" 0x10002003412
+    expect_equal "$(encoded GenuineIntel-6-F1-0 l1d-misses '[.config, .counters]')" \
+        '["0x151",["pmc0","pmc1"]]'
+    expect_equal "$(encoded futurelake INST_RETIRED.ANY '[.config, .counters[-2:]]')" \
+        '["0xc0",["pmc5","fixed0"]]'
+    expect_equal "$(encoded arm-99-123 THRUST)" 0x1c0
+    expect_equal "$(encoded rocket memory-accesses)" 0x13
+}
+
+test_a_built_in_cpu_gains_events_and_descriptions() {
+    tally import "$tables/linux" >/dev/null
+    expect_equal "$(encoded haswell UNC_M_CAS_COUNT.RD '[.config, .pmu, .scale == 64]')" \
+        '["0x304","uncore_imc",true]'
+    expect_equal "$(encoded haswell MEM_UOPS_RETIRED.EXTRA .counters_smt_off)" \
+        "$(encoded haswell MEM_UOPS_RETIRED.ALL_LOADS .counters_smt_off)"
+    expect_equal "$(encoded haswell L1D.REPLACEMENT)" 0x151
+    tally list --json --cpu haswell quoted >out
+    expect_text out "A 'quoted' remark event INJECTED"
+    expect_exit 125 tally encode --cpu haswell INJECTED
+}
+
+test_metrics_work_and_leave_built_in_names_alone() {
+    tally import "$tables/linux" >/dev/null
+    printf '%s\n' event,count L2_RQSTS.MISS,25 L2_RQSTS.REFERENCES,100 cycles,10 instructions,30 >counts.csv
+    tally report --json --cpu haswell -M Sample,ipc counts.csv >out
+    expect_json out '.metrics | map({(.name): .value}) | add |
+        .miss_share == 25 and .ipc == 3 and .twice_ipc == 14'
+}
+
+test_perfmon_adds_a_hybrid_cpu() {
+    expect_exit 0 tally import "$tables/perfmon"
+    expect_text err "need a register which Tally does not know: 1, such as ODD.REGISTER"
+    expect_equal "$(encoded GenuineIntel-12-F0-0 BOTH.KINDS '.parts | map([.pmu, .config])')" \
+        '[["cpu_core","0x10000000222"],["cpu_atom","0x111"]]'
+    expect_equal "$(encoded farlake-p OCR.FAR '[.config1, .extra_registers]')" \
+        '["0x10001",["0x1a6","0x1a7"]]'
+    expect_equal "$(encoded farlake-p topdown-retiring)" 0x8000
+    expect_equal "$(encoded farlake UNC_CHA_WIDE)" 0xc817fe00000135
+    printf '%s\n' event,count OCR.FAR,2 BOTH.KINDS,56 >counts.csv
+    tally report --json --cpu farlake-p -M tma_far_cost counts.csv >out
+    expect_between "$(metric_of out tma_far_cost)" 24.999 25.001
+}
+
+test_a_failed_import_leaves_earlier_data_whole() {
+    tally import "$tables/linux" >/dev/null
+    cp -R "$tables/linux/arch/x86" broken
+    truncate -s 100 broken/futurelake/events.json
+    expect_refusal futurelake/events.json:3:
+    sed -i s/0x51/0x5151/ broken/futurelake/events.json
+    expect_refusal "L1D.REPLACEMENT: event=0x5151 does not fit"
+    sed -i s/0x51/many/ broken/futurelake/events.json
+    expect_refusal "EventCode is not a whole number"
+    echo '{"a": 1}' >broken/futurelake/events.json
+    expect_refusal "expected a list"
+    echo '[]' >broken/futurelake/events.json
+    expect_refusal "no core event"
+    echo 'GenuineIntel-6-(,v1,haswell,core' >>broken/mapfile.csv
+    expect_refusal mapfile.csv:4:
+    rm -r broken/haswell broken/futurelake
+    expect_refusal "all missing"
+    rm broken/mapfile.csv
+    expect_refusal "has no mapfile.csv"
+    expect_equal "$(encoded futurelake L1D.REPLACEMENT)" 0x151
+}
+
+test_a_full_disk_leaves_earlier_data_whole() {
+    tally import "$tables/perfmon" >/dev/null 2>&1
+    local before
+    before=$(snapshot)
+    (
+        trap '' XFSZ
+        ulimit -f 0
+        ! tally import "$tables/linux" 2>&1
+    ) | cat >err
+    expect_text err "cannot write"
+    expect_equal "$(snapshot)" "$before"
+}
+
+test_an_import_replaces_only_its_own_cpus() {
+    export XDG_DATA_HOME="$PWD/odd [name]*"
+    tally import "$tables/linux" >/dev/null
+    printf 'extend haswell\nevent MINE event=0x77\n' >"$XDG_DATA_HOME/tally/mine.tally"
+    cp -R "$tables/linux/arch/x86" partial
+    rm -r partial/haswell
+    sed -i s/0x51/0x52/ partial/futurelake/events.json
+    expect_exit 0 tally import partial
+    expect_text err partial/haswell
+    expect_equal "$(encoded futurelake L1D.REPLACEMENT)" 0x152
+    expect_equal "$(encoded haswell UNC_M_CAS_COUNT.RD) $(encoded haswell MINE)" "0x304 0x77"
+    expect_equal "$(find "$XDG_DATA_HOME" -name futurelake.tally | wc -l)" 1
+}
+
+test_imports_at_once_all_take_effect() {
+    local folder
+    for folder in linux perfmon linux perfmon; do
+        tally import "$tables/$folder" >/dev/null 2>&1 &
+    done
+    wait
+    expect_equal "$(encoded rocket THRUST) $(encoded farlake-e BOTH.KINDS)" "0x1c0 0x111"
+    expect_equal "$(find data -name '*.tally' | wc -l)" 6
+}
+
+test_a_family_wide_table_lends_no_codes() {
+    mkdir -p amd/amdzen5
+    echo 'AuthenticAMD-26-[[:xdigit:]]+,v1,amdzen5,core' >amd/mapfile.csv
+    echo '[{"EventName": "novel", "EventCode": "0x1ab"}]' >amd/amdzen5/events.json
+    tally import amd >/dev/null
+    expect_equal "$(encoded zen5 novel)" 0x1000000ab
+    expect_exit 125 tally encode --cpu AuthenticAMD-1A-50-0 novel
+}
+
+test_files_saved_on_windows_import_alike() {
+    tally import --json "$tables/linux" >clean
+    cp -R "$tables/linux" windows
+    find windows -type f -exec sed -i '1s/^/\xEF\xBB\xBF/; s/$/\r/' {} +
+    tally import --json windows >out
+    cmp clean out
+}
+
+test_the_built_in_catalog_holds_facts_alone() {
+    local table
+    while read -r table; do
+        mkdir -p "linux/$table"
+        cp "$tables"/linux/arch/x86/haswell/* "linux/$table"
+        echo "GenuineIntel-6-F0,v1,$table,core" >>linux/mapfile.csv
+        echo '[{"EventName": "PLAIN", "EventCode": "0x1", "BriefDescription": "Vendor words"}]' \
+            >"linux/$table/events.json"
+    done < <(grep -o 'table=[a-z0-9-]*' "$SOURCE/catalog/cpus.tally" | cut -d= -f2 | sort -u)
+    cp "$tables/linux/arch/x86/haswell/events.json" linux/haswell
+    mkdir -p catalog/events
+    expect_exit 0 tally import --built-in catalog linux
+    expect_text catalog/events/haswell.tally "EXTRA event=0xd0 umask=0x83 counters=0-3 halves"
+    expect_text catalog/events/cortex-a72.tally "use events/"
+    expect_text catalog/cpus.tally "GenuineIntel-6-F0 table=alderlake"
+    if grep -r -e '"' -e UNC_ -e ^metric catalog/events; then fail "more than facts"; fi
+}

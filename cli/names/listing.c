@@ -34,9 +34,14 @@ static int try_events(struct listing *listing, event_list *events)
 static int examine_event(struct listing *listing, struct row *row)
 {
     struct lookup *lookup = listing->lookup;
+    tally_error error;
+    /* Some events of sysfs cannot be named without a parameter. */
     if (event_resolve(lookup->machine, lookup->arena, text_of(row->known->name), &row->event,
-                      &lookup->error))
-        return -1;
+                      &error)) {
+        row->event = (struct event){0};
+        row->reason = arena_string(lookup->arena, error.message);
+        return 0;
+    }
     struct event tried = row->event;
     if (try_events(listing, &(event_list){&tried, 1, 1}))
         return -1;

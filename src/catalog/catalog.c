@@ -297,7 +297,7 @@ static int read_records(struct catalog_cpu *cpu, bool whole, tally_error *error)
     struct catalog_cpu fresh = {
         .name = cpu->name, .record = cpu->record, .catalog = catalog, .section = cpu->section};
     struct gathering gathering = {catalog, &fresh, whole, 0, error};
-    const struct section *own = &catalog->sections.items[cpu->section];
+    const struct section *own = cpu->section;
     const struct section *generic = find_cpu(catalog, text_of("generic"));
     if ((generic && generic != own && gather_cpu(&gathering, generic)) ||
         gather_cpu(&gathering, own) || index_finish(&fresh, &catalog->arena, error))
@@ -313,10 +313,8 @@ static int build_cpu(struct catalog *catalog, struct section *section, tally_err
         arena_copy(&catalog->arena, section->head.name.start, section->head.name.length);
     if (!cpu || !name)
         return FAIL_NO_MEMORY(error);
-    *cpu = (struct catalog_cpu){.name = name,
-                                .record = section->head,
-                                .catalog = catalog,
-                                .section = (size_t)(section - catalog->sections.items)};
+    *cpu = (struct catalog_cpu){
+        .name = name, .record = section->head, .catalog = catalog, .section = section};
     if (read_records(cpu, false, error))
         return -1;
     section->cpu = cpu;

@@ -138,7 +138,7 @@ static int add_embedded(struct sources *sources, const struct embedded_file *fil
 
 static bool is_imported(const char *name)
 {
-    return strncmp(name, "imported-", strlen("imported-")) == 0;
+    return strcmp(name, "imported" EXTENSION) == 0;
 }
 
 /* What was imported comes first, so that what the user wrote wins. */

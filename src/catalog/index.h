@@ -15,7 +15,7 @@ struct catalog_cpu {
     const char *name;
     struct record record;
     struct catalog *catalog;
-    size_t section;
+    const struct section *section;
     VECTOR(struct text) postponed; /* how the names start of the events that are not yet read */
 
     VECTOR(const struct embedded_file *) files;

@@ -175,6 +175,8 @@ static int check_kind(const struct record *record, tally_error *error)
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (text_is(record->kind, kinds[i]))
             return 0;
+    if (text_contains(record->kind, "\xc2\xa0"))
+        return RECORD_FAIL(record, error, "this line has no-break spaces; use plain ones");
     struct suggestions nearest = {.wanted = record->kind};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         suggestions_offer(&nearest, text_of(kinds[i]));

@@ -63,6 +63,6 @@ bool field_find_value(const struct field *field, struct text wanted, uint64_t *v
 /* Steps through the named values; `rest` starts as the field's. */
 bool field_next_value(struct text *rest, struct text *name, uint64_t *value);
 /* The value as field_parse takes it, by name where it has one. */
-void field_format(const struct field *field, uint64_t value, struct buffer *buffer);
+void field_format(const struct field *field, uint64_t wanted, struct buffer *buffer);
 
 #endif

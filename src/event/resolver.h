@@ -58,7 +58,7 @@ void draft_extend_name(struct draft *draft, char separator, struct text text);
 int draft_finish(struct resolver *resolver, struct draft *draft, const struct modifiers *modifiers);
 int draft_modify(struct resolver *resolver, struct draft *draft, struct text modifier);
 int draft_set_field(struct resolver *resolver, struct draft *draft, const struct field *field,
-                    struct text value);
+                    struct text text);
 
 /* The name is real, but the machine cannot count it. Keeps the first reason. */
 int resolver_refuse(struct resolver *resolver, tally_cause cause, const char *format, ...)
@@ -67,7 +67,7 @@ int resolver_refuse(struct resolver *resolver, tally_cause cause, const char *fo
 int resolver_skip(struct resolver *resolver, const struct modifiers *modifiers);
 /* Words that name some masks of a family. NULL if the machine has no such family. */
 const char *resolver_list_masks(struct resolver *resolver, struct text family);
-int resolver_fail_unknown(struct resolver *resolver, struct text name,
+int resolver_fail_unknown(struct resolver *resolver, struct text text,
                           const struct spelling *spelling);
 
 /* Software events and times, tracepoints and breakpoints. */

@@ -90,7 +90,7 @@ test_a_file_in_the_data_folder_needs_no_rebuild() {
     export XDG_DATA_HOME=$PWD/data
     mkdir -p data/tally/parts
     printf 'cpu mine "My chip"\nuse haswell\nuse parts/more\n' >data/tally/a.tally
-    printf 'extend mine\nevent HOT event=1\n' >data/tally/imported-any.tally
+    printf 'extend mine\nevent HOT event=1\n' >data/tally/imported.tally
     printf 'extend mine\nevent HOT event=2 "Hot lines"\n' >data/tally/b.tally
     seq -f 'event MANY.M%g event=3' 9000 >data/tally/parts/more.tally
     tally encode --cpu mine --json hot MANY.M9000 >json

@@ -184,8 +184,14 @@ static int add_core_event(struct conversion *conversion, const json_t *entry, co
     return 0;
 }
 
-static const char *pmu_of(struct arena *arena, const char *unit)
+static const char *pmu_of(struct arena *arena, const json_t *entry)
 {
+    const char *unit = entry_string(entry, "Unit"), *comma = strchr(unit, ',');
+    /* A system-on-chip's PMUs are numbered in their own ways, as in hisi_sccl1_ddrc0. */
+    if (comma)
+        return arena_format(arena, "%.*s*_%s*", (int)(comma - unit), unit, comma + 1);
+    if (json_object_get(entry, "Compat"))
+        return arena_format(arena, "%s*", unit);
     static const char *const pmus[][2] = {{"CBO", "uncore_cbox"},   {"SBO", "uncore_sbox"},
                                           {"QPI LL", "uncore_qpi"}, {"UPI LL", "uncore_upi"},
                                           {"iMPH-U", "uncore_arb"}, {"L3PMC", "amd_l3"},
@@ -193,8 +199,7 @@ static const char *pmu_of(struct arena *arena, const char *unit)
     for (size_t i = 0; i < COUNT_OF(pmus); i++)
         if (strcmp(unit, pmus[i][0]) == 0)
             return pmus[i][1];
-    return draft_lower(arena,
-                       arena_format(arena, "%s%s", strchr(unit, ',') ? "" : "uncore_", unit));
+    return draft_lower(arena, arena_format(arena, "uncore_%s", unit));
 }
 
 static int set_filters(struct conversion *conversion, struct draft *event, const json_t *entry,
@@ -220,7 +225,7 @@ static int add_uncore_event(struct conversion *conversion, const json_t *entry, 
 {
     struct arena *arena = conversion->arena;
     struct draft *event = draft_add(&conversion->drafts, arena, "event", name);
-    draft_set(event, arena, text_of("pmu"), pmu_of(arena, entry_string(entry, "Unit")));
+    draft_set(event, arena, text_of("pmu"), pmu_of(arena, entry));
     if (set_code(conversion, event, entry, error) || set_fields(conversion, event, entry, error) ||
         set_filters(conversion, event, entry, error))
         return -1;

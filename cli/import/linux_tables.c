@@ -4,6 +4,7 @@
 #include "import/mapfile.h"
 
 #include <dirent.h>
+#include <glob.h>
 #include <stdlib.h>
 
 static int is_json(const struct dirent *file)
@@ -26,6 +27,20 @@ static int list_files(struct arena *arena, const char *folder, source_file_list 
     }
     free((void *)found);
     return 0;
+}
+
+/* The units of a system-on-chip, such as its memory controller, go with any CPU of the folder. */
+static void list_system_files(struct arena *arena, const char *folder, source_file_list *files)
+{
+    struct buffer pattern = {.arena = arena};
+    for (const char *at = folder; *at; at++)
+        buffer_format(&pattern, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
+    buffer_add(&pattern, "/*/*/sys/*.json");
+    glob_t found = {0};
+    glob(buffer_string(&pattern), 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        VECTOR_PUSH(arena, files, (struct source_file){.path = arena_string(arena, found.gl_pathv[i])});
+    globfree(&found);
 }
 
 /* metricgroups.json is one object, from a group's name to its description. */
@@ -107,6 +122,7 @@ static struct source_table *table_for(struct source *source, struct arena *arena
     if (list_files(arena, path, &table.files, error) ||
         list_files(arena, folder, &table.standard_files, error))
         return NULL;
+    list_system_files(arena, folder, &table.files);
     VECTOR_PUSH(arena, &source->tables, table);
     return VECTOR_LAST(&source->tables);
 }

@@ -233,7 +233,7 @@ static const char *name_to_count(struct attempt *attempt, const char *name)
         on_another_core = true;
     }
     if (own)
-        return attempt->on_one_core ? own : name;
+        return attempt->on_one_core || strchr(name, '/') ? own : name;
     /* A term's formula applies only on the CPUs that have its events. */
     if (on_another_core || (attempt->innermost->is_term && !facts_of(expander, text_of(name)).known)) {
         lacking(attempt);

@@ -49,12 +49,17 @@ static const char *refusal(const struct lines *lines)
     return NULL;
 }
 
+static bool is_perf_json(const struct lines *lines)
+{
+    return head_has(lines, "\"counter-value\" :") || head_has(lines, "\"counter-value\":");
+}
+
 static int read_foreign(struct intake *intake, struct lines *lines, tally_error *error)
 {
     struct lines preview = lines_preview(lines);
     struct arena *arena = intake->arena;
     intake->result->backend = FROM_PERF;
-    if (head_has(lines, "\"counter-value\" :") || head_has(lines, "\"counter-value\":"))
+    if (is_perf_json(lines))
         return perf_json_read(intake, lines, error);
     if (is_perf_text(preview, true))
         return perf_text_read(intake, lines, error);
@@ -77,7 +82,7 @@ static int read_any(struct result *result, struct lines *lines, tally_error *err
     if (why)
         return FAIL(error, EINVAL, "%s %s", lines->name, why);
     struct text start = text_trim(lines->rest);
-    if (!head_has(lines, "\"counter-value\"") &&
+    if (!is_perf_json(lines) &&
         (*start.start == '{' ||
          (head_has(lines, "\"format\"") && has_line_starting(lines_preview(lines), "{"))))
         return own_json_read(result, lines, error);

@@ -8,9 +8,9 @@
 #include <stdlib.h>
 
 #define REQUIRE(condition)                                                                         \
-    ((condition) ? (void)0                                                                         \
-                 : (fprintf(stderr, "%s:%d: not true: %s\n", __FILE__, __LINE__, #condition),      \
-                    abort()))
+    ((condition)                                                                                   \
+         ? (void)0                                                                                 \
+         : (fprintf(stderr, "%s:%d: not true: %s\n", __FILE__, __LINE__, #condition), abort()))
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

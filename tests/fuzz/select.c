@@ -19,8 +19,8 @@ static struct machine *open_machine(const char *name)
 
 struct machine *take_machine(struct text *input)
 {
-    static const char *const names[] = {"haswell",   "itanium2",       "zen4",    "neoverse-n1",
-                                        "alderlake", "sapphirerapids", "host", "core2"};
+    static const char *const names[] = {"core2",     "itanium2",       "zen4", "neoverse-n1",
+                                        "alderlake", "sapphirerapids", "host", "haswell"};
     static struct machine *machines[COUNT_OF(names)];
     struct text line = {0};
     text_split(input, '\n', &line);

@@ -22,7 +22,8 @@ static struct launch outstanding;
 
 static void abandon_outstanding(void)
 {
-    launch_abandon(&outstanding);
+    if (!outstanding.ended) /* after which its input may be gone */
+        launch_abandon(&outstanding);
 }
 
 static void discard(int stream)

@@ -42,7 +42,8 @@ static void run(struct command *command, long number)
 
 static int compare(const void *left, const void *right)
 {
-    return (*(const long *)left > *(const long *)right) - (*(const long *)left < *(const long *)right);
+    return (*(const long *)left > *(const long *)right) -
+           (*(const long *)left < *(const long *)right);
 }
 
 int main(int argc, char **argv)

@@ -224,6 +224,31 @@ static void divide(struct value *sum, uint64_t runs)
     sum->number = (double)sum->integer;
 }
 
+/* Gives each CPU, core, socket or cgroup that the runs have a row of its means. */
+static void average_places(struct result *result)
+{
+    const uint64_t by_run = key_of(BY_RUN, 0).dimensions;
+    size_t run_rows = result->rows.count;
+    for (size_t i = 0; i < run_rows; i++) {
+        const struct result_row *row = result->rows.items[i];
+        struct result_key key = row->key;
+        if (!key_has(&key, BY_RUN) || key.dimensions == by_run || key_has(&key, BY_REGION) ||
+            key_has(&key, BY_THREAD))
+            continue;
+        key.dimensions &= ~by_run;
+        key.at[BY_RUN] = 0;
+        if (map_find(&result->row_index, &key, sizeof key) < run_rows)
+            continue;
+        struct result_row *mean = result_row(result, key);
+        mean->seconds = result->elapsed.mean;
+        result_add_row(result, mean, row);
+    }
+    for (size_t i = run_rows; i < result->rows.count; i++)
+        for (size_t event = 0; event < result->events.count; event++)
+            if (value_known(&result->rows.items[i]->counts[event]))
+                divide(&result->rows.items[i]->counts[event], result->elapsed.count);
+}
+
 void result_average_runs(struct result *result)
 {
     struct result_row *total = result_row(result, (struct result_key){0});
@@ -241,6 +266,8 @@ void result_average_runs(struct result *result)
         }
     }
     total->seconds = result->elapsed.mean;
+    if (result->elapsed.count)
+        average_places(result);
     for (size_t i = 0; i < result->events.count; i++) {
         if (value_known(&total->counts[i]))
             divide(&total->counts[i], spread[i].count);

@@ -43,10 +43,12 @@ const char *session_advice(struct session *session)
         denied |= event->cause == TALLY_CAUSE_DENIED && !switches_cover(&session->switches, i) &&
                   !event->kernel_only;
     }
-    bool no_counters = unsupported && !host_core_pmus(session->counting.machine->host).count;
+    bool no_counters = unsupported && session->wants_core_counters &&
+                       !host_core_pmus(session->counting.machine->host).count;
     if (!no_counters && !denied)
         return NULL;
-    if (session_counts_command(session) && sim_find_tool(session->result->arena, NULL))
+    if (session->wants_core_counters && session_counts_command(session) &&
+        sim_find_tool(session->result->arena, NULL))
         return "--sim counts instructions, branches and cache misses without counters; "
                "'tally doctor' says what this machine can count";
     return "'tally doctor' says what this machine can count";

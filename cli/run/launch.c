@@ -15,7 +15,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { WAIT_TRIES = 3 };
+enum {
+    WAIT_TRIES = 3
+};
 
 /* A copy of the launch that has not ended, for an exit on running out of memory. */
 static struct launch outstanding;

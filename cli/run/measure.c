@@ -61,6 +61,7 @@ static int choose_events(struct session *session, tally_error *error)
     if (selection_make(&session->selection, arena, session->counting.machine, &wanted, error) ||
         events_limit_privilege(&session->selection.events, arena, request->privilege, error))
         return -1;
+    session->wants_core_counters = selection_uses_core_pmu(&session->selection);
     if (request->leave_shared)
         session_leave_shared_events(session);
     if (session_counts_command(session) && !request->delay_milliseconds)

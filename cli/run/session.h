@@ -16,6 +16,7 @@ struct session {
     struct measurement *measurement;
     struct rows rows;
     struct switch_fallback switches;
+    bool wants_core_counters;
     bool checked; /* that there is something to count */
 
     /* Of the pass in progress, or the last one. */

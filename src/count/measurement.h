@@ -36,6 +36,9 @@ size_t measurement_pass_count(const struct measurement *measurement);
 /* At most this many descriptors are open at once. */
 size_t measurement_descriptor_count(const struct measurement *measurement, size_t thread_count);
 
+/* Whether any event still has a part on the CPU's own counters. */
+bool selection_uses_core_pmu(const struct selection *selection);
+
 struct measurement_pass {
     id_list threads; /* 0 is the caller; empty when counting CPUs */
     struct backend_options options;

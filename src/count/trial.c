@@ -152,7 +152,7 @@ static int try_plan(struct trial *trial, tally_error *error)
     return verdict;
 }
 
-static bool uses_core_pmu(const struct selection *selection)
+bool selection_uses_core_pmu(const struct selection *selection)
 {
     VECTOR_EACH (event, &selection->events)
         VECTOR_EACH (part, &event->parts)
@@ -187,7 +187,7 @@ static int make_plan(struct trial *trial, tally_error *error)
     struct measurement *measurement = trial->measurement;
     struct machine *machine = measurement->request.machine;
     struct plan_options options = {0};
-    if (uses_core_pmu(trial->selection)) {
+    if (selection_uses_core_pmu(trial->selection)) {
         options = plan_options_of(machine);
         if (counts_threads(measurement))
             measurement->core_pmus = host_core_pmus(machine->host);

@@ -42,6 +42,8 @@ test_open_mpi() {
         sh -c 'exec workload faults $((1000 * OMPI_COMM_WORLD_RANK))'
     jq -s . run.*.json >all.json
     expect_json all.json 'map(.rank) == [0, 1, 2, 3] and all(.[]; .rank_count == 4 and .host)'
+    tally report --json run.*.json >merged.json
+    expect_equal "$(count_of merged.json page-faults)" "$(jq 'map(.counts[0].value) | add' all.json)"
     expect_json all.json 'map(.counts[0].value / 1000 | floor) == [0, 1, 2, 3]'
 }
 
@@ -115,6 +117,16 @@ test_prometheus_scrapes_it_from_node_exporter() {
     done
     expect_between "$(jq -r '.data.result[0].value[1]' answer.json)" 5000 6000
     expect_equal "$(find /proc/$stat/fd -lname 'socket:*')" ""
+}
+
+test_the_units_capability_is_enough() {
+    need_root
+    tally stat -a -e cpu-clock -- true 2>err || skip "$(cat err)"
+    (($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "needs perf_event_paranoid below 3"
+    cp "$BUILD/tally" .
+    setpriv --reuid=65534 --regid=65534 --clear-groups --inh-caps=-all,+perfmon \
+        --ambient-caps=+perfmon ./tally stat -a -I 10 --prometheus t.prom -- true 2>err
+    expect_text t.prom tally_context_switches_total
 }
 
 test_systemd_unit() {

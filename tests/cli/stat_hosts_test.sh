@@ -69,6 +69,23 @@ test_hybrid_counts_add_up_unscaled() {
     expect_json r.json '.counts[0] | .value == 1000 and .status == "estimated" and .coverage == 0.5'
 }
 
+test_hybrid_cores_take_turns_too() {
+    hybrid >host.txt
+    local events
+    events=$(printf 'instructions:c=%d,' {1..12})task-clock
+    TALLY_HOST=host.txt PMU_DOUBLE='timed=1 share.4=75 share.10=25' \
+        LD_PRELOAD="$BUILD/doubles/pmu.so $BUILD/doubles/hurry.so" ASAN_OPTIONS=verify_asan_link_order=0 \
+        tally stat -e "$events" -o r.json -- sleep 0.1
+    expect_json r.json '.counts[-1].value as $truth | all(.counts[:-1][];
+        .status == "estimated" and .coverage < 0.7 and (.value / $truth - 1 | fabs) < 0.001)'
+}
+
+test_repeats_give_each_cpu_its_mean() {
+    haswell 1 >host.txt
+    stat_with '' -r 3 -a -A -e instructions
+    expect_json r.json '[., .cpus[] | .counts[0].value] == [4000, 1000, 1000, 1000, 1000]'
+}
+
 test_hybrid_event_of_one_core_type() {
     hybrid >host.txt
     stat_with 'share.4=75 share.10=25' -e cpu_atom/event=0xc0/
@@ -107,6 +124,8 @@ test_uncore_counts_once_a_node() {
     expect_json r.0.json '[.counts[].value] == [500, 1000]'
     expect_json r.1.json '[.counts[].value] == [null, 1000] and .counts[0].shared_by == "socket"'
     expect_no_text log 30:2
+    tally report --json r.?.json >merged.json
+    expect_json merged.json '[.counts[].value] == [500, 2000]'
     stat_with '' -e power/energy-pkg/
     expect_json r.1.json '.counts[0].reason | test("first rank")'
 }

@@ -226,6 +226,13 @@ test_ends_with_its_target() {
     expect_text err "there is no process $held"
 }
 
+test_reads_while_threads_come_and_go() {
+    need_perf_event
+    tally stat -I 1 -e task-clock,page-faults -o r.json -- \
+        sh -c 'workload churn 500 & workload churn 500; wait'
+    expect_no_text r.json unavailable
+}
+
 test_target_exits_during_attach() {
     need_perf_event
     local threads status

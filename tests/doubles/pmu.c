@@ -6,6 +6,7 @@
  *   runs      the most members with which it gets on the counters
  *   share.T   the percentage of a thread's time in which events of type T run
  *   refuse.T  the errno for events of type T; `refuse` is for every type
+ *   timed     if 1, threads run by the clock, and events count their nanoseconds of running
  *   offline   a CPU that is offline
  *   lost      if 1, a pinned group loses its counters
  *   busy      how many reads in a row give ECHILD
@@ -92,12 +93,14 @@ static int open_event(const struct perf_event_attr *attr, int thread, int cpu, s
     int descriptor = errno ? -1 : open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (descriptor < 0 || descriptor >= MOST_DESCRIPTORS)
         return -1;
-    groups[descriptor] = (struct group){.members = 1,
-                                        .type = type_of(attr),
-                                        .cpu = cpu,
-                                        .on_thread = thread >= 0,
-                                        .pinned = attr->pinned && thread,
-                                        .started = attr->enable_on_exec};
+    groups[descriptor] =
+        (struct group){.members = 1,
+                       .type = type_of(attr),
+                       .cpu = cpu,
+                       .on_thread = thread >= 0,
+                       .pinned = attr->pinned && thread,
+                       .started = attr->enable_on_exec,
+                       .enabled_since = attr->enable_on_exec ? clock_nanoseconds() : 0};
     struct group *group = leader ? leader : &groups[descriptor];
     group->members += leader != NULL;
     size_t used = strlen(group->names);
@@ -125,7 +128,7 @@ long syscall(long sysno, ...)
 
 static uint64_t enabled_time(const struct group *group)
 {
-    if (group->on_thread)
+    if (group->on_thread && !setting("timed", -1, 0))
         return group->started ? NANOSECONDS_PER_SECOND : 0;
     return group->enabled + (group->enabled_since ? clock_nanoseconds() - group->enabled_since : 0);
 }
@@ -164,7 +167,7 @@ ssize_t read(int fd, void *buf, size_t nbytes)
     words[1] = enabled_time(group);
     words[2] = words[1] * share / 100;
     for (long i = 0; i < group->members; i++)
-        words[3 + i] = COUNT * share / 100;
+        words[3 + i] = setting("timed", -1, 0) ? words[2] : COUNT * share / 100;
     return (ssize_t)((3 + group->members) * sizeof *words);
 }
 

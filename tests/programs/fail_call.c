@@ -79,8 +79,8 @@ static void trace(int pid, long left, long code, const char *marker)
     struct user_regs_struct registers;
     bool begun = false;
     while (step(pid, &registers)) {
-        begun = begun || points_at(pid, registers.rdi, marker) ||
-                points_at(pid, registers.rsi, marker);
+        begun =
+            begun || points_at(pid, registers.rdi, marker) || points_at(pid, registers.rsi, marker);
         if (begun && can_fail(registers.orig_rax) && !--left) {
             inject(pid, &registers, code);
             return;

@@ -15,8 +15,8 @@ enum {
 
 /* An inherited group cannot be read while a child is half way through copying or closing it. */
 enum {
-    READ_TRIES = 50,
-    MICROSECONDS_BETWEEN_TRIES = 1000
+    FIRST_WAIT_MICROSECONDS = 50,
+    LONGEST_WAIT_MICROSECONDS = 500000
 };
 
 struct perf_backend {
@@ -131,8 +131,9 @@ static int read_group(struct backend_group *group, struct reading *readings, tal
 {
     size_t size = (HEADER_WORDS + group->count) * sizeof(uint64_t);
     ssize_t length = read(group->descriptors[0], group->words, size);
-    for (int tries = 1; length < 0 && errno == ECHILD && tries < READ_TRIES; tries++) {
-        usleep(MICROSECONDS_BETWEEN_TRIES);
+    for (unsigned wait = FIRST_WAIT_MICROSECONDS;
+         length < 0 && errno == ECHILD && wait < LONGEST_WAIT_MICROSECONDS; wait *= 2) {
+        usleep(wait);
         length = read(group->descriptors[0], group->words, size);
     }
     if (length < 0)

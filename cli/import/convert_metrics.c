@@ -30,7 +30,9 @@ static void follow_renames(struct conversion *conversion, struct draft *metric, 
         /* Each core type is a CPU of its own, whose PMU is called cpu. */
         bool is_own_pmu = !in_event && next[word.length] == '@' &&
                           text_is(word, conversion->core_pmu ? conversion->core_pmu : "cpu_atom");
-        buffer_add_text(&formula, is_own_pmu ? text_of("cpu") : is_metric ? text_of(renamed) : word);
+        buffer_add_text(&formula, is_own_pmu  ? text_of("cpu")
+                                  : is_metric ? text_of(renamed)
+                                              : word);
         next += word.length;
     }
     draft_set(metric, conversion->arena, text_of(key), buffer_string(&formula));

@@ -39,7 +39,8 @@ static void list_system_files(struct arena *arena, const char *folder, source_fi
     glob_t found = {0};
     glob(buffer_string(&pattern), 0, NULL, &found);
     for (size_t i = 0; i < found.gl_pathc; i++)
-        VECTOR_PUSH(arena, files, (struct source_file){.path = arena_string(arena, found.gl_pathv[i])});
+        VECTOR_PUSH(arena, files,
+                    (struct source_file){.path = arena_string(arena, found.gl_pathv[i])});
     globfree(&found);
 }
 

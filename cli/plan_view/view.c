@@ -80,13 +80,13 @@ static json_t *turn_to_json(const struct view *view, size_t turn)
     VECTOR_EACH (slice, &view->plan->slices)
         VECTOR_EACH (placement, &slice->placements)
             if (slice->turn == turn)
-                json_array_append_new(
-                    events, json_pack("{s:o, s:s, s:o, s:s*, s:s*}", "event",
-                                      json_text(event_of(view, placement)->name), "counter",
-                                      counter_name(view, placement), "pmu",
-                                      json_text(slice->pmu_name), "config",
-                                      config_of(view, placement), "extra_register",
-                                      register_of(view, placement)));
+                json_array_append_new(events,
+                                      json_pack("{s:o, s:s, s:o, s:s*, s:s*}", "event",
+                                                json_text(event_of(view, placement)->name),
+                                                "counter", counter_name(view, placement), "pmu",
+                                                json_text(slice->pmu_name), "config",
+                                                config_of(view, placement), "extra_register",
+                                                register_of(view, placement)));
     return json_pack("{s:o}", "events", events);
 }
 
@@ -141,11 +141,12 @@ static void write_verdict(const struct plan *plan, const char *cpu, struct outpu
     if (plan->turn_count == 1)
         output_paragraph(output, STYLE_BOLD, "One slice on %s: these events count at once.", cpu);
     else if (plan->turn_count == plan->lower_bound)
-        output_paragraph(output, STYLE_BOLD, "%zu slices on %s, the fewest possible, because:",
-                         plan->turn_count, cpu);
+        output_paragraph(output, STYLE_BOLD,
+                         "%zu slices on %s, the fewest possible, because:", plan->turn_count, cpu);
     else
-        output_paragraph(output, STYLE_BOLD, "%zu slices on %s (at least %zu are needed), because:",
-                         plan->turn_count, cpu, plan->lower_bound);
+        output_paragraph(output, STYLE_BOLD,
+                         "%zu slices on %s (at least %zu are needed), because:", plan->turn_count,
+                         cpu, plan->lower_bound);
     VECTOR_EACH (reason, &plan->reasons)
         output_paragraph(output, STYLE_PLAIN, "- %s", *reason);
 }
@@ -164,7 +165,8 @@ static void write_omissions(const struct view *view, struct output *output)
                 buffer_format(&names, "%s%s", names.length ? ", " : "", omission->name);
                 omission->reason = NULL;
             }
-        output_paragraph(output, STYLE_WARNING, "Unavailable: %s: %s", buffer_string(&names), reason);
+        output_paragraph(output, STYLE_WARNING, "Unavailable: %s: %s", buffer_string(&names),
+                         reason);
     }
 }
 

@@ -18,21 +18,27 @@ struct tree {
     const struct metric *metrics;
     const struct metric_outcome *outcomes;
     size_t count;
-    const char *pmu_name; /* on a hybrid CPU, each core type has a tree of its own */
-    size_t *parents; /* NO_INDEX at the top */
+    const struct metric *first; /* on a hybrid CPU, each core type has a tree of its own */
+    size_t *parents;            /* NO_INDEX at the top */
     size_t bottleneck;
     struct table table;
 };
 
-static bool is_of_pmu(const struct metric *metric, const char *pmu_name)
+/* Later core types' metrics are named PMU/NAME. */
+static struct text core_type_of(const struct metric *metric)
 {
-    return metric->pmu_name && pmu_name ? strcmp(metric->pmu_name, pmu_name) == 0
-                                        : metric->pmu_name == pmu_name;
+    const char *slash = strchr(metric->name, '/');
+    return (struct text){metric->name, slash ? (size_t)(slash - metric->name) : 0};
+}
+
+static bool share_tree(const struct metric *left, const struct metric *right)
+{
+    return left->level && right->level && text_same_name(core_type_of(left), core_type_of(right));
 }
 
 static bool is_shown(const struct tree *tree, size_t node)
 {
-    return tree->metrics[node].level && is_of_pmu(&tree->metrics[node], tree->pmu_name) &&
+    return share_tree(&tree->metrics[node], tree->first) &&
            value_known(&tree->outcomes[node].value);
 }
 
@@ -158,9 +164,11 @@ static void check_sum(const struct tree *tree, struct output *output)
             count++;
         }
     if (count >= whole_level && count < 2 * whole_level && fabs(sum - 100) > PLAUSIBLE_GAP)
-        output_paragraph(output, STYLE_WARNING,
-                         "These shares add up to %.0f%%, so do not trust them: the counts come from "
-                         "different phases of the work, or from another CPU.", sum);
+        output_paragraph(
+            output, STYLE_WARNING,
+            "These shares add up to %.0f%%, so do not trust them: the counts come from "
+            "different phases of the work, or from another CPU.",
+            sum);
 }
 
 static void write_tree(struct tree tree, struct output *output)
@@ -176,8 +184,8 @@ static void write_tree(struct tree tree, struct output *output)
     add_children(&tree, NO_INDEX, "", 0);
     if (!tree.table.cells.count)
         return;
-    if (tree.pmu_name)
-        output_paragraph(output, STYLE_DIM, "While on %s:", tree.pmu_name);
+    if (tree.first->pmu_name)
+        output_paragraph(output, STYLE_DIM, "While on %s:", tree.first->pmu_name);
     table_write(&tree.table, output);
     output_gap(output);
     check_sum(&tree, output);
@@ -187,7 +195,7 @@ static void write_tree(struct tree tree, struct output *output)
 static bool starts_tree(const struct metric *metrics, size_t node)
 {
     for (size_t i = 0; i < node; i++)
-        if (metrics[i].level && is_of_pmu(&metrics[i], metrics[node].pmu_name))
+        if (share_tree(&metrics[i], &metrics[node]))
             return false;
     return metrics[node].level;
 }
@@ -195,7 +203,8 @@ static bool starts_tree(const struct metric *metrics, size_t node)
 static void write_failed_check(const struct metric *metric, const struct value *value,
                                struct output *output)
 {
-    if (metric->tolerance == 0 || !value_known(value) || fabs(value->number - 100) <= metric->tolerance)
+    if (metric->tolerance == 0 || !value_known(value) ||
+        fabs(value->number - 100) <= metric->tolerance)
         return;
     output_paragraph(output, STYLE_WARNING, "%s is %.0f%%, not 100%%. %s", metric->name,
                      value->number, metric->advice ? metric->advice : "");
@@ -210,7 +219,7 @@ void tree_write(struct output *output, struct arena *scratch, const struct resul
                         .parents = ARENA_NEW(scratch, size_t, result->metrics.metrics.count),
                         .table = {.arena = scratch, .no_header = true}};
     for (size_t i = 0; i < tree.count; i++) {
-        tree.pmu_name = tree.metrics[i].pmu_name;
+        tree.first = &tree.metrics[i];
         if (starts_tree(tree.metrics, i))
             write_tree(tree, output);
     }

@@ -113,9 +113,9 @@ static struct evaluation evaluate_formula(const struct metric_formula *formula,
 {
     struct evaluation evaluation = {
         .formula = formula, .inputs = inputs, .value = {.coverage = 1, .has_bounds = true}};
-    struct range range = combine(&evaluation, NODE_MULTIPLY,
-                                 evaluate(&evaluation, formula->program->root),
-                                 exactly(formula->program->scale));
+    struct range range =
+        combine(&evaluation, NODE_MULTIPLY, evaluate(&evaluation, formula->program->root),
+                exactly(formula->program->scale));
     struct value *value = &evaluation.value;
     const char *conflict = evaluation.lacks_input ? NULL : scope_conflict(formula, inputs);
     if (conflict) {

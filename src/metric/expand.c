@@ -4,6 +4,8 @@
  */
 #include "metric/expand.h"
 
+#include "base/suggest.h"
+
 #include <math.h>
 
 enum {
@@ -78,12 +80,31 @@ const struct node *expander_parse(struct expander *expander, struct text *rest)
                          expander->error);
 }
 
+/* A formula with spaces and no quotes would otherwise be cut short in silence. */
+static int check_attribute(const struct record *record, struct text key, tally_error *error)
+{
+    static const char *const keys[] = {"formula", "assumes",   "missing",   "unit",      "scale",
+                                       "better",  "level",     "parent",    "advice",    "groups",
+                                       "topic",   "threshold", "tolerance", "all-levels"};
+    struct suggestions nearest = {.wanted = key};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (text_is(key, keys[i]))
+            return 0;
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        suggestions_offer(&nearest, text_of(keys[i]));
+    error_format(error, EINVAL, "'%.*s' is no attribute of a metric", TEXT_ARGUMENT(key));
+    suggestions_append(&nearest, "put a formula or a description in double quotes", error);
+    return record_blame(record, error);
+}
+
 static int read_definition(struct expander *expander, const struct record *record,
                            struct definition *definition)
 {
     struct text key;
     struct text value;
     for (struct text rest = record->body; record_next_attribute(&rest, &key, &value);) {
+        if (check_attribute(record, key, expander->error))
+            return -1;
         if (text_is(key, "missing"))
             definition->missing = arena_copy(expander->arena, value.start, value.length);
         if (text_is(key, "assumes") && definition->alternatives.count)
@@ -122,7 +143,8 @@ static int find_definition(struct expander *expander, const char *kind, struct t
         return 0;
     }
     struct definition *definition = ARENA_NEW(expander->arena, struct definition, 1);
-    if (!entry || !definition || !VECTOR_PUSH(expander->arena, &expander->definitions, definition) ||
+    if (!entry || !definition ||
+        !VECTOR_PUSH(expander->arena, &expander->definitions, definition) ||
         (users && !VECTOR_PUSH(expander->arena, &definition->alternatives,
                                (struct alternative){.syntax = users})))
         return FAIL_NO_MEMORY(expander->error);
@@ -226,7 +248,8 @@ static const char *name_to_count(struct attempt *attempt, const char *name)
     const char *own = NULL;
     bool on_another_core = false;
     VECTOR_EACH (source, &expander->context->sources) {
-        const char *tied = source->pmu_name ? tie_to_pmu(expander->arena, source->pmu_name, name) : NULL;
+        const char *tied =
+            source->pmu_name ? tie_to_pmu(expander->arena, source->pmu_name, name) : NULL;
         if (!tied || !facts_of(expander, text_of(tied)).on_core)
             continue;
         own = source == expander->source ? tied : own;
@@ -235,7 +258,8 @@ static const char *name_to_count(struct attempt *attempt, const char *name)
     if (own)
         return attempt->on_one_core || strchr(name, '/') ? own : name;
     /* A term's formula applies only on the CPUs that have its events. */
-    if (on_another_core || (attempt->innermost->is_term && !facts_of(expander, text_of(name)).known)) {
+    if (on_another_core ||
+        (attempt->innermost->is_term && !facts_of(expander, text_of(name)).known)) {
         lacking(attempt);
         return NULL;
     }
@@ -292,8 +316,12 @@ static const struct node *expand_constant(struct attempt *attempt, const char *n
     struct definition *definition;
     if (find_definition(attempt->expander, "constant", text_of(name), &definition))
         return NULL;
-    return definition ? expand_definition(attempt, definition, text_of(name))
-                      : dead_end(attempt, "the constant #%s is not known here; report and plan take --set %s=NUMBER", name, name);
+    return definition
+               ? expand_definition(attempt, definition, text_of(name))
+               : dead_end(
+                     attempt,
+                     "the constant #%s is not known here; report and plan take --set %s=NUMBER",
+                     name, name);
 }
 
 /* True for the same Arm part at that revision or a later one. */
@@ -334,9 +362,9 @@ static const struct node *expand_operation(struct attempt *attempt, const struct
             return expand(attempt, syntax->operands[operand->number != 0 ? 1 : 2]);
         if (constant && node.kind == NODE_NEGATE)
             return number(attempt, 0 - operand->number);
-        double folded = constant && i ? formula_apply(node.kind, node.operands[0]->number,
-                                                      operand->number)
-                                      : NAN;
+        double folded = constant && i
+                            ? formula_apply(node.kind, node.operands[0]->number, operand->number)
+                            : NAN;
         if (isfinite(folded))
             return number(attempt, folded);
     }
@@ -413,9 +441,9 @@ static int try_picks(struct attempt *attempt, struct definition *definition, str
         return 0;
     struct buffer text = {.arena = expander->arena};
     formula_print(&text, root);
-    struct expanded_formula formula = {
-        root, attempt->inputs, buffer_string(&text),
-        attempt->assumes.length ? buffer_string(&attempt->assumes) : NULL};
+    struct expanded_formula formula = {root, attempt->inputs, buffer_string(&text),
+                                       attempt->assumes.length ? buffer_string(&attempt->assumes)
+                                                               : NULL};
     if (!formula.text || attempt->assumes.failed ||
         !VECTOR_PUSH(expander->arena, &expansion->formulas, formula))
         return FAIL_NO_MEMORY(expander->error);
@@ -450,8 +478,7 @@ int expand_metric(struct expander *expander, struct text name, bool on_one_core,
         *expansion = (struct expansion){.reason = "this core type lacks it", .lacks_term = true};
         return 0;
     }
-    struct attempt start = {.expander = expander,
-                            .on_one_core = on_one_core,
-                            .assumes = {.arena = expander->arena}};
+    struct attempt start = {
+        .expander = expander, .on_one_core = on_one_core, .assumes = {.arena = expander->arena}};
     return try_all_picks(start, definition, name, expansion);
 }

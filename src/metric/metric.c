@@ -251,8 +251,14 @@ static int fail_unknown(const struct chooser *chooser, struct text name, record_
     }
     error_format(chooser->error, ENOENT, "the CPU '%s' has no metric or group '%.*s'",
                  catalog_cpu_name(chooser->context->sources.items->cpu), TEXT_ARGUMENT(name));
-    suggestions_append(&nearest, "tally list shows them, and NAME=FORMULA defines one",
-                       chooser->error);
+    const struct metric_context *context = chooser->context;
+    if (context->find_event && context->find_event(context->owner, name).known)
+        suggestions_append(&(struct suggestions){0}, "it is an event, so give it to -e",
+                           chooser->error);
+    else
+        suggestions_append(&nearest,
+                           "'tally list --metrics' shows them, and NAME=FORMULA defines one",
+                           chooser->error);
     return -1;
 }
 
@@ -293,9 +299,9 @@ static int add_listed(struct chooser *chooser, const struct record *group, const
         struct text member;
         while (text_is(key, wanted_key) && text_split(&members, ',', &member)) {
             member = text_trim(member);
-            if (member.length && (is_metric(chooser, member)
-                                      ? add_metric(chooser, member)
-                                      : add_members(chooser, member, depth + 1)))
+            if (member.length &&
+                (is_metric(chooser, member) ? add_metric(chooser, member)
+                                            : add_members(chooser, member, depth + 1)))
                 return -1;
         }
     }
@@ -337,23 +343,46 @@ static int add_group(struct chooser chooser, struct text name)
     return chooser.usable_count ? 0 : add_members(&chooser, name, 0);
 }
 
+/* Reads a formula from `rest`. Without a name, it is called by its own text. */
 static int define(struct chooser *chooser, struct text name, struct text *rest)
 {
+    const char *start = rest->start;
+    const struct node *syntax = expander_parse(chooser->expanders, rest);
+    if (!syntax) {
+        error_prefix(chooser->error, "metric%s%.*s: ", name.length ? " " : "", TEXT_ARGUMENT(name));
+        return -1;
+    }
     if (!name.length)
-        return FAIL(chooser->error, EINVAL, "a formula needs a name, as in NAME=FORMULA");
+        name = text_trim((struct text){start, (size_t)(rest->start - start)});
     if (map_find(&chooser->set->metric_index, name.start, name.length) != NO_INDEX)
         return FAIL(chooser->error, EINVAL, "two metrics are called %.*s; rename one",
                     TEXT_ARGUMENT(name));
     struct metric_definition definition = {{copy_or_null(chooser->arena, name), name.length},
-                                           expander_parse(chooser->expanders, rest)};
-    if (!definition.syntax) {
-        error_prefix(chooser->error, "metric %.*s: ", TEXT_ARGUMENT(name));
-        return -1;
-    }
+                                           syntax};
     if (!definition.name.start ||
         !VECTOR_PUSH(chooser->arena, &chooser->set->definitions, definition))
         return FAIL_NO_MEMORY(chooser->error);
-    return 0;
+    return add_metric(chooser, name);
+}
+
+/* A core type's metric may be asked for as results name it. */
+static struct text without_core_type(const struct chooser *chooser, struct text name)
+{
+    VECTOR_EACH (source, &chooser->context->sources) {
+        struct text rest = name;
+        if (source->pmu_name && text_take_prefix(&rest, source->pmu_name) &&
+            text_take_prefix(&rest, "/") && is_metric(chooser, rest))
+            return rest;
+    }
+    return name;
+}
+
+static bool looks_like_formula(struct text text)
+{
+    for (size_t i = 0; i < text.length; i++)
+        if (strchr("+*/( @", text.start[i]))
+            return true;
+    return false;
 }
 
 static int add_next(struct chooser *chooser, struct text *rest)
@@ -361,12 +390,14 @@ static int add_next(struct chooser *chooser, struct text *rest)
     size_t length = 0;
     while (length < rest->length && rest->start[length] != ',' && rest->start[length] != '=')
         length++;
-    struct text name = text_trim((struct text){rest->start, length});
+    struct text name = without_core_type(chooser, text_trim((struct text){rest->start, length}));
+    if (looks_like_formula(name))
+        return define(chooser, text_of(""), rest);
     bool defines = length < rest->length && rest->start[length] == '=';
     length += length < rest->length;
     *rest = (struct text){rest->start + length, rest->length - length};
-    if (defines && define(chooser, name, rest))
-        return -1;
+    if (defines)
+        return define(chooser, name, rest);
     if (!name.length)
         return 0;
     return is_metric(chooser, name) ? add_metric(chooser, name) : add_group(*chooser, name);
@@ -378,7 +409,8 @@ int metric_set_add(struct metric_set *set, struct arena *arena,
     struct chooser chooser = {.set = set,
                               .arena = arena,
                               .context = context,
-                              .expanders = ARENA_NEW(arena, struct expander, context->sources.count),
+                              .expanders =
+                                  ARENA_NEW(arena, struct expander, context->sources.count),
                               .error = error};
     if (!chooser.expanders)
         return FAIL_NO_MEMORY(error);

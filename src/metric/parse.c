@@ -266,10 +266,10 @@ static const struct node *parse_operations(struct parser *parser, int loosest)
             break;
         parser->at++;
         const struct node *right = parse_operations(parser, node_precedence(kind) + 1);
-        left = right ? node_make(parser->arena,
-                                 (struct node){.kind = kind, .operands = {left, right}},
-                                 parser->error)
-                     : NULL;
+        left =
+            right ? node_make(parser->arena, (struct node){.kind = kind, .operands = {left, right}},
+                              parser->error)
+                  : NULL;
     }
     return left;
 }

@@ -77,7 +77,8 @@ static double midr(struct host *host)
 static double slots(struct host *host)
 {
     pmu_list pmus = host_core_pmus(host);
-    const char *text = pmus.count ? host_pmu_file(host, *pmus.items, "caps", text_of("slots")) : NULL;
+    const char *text =
+        pmus.count ? host_pmu_file(host, *pmus.items, "caps", text_of("slots")) : NULL;
     uint64_t count;
     return text && text_to_unsigned(text_of(text), &count) && count ? (double)count : -1;
 }
@@ -140,8 +141,9 @@ int metric_context_of(struct metric_context *context, struct arena *arena, struc
     if (overrides)
         context->constants = *overrides;
     VECTOR_EACH (type, types)
-        if (!VECTOR_PUSH(arena, &context->sources,
-                         (struct metric_source){type->cpu, types->count > 1 ? type->pmu_name : NULL}))
+        if (!VECTOR_PUSH(
+                arena, &context->sources,
+                (struct metric_source){type->cpu, types->count > 1 ? type->pmu_name : NULL}))
             return FAIL_NO_MEMORY(error);
     return 0;
 }

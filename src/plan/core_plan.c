@@ -43,7 +43,8 @@ static int collect_demands(struct planner *planner, bool pinned)
     problem->demands = (demand_list){0};
     for (size_t event = 0; event < events->count; event++) {
         planner->first_demand[event] = problem->demands.count;
-        for (size_t i = 0; !planner->plan->refusals[event] && i < events->items[event].parts.count; i++) {
+        for (size_t i = 0; !planner->plan->refusals[event] && i < events->items[event].parts.count;
+             i++) {
             const struct event_part *part = &events->items[event].parts.items[i];
             struct demand demand;
             if (part->kind != PMU_CORE || part->core != problem->core || part->pinned != pinned)
@@ -179,8 +180,9 @@ static bool explain_scattered(const struct planner *planner)
     if (names->count > named_limit)
         buffer_format(&text, " and %zu more", names->count - named_limit);
     buffer_add(&text, " do not fit at once, so they come from different slices");
-    return !names->count || (buffer_string(&text) &&
-                             VECTOR_PUSH(text.arena, &planner->plan->reasons, buffer_string(&text)));
+    return !names->count ||
+           (buffer_string(&text) &&
+            VECTOR_PUSH(text.arena, &planner->plan->reasons, buffer_string(&text)));
 }
 
 static int by_first_events(const void *left_address, const void *right_address)
@@ -246,7 +248,8 @@ int plan_core(struct plan *plan, struct arena *arena, const struct selection *se
     struct planner planner = {.plan = plan,
                               .problem = {.arena = arena, .selection = selection, .core = core},
                               .error = error,
-                              .first_demand = ARENA_NEW(arena, size_t, selection->events.count + 1)};
+                              .first_demand =
+                                  ARENA_NEW(arena, size_t, selection->events.count + 1)};
     if (!planner.first_demand)
         return FAIL_NO_MEMORY(error);
     problem_set_board(&planner.problem, options);

@@ -88,12 +88,14 @@ static int read_set(struct problem *problem, const struct event_part *part, stru
 int problem_demand(struct problem *problem, size_t event, size_t part_index, struct demand *demand,
                    tally_error *error)
 {
-    const struct event_part *part = &problem->selection->events.items[event].parts.items[part_index];
+    const struct event_part *part =
+        &problem->selection->events.items[event].parts.items[part_index];
     const struct constraints *rules = &part->constraints;
     *demand = (struct demand){
         .event = event,
         .part = part_index,
-        .seats = rules->needs_slots ? 0 : problem->board.seats & seats_of(rules->general, rules->fixed),
+        .seats =
+            rules->needs_slots ? 0 : problem->board.seats & seats_of(rules->general, rules->fixed),
         .pair = rules->needs_pair,
         .halves = rules->halves_counters,
         .alone = rules->alone,

@@ -166,7 +166,8 @@ static void cut(struct splitter *splitter)
             keep_together(splitter, unit);
     }
     /* The slots counter comes last, since its shares bring it along. */
-    size_t first = part_at(splitter->selection, splitter->whole.placements.items)->constraints.is_slots;
+    size_t first =
+        part_at(splitter->selection, splitter->whole.placements.items)->constraints.is_slots;
     for (size_t i = first; i < first + count; i++)
         if (!(splitter->covered >> i % count & 1))
             keep_together(splitter, UINT64_C(1) << i % count);

@@ -75,7 +75,8 @@ static int count_formula(struct selector *selector, const struct metric *metric,
     VECTOR_EACH (input, &formula->inputs)
         if (!is_duration(selection, *input) &&
             (!count_input(selector, *input) ||
-             !VECTOR_PUSH(selector->arena, &bundle.events, selection->event_of_input.items[*input])))
+             !VECTOR_PUSH(selector->arena, &bundle.events,
+                          selection->event_of_input.items[*input])))
             return FAIL_NO_MEMORY(selector->error);
     return VECTOR_PUSH(selector->arena, &selection->bundles, bundle)
                ? 0

@@ -18,7 +18,7 @@ struct selection {
     /* For each of the metrics' inputs. NO_INDEX for the duration, and for what is not counted. */
     index_list event_of_input;
     VECTOR(struct bundle) bundles;
-    constant_list constants;   /* as the formulas were folded, for the result to keep */
+    constant_list constants; /* as the formulas were folded, for the result to keep */
 };
 
 struct selection_request {

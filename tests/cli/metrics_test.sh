@@ -135,3 +135,12 @@ test_a_live_run_computes_users_metrics() {
     expect_equal "$(metric_of out.json both)" \
         "$(($(count_of out.json minor-faults) + $(count_of out.json major-faults)))"
 }
+
+test_each_core_type_has_its_own_tree() {
+    compute alderlake topdown cpu_core/topdown-{retiring/=3,bad-spec/=1,fe-bound/=1,be-bound/=5} \
+        cpu_atom/{cycles/=100,TOPDOWN_RETIRING.ALL/=300,TOPDOWN_FE_BOUND.ALL/=100}
+    expect_metrics retiring=30 cpu_atom/retiring=60
+    tally report out >table
+    expect_equal "$(awk '/<- bottleneck/ { print $1 }' table | paste -sd ' ')" \
+        "backend_bound cpu_atom/frontend_bound"
+}

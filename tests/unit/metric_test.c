@@ -26,14 +26,18 @@ static const char CATALOG[] =
     "group hollow metrics=foreign with=share\n"
     "metric joiner formula=a groups=claimed\n"
     "metric ping formula=pong\nmetric pong formula=ping\n"
-    "metric broken formula=\"a +\"\n";
+    "metric broken formula=\"a +\"\n"
+    "metric unquoted formula=a / b\n";
 
 static int open_bench(void **state __attribute__((unused)))
 {
-    static const struct embedded_file files[] = {{"toy.tally", CATALOG, &CATALOG[sizeof CATALOG - 1]}, {0}};
-    bench = (struct bench){.machine = machine_open_with(catalog_open(files, NULL), NULL, "toy", NULL)};
-    return bench.machine ? metric_context_of(&bench.context, &bench.arena, bench.machine, NULL, NULL)
-                         : -1;
+    static const struct embedded_file files[] = {
+        {"toy.tally", CATALOG, &CATALOG[sizeof CATALOG - 1]}, {0}};
+    bench =
+        (struct bench){.machine = machine_open_with(catalog_open(files, NULL), NULL, "toy", NULL)};
+    return bench.machine
+               ? metric_context_of(&bench.context, &bench.arena, bench.machine, NULL, NULL)
+               : -1;
 }
 
 static int close_bench(void **state __attribute__((unused)))
@@ -93,6 +97,7 @@ TEST(the_language_is_perfs)
                  {"x=lost if zero > 1 else a", 6},
                  {"x=4k * 2", 8},
                  {"share", 150},
+                 {"share,min(a, b)/b", 1},
                  {"twice", 3},
                  {"x=a*2,y=X+1", 13},
                  {"a=a*2", 12}};
@@ -175,8 +180,12 @@ TEST(a_group_leaves_out_what_the_cpu_lacks)
 TEST(the_weakest_status_and_the_bounds_carry_over)
 {
     value_of("x=a/b");
-    struct value estimate = {
-        .status = TALLY_ESTIMATED, .number = 4, .coverage = 0.5, .has_bounds = true, .low = 3, .high = 6};
+    struct value estimate = {.status = TALLY_ESTIMATED,
+                             .number = 4,
+                             .coverage = 0.5,
+                             .has_bounds = true,
+                             .low = 3,
+                             .high = 6};
     bench.inputs[1].value = estimate;
     struct value value = last_outcome().value;
     assert_true(value.status == TALLY_ESTIMATED && value.has_bounds);
@@ -211,18 +220,14 @@ TEST(privilege_scopes_differ_only_on_request)
 
 TEST(mistakes_are_explained)
 {
-    static const char *const cases[][2] = {{"x=a+", "at the end"},
-                                           {"x=(a", "')'"},
-                                           {"x=a b", "an operator at 'b'"},
-                                           {"x=a if b", "'else'"},
-                                           {"x=min(a)", "second argument"},
-                                           {"x=sqrt(a)", "min, max"},
-                                           {"=a", "needs a name"},
-                                           {"x=a,x=b", "two metrics"},
-                                           {"shar", "did you mean share"},
-                                           {",", "name a metric"},
-                                           {"ping", "in terms of itself"},
-                                           {"broken", "toy.tally:22"}};
+    static const char *const cases[][2] = {
+        {"x=a+", "at the end"},          {"x=(a", "')'"},
+        {"x=a b", "an operator at 'b'"}, {"x=a if b", "'else'"},
+        {"x=min(a)", "second argument"}, {"x=sqrt(a)", "min, max"},
+        {"zero", "give it to -e"},       {"unquoted", "double quotes"},
+        {"x=a,x=b", "two metrics"},      {"shar", "did you mean share"},
+        {",", "name a metric"},          {"ping", "in terms of itself"},
+        {"broken", "toy.tally:22"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_int_equal(choose(cases[i][0]), -1);
         assert_contains(bench.error.message, cases[i][1]);
@@ -252,8 +257,9 @@ TEST(huge_formulas_are_refused)
 static void write_random_formula(struct buffer *text, uint64_t *seed, int depth)
 {
     static const char *const leaves[] = {"a", "b", "zero", "3", "0.125", "1e9", "2e-7"};
-    static const char *const forms[] = {"_ + _", "_ - _", "_ * _",     "_ / _",    "_ < _",
-                                        "(_)",   "-_",    "min(_, _)", "(_ | _)", "(_ if _ else _)"};
+    static const char *const forms[] = {
+        "_ + _", "_ - _", "_ * _",     "_ / _",   "_ < _",
+        "(_)",   "-_",    "min(_, _)", "(_ | _)", "(_ if _ else _)"};
     if (!depth) {
         buffer_add(text, leaves[random_below(seed, COUNT_OF(leaves))]);
         return;
@@ -275,8 +281,10 @@ TEST(the_formula_shown_gives_the_value_shown)
         struct value value = value_of(buffer_string(&text));
         if (!value_known(&value))
             continue;
-        struct value again = value_of(arena_format(&bench.arena, "x=%s", last_outcome().formula->text));
-        assert_near(again.number, value.number, 1e-5 * (1 + (value.number < 0 ? -value.number : value.number)));
+        struct value again =
+            value_of(arena_format(&bench.arena, "x=%s", last_outcome().formula->text));
+        assert_near(again.number, value.number,
+                    1e-5 * (1 + (value.number < 0 ? -value.number : value.number)));
     }
 }
 

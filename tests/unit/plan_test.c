@@ -111,15 +111,16 @@ static struct machine *machine_of(const struct puzzle *puzzle, struct embedded_f
     files[0] = (struct embedded_file){"random.tally", start, start + text.length};
     files[1] = (struct embedded_file){0};
     tally_error error;
-    struct machine *machine = machine_open_with(catalog_open(files, &error), NULL, "random", &error);
+    struct machine *machine =
+        machine_open_with(catalog_open(files, &error), NULL, "random", &error);
     if (!machine)
         fail_msg("%s", error.message);
     return machine;
 }
 
 /* The rules, stated once more for a finished seating. `choice` has a bit for each event. */
-static bool pair_is_legal(const struct puzzle *puzzle, unsigned i, unsigned j, const unsigned *seats,
-                          unsigned choice)
+static bool pair_is_legal(const struct puzzle *puzzle, unsigned i, unsigned j,
+                          const unsigned *seats, unsigned choice)
 {
     const struct rule *one = &puzzle->rules[i];
     const struct rule *other = &puzzle->rules[j];
@@ -133,7 +134,8 @@ static bool pair_is_legal(const struct puzzle *puzzle, unsigned i, unsigned j, c
     if (one->set < 0 || other->set < 0 || one->set / 2 != other->set / 2)
         return true;
     bool imposes_umask = one->set == 2 && seats[i] == 0;
-    return one->set == other->set && (!imposes_umask || !other->umask || other->umask == one->umask);
+    return one->set == other->set &&
+           (!imposes_umask || !other->umask || other->umask == one->umask);
 }
 
 static bool is_legal(const struct puzzle *puzzle, unsigned members, const unsigned *seats,
@@ -147,7 +149,8 @@ static bool is_legal(const struct puzzle *puzzle, unsigned members, const unsign
         const struct rule *rule = &puzzle->rules[i];
         if (!has(members, i))
             continue;
-        if (!has(rule->seats, seats[i]) || (rule->registers && !has(rule->registers, has(choice, i))) ||
+        if (!has(rule->seats, seats[i]) ||
+            (rule->registers && !has(rule->registers, has(choice, i))) ||
             (rule->pair && (seats[i] % 2 || seats[i] + 1 >= puzzle->general)))
             return false;
         for (unsigned j = 0; j < puzzle->count; j++)
@@ -176,8 +179,8 @@ static bool can_seat(const struct puzzle *puzzle, unsigned members, unsigned nex
         return can_seat(puzzle, members, next + 1, seats, taken, choice);
     const struct rule *rule = &puzzle->rules[next];
     for (seats[next] = 0; seats[next] < SEATS; seats[next]++)
-        for (unsigned second = 0; has(rule->seats & ~taken, seats[next]) && second <= !!rule->registers;
-             second++)
+        for (unsigned second = 0;
+             has(rule->seats & ~taken, seats[next]) && second <= !!rule->registers; second++)
             if (can_seat(puzzle, members, next + 1, seats, taken | 1U << seats[next],
                          choice | second << next))
                 return true;
@@ -214,7 +217,8 @@ static unsigned check_slice(const struct puzzle *puzzle, const struct slice *sli
     unsigned choice = 0;
     VECTOR_EACH (placement, &slice->placements) {
         members |= 1U << placement->event;
-        seats[placement->event] = placement->counter + (placement->kind == COUNTER_FIXED ? FIXED : 0);
+        seats[placement->event] =
+            placement->counter + (placement->kind == COUNTER_FIXED ? FIXED : 0);
         choice |= (unsigned)(placement->extra_register == 0x1a7) << placement->event;
     }
     assert_true(is_legal(puzzle, members, seats, choice));
@@ -338,7 +342,8 @@ TEST(slots_leads_every_piece_with_a_share_of_it)
     assert_int_equal(plan.slices.count, 3);
     VECTOR_EACH (slice, &plan.slices)
         if (!holds(slice, 0))
-            assert_string_equal(selection.events.items[slice->placements.items->event].name, "slots");
+            assert_string_equal(selection.events.items[slice->placements.items->event].name,
+                                "slots");
     machine_close(machine);
     arena_free(&arena);
 }

@@ -15,12 +15,10 @@ between "$GUEST_MODEL has slices" 5 100 "$(wc -l <"$GUEST_TMP/slices")"
 
 # Tally tries each group before the command runs, and takes turns if the kernel refuses or starves it.
 outcome() {
-    result=$(tally stat --strict --csv -e "{$1}" -- true 2>&1 </dev/null) || result=failed
-    case $result in
-    *"take turns"* | *,estimated,* | *,unavailable,*) echo split ;;
-    *,counted,*) echo whole ;;
-    *) echo "$result" ;;
-    esac
+    tally stat --strict --csv -e "{$1}" -- true 2>&1 </dev/null | awk -F , '
+        /take turns/ || ($1 == "count" && $5 != "counted") { was_split = 1 }
+        $1 == "count" { counts++ }
+        END { print !counts ? $0 : was_split ? "split" : "whole" }'
 }
 
 while read -r slice; do

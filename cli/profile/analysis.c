@@ -1,5 +1,6 @@
 #include "profile/analysis.h"
 
+#include "base/clock.h"
 #include "profile/summary.h"
 
 #include <inttypes.h>
@@ -103,30 +104,42 @@ static void add_metrics(struct profile *profile)
     }
 }
 
-/* Each task starts a period of its own, so many short ones can escape sampling altogether. */
-static void note_unsampled_share(struct profile *profile, const struct sampled_event *sampled)
+/* What the samples should add up to, or 0 if that is unknown. A clock counts more than it samples
+ * when it leaves out the kernel or idle time, so the command's own usage stands in. */
+static double expected_total(const struct profile *profile, const struct sampled_event *sampled)
 {
     const struct event_part *part = sampled->event->parts.items;
-    bool counts_more_than_it_samples =
-        event_is_clock(sampled->event) &&
-        (profile->sampler.whole_cpus || part->exclude_kernel || part->exclude_user);
-    double seen = estimate(sampled, (double)sampled->amount.weight);
-    double counted = sampled->count.number;
-    if (counts_more_than_it_samples || sampled->amount.samples == 0 || sampled->lost ||
-        sampled->throttled || seen >= WELL_SAMPLED * counted ||
-        counted / seen * (double)sampled->amount.samples < FEWEST_SAMPLES_TO_JUDGE)
-        return;
+    if (!event_is_clock(sampled->event))
+        return sampled->count.number;
+    double seconds = (part->exclude_user ? 0 : profile->result.user_seconds) +
+                     (part->exclude_kernel ? 0 : profile->result.system_seconds);
+    bool counts_more = profile->sampler.whole_cpus || part->exclude_kernel || part->exclude_user;
+    return fmax(seconds * (double)NANOSECONDS_PER_SECOND, counts_more ? 0 : sampled->count.number);
+}
+
+/* Each task starts a period of its own, so many short ones can escape sampling altogether. */
+static bool note_unsampled_share(struct profile *profile, const struct sampled_event *sampled)
+{
+    struct amount amount = sampled->amount;
+    double seen = estimate(sampled, (double)amount.weight);
+    double expected = expected_total(profile, sampled);
+    double period = amount.samples ? seen / (double)amount.samples
+                                   : estimate(sampled, (double)profile->sampler.pace.amount);
+    if (!value_known(&sampled->count) || sampled->lost || sampled->throttled ||
+        seen >= WELL_SAMPLED * expected || expected < FEWEST_SAMPLES_TO_JUDGE * period)
+        return false;
     result_note(&profile->result,
-                "The samples stand for only %.0f%% of the %s counted: work shorter than one period "
-                "is missed. Sample more often with --every.",
-                100 * seen / counted, sampled->event->name);
+                "The samples stand for only %.0f%% of the %s: a thread that ends within one period "
+                "is missed, as is a setuid program. Sample more often with --every, or use -a.",
+                100 * seen / expected, sampled->event->name);
+    return true;
 }
 
 static void note_gaps(struct profile *profile, const struct sampled_event *sampled)
 {
     struct result *result = &profile->result;
     const char *name = sampled->event->name;
-    if (sampled->amount.samples == 0 && !sampled->lost)
+    if (!note_unsampled_share(profile, sampled) && sampled->amount.samples == 0 && !sampled->lost)
         result_note(result, "No samples of %s: %s.", name,
                     !value_known(&sampled->count) ? sampled->count.reason
                     : sampled->count.number > 0   ? "run for longer, or sample more often with "
@@ -142,7 +155,6 @@ static void note_gaps(struct profile *profile, const struct sampled_event *sampl
                     "The kernel paused the sampling of %s %" PRIu64 " times, so the busiest code "
                     "is under-counted. Sample less often with --every.",
                     name, sampled->throttled);
-    note_unsampled_share(profile, sampled);
 }
 
 void analysis_run(struct profile *profile)

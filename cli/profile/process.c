@@ -116,7 +116,8 @@ static struct text read_maps(struct arena *arena, uint32_t pid)
 static void read_from_proc(struct processes *processes, struct process *process)
 {
     struct arena arena = {0};
-    struct text name = text_trim(read_or_empty(&arena, arena_format(&arena, "/proc/%u/comm", process->pid)));
+    struct text name =
+        text_trim(read_or_empty(&arena, arena_format(&arena, "/proc/%u/comm", process->pid)));
     if (name.length)
         process->name = images_named(processes->images, IMAGE_PROCESS,
                                      arena_copy(&arena, name.start, name.length));

@@ -6,7 +6,10 @@
 #include "profile/debug_file.h"
 #include "program/program.h"
 #include "run/loop.h"
+#include "run/measure.h"
 #include "run/signals.h"
+
+#include <unistd.h>
 
 enum {
     ATTACH_TRIES = 5,
@@ -83,12 +86,16 @@ static int sample_to_the_end(struct profile *profile, const struct scope *scope,
         profile->result.exit_status = command->status;
         return -1;
     }
+    if (!command && isatty(STDERR_FILENO))
+        program_say("sampling %s; press Ctrl-C for the report", profile->result.subject);
     if (loop_run(&loop, error))
         return -1;
     sampler_switch(sampler, false);
     profile->seconds = seconds_of(clock_nanoseconds() - start);
     collect_samples(sampler, &profile->stacks);
     collect_totals(sampler);
+    if (sampler->start_on_exec)
+        measure_add_usage(&profile->result, command, 1);
     profile->result.has_exit_status = command;
     profile->result.exit_status = command ? command->status : 0;
     return 0;

@@ -14,6 +14,8 @@ enum {
     LARGEST_RING = 32 << 20,
     ALL_RINGS = 256 << 20,
     RING_FILLS_PER_SECOND = 10,
+    ROOMY_RING = 2 << 20, /* outlasts a busy machine's delays at the default pace */
+    ALL_ROOMY_RINGS = 16 << 20,
     WAKEUPS_PER_SECOND = 100,
     FILES_OF_IMAGES = 4096
 };
@@ -137,6 +139,8 @@ static uint64_t peak_bytes_per_second(const struct sampler *sampler)
 static size_t ring_size(const struct sampler *sampler)
 {
     size_t size = USUAL_RING;
+    while (size < ROOMY_RING && 2 * size * sampler->cpus.count <= ALL_ROOMY_RINGS)
+        size *= 2;
     while (size < peak_bytes_per_second(sampler) / RING_FILLS_PER_SECOND && size < LARGEST_RING &&
            2 * size * sampler->cpus.count <= ALL_RINGS)
         size *= 2;

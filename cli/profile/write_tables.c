@@ -20,8 +20,9 @@ static void add_name(const struct report *report, struct table *table, const cha
     size_t width = report->output->width;
     size_t room =
         width > WIDTH_BESIDE_NAME + SHORTEST_NAME ? width - WIDTH_BESIDE_NAME : SHORTEST_NAME;
-    if (width && strlen(name) > room)
-        table_cell(table, STYLE_PLAIN, "%.*s...", (int)room - 3, name);
+    if (width && text_width(text_of(name)) > room)
+        table_cell(table, STYLE_PLAIN, "%.*s...", (int)text_line_length(text_of(name), room - 3),
+                   name);
     else
         table_text(table, STYLE_PLAIN, name);
 }

@@ -194,6 +194,29 @@ test_says_so_when_it_leaves_out_the_kernel() {
     expect_text err paranoid
 }
 
+test_shrinks_its_rings_to_what_may_be_locked() {
+    (($(cat /proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "needs perf_event_paranoid<=2"
+    need_root
+    expect_exit 0 as_nobody prlimit --memlock=1000000 tally profile --every 200us -- quarters time 30
+    expect_text err heavy_part
+}
+
+test_says_so_when_short_processes_escape() {
+    # shellcheck disable=SC2016 # the inner shell expands it
+    profile -e page-faults --every 1000 --stack 1 -- sh -c 'for i in $(seq 40); do quarters faults 640; done'
+    expect_json result.json 'any(.notes[]; contains("The samples stand for only"))'
+}
+
+test_gives_no_zero_for_a_setuid_command() {
+    need_root
+    cp /usr/bin/id other
+    chown 65534 other
+    chmod u+s other
+    [[ $(./other -u) == 65534 ]] || skip "setuid has no effect here"
+    profile -- ./other
+    expect_json result.json '.counts[0] | .value == null and (.reason | contains("setuid"))'
+}
+
 test_attaches_to_a_process() {
     need_perf_event
     tangle thread 60000 &

@@ -25,7 +25,8 @@ static void run(struct command *command, long number)
     int pid = fork();
     if (pid == 0) {
         dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
-        execvp(command->words[0], command->words);
+        if (command->words[0])
+            execvp(command->words[0], command->words);
         _exit(127);
     }
     int status = 0;

@@ -4,12 +4,12 @@
 PMUS=/sys/bus/event_source/devices
 CPUS=/sys/devices/system/cpu
 
-# topology SOCKET-ID...: each socket gets CORES cores of two threads, numbered as Intel does.
+# topology CORES SOCKET-ID...: each socket gets CORES cores of two threads, numbered as Intel does.
 topology() {
-    local cores=$(($# * CORES)) sockets=("$@") cpu
+    local cores=$((($# - 1) * $1)) sockets=("${@:2}") cpu
     echo "$CPUS/online:0-$((2 * cores - 1))"
     for ((cpu = 0; cpu < 2 * cores; cpu++)); do
-        echo "$CPUS/cpu$cpu/topology/physical_package_id:${sockets[cpu % cores / CORES]}"
+        echo "$CPUS/cpu$cpu/topology/physical_package_id:${sockets[cpu % cores / $1]}"
         echo "$CPUS/cpu$cpu/topology/thread_siblings_list:$((cpu % cores)),$((cpu % cores + cores))"
     done
 }
@@ -17,7 +17,7 @@ topology() {
 # haswell CORES: two sockets, with memory controllers and energy counters.
 haswell() {
     cat "$SOURCE/tests/hosts/corei7_haswell_4770.txt"
-    CORES=$1 topology 0 4000
+    topology "$1" 0 4000
     local unit
     for unit in 0 1; do
         sed "s|^|$PMUS/uncore_imc_$unit/|" <<END
@@ -47,7 +47,7 @@ hybrid() {
     echo "cpuid/0x00000001:eax=0x00090672 ebx=0x00010800 ecx=0x7ffaf3bf edx=0xbfebfbff"
     grep /format/ "$recording" | sed 's|/cpu/|/cpu_core/|p; s|/cpu_core/|/cpu_atom/|'
     printf "$PMUS/%s\n" cpu_core/type:4 cpu_core/cpus:0-3 cpu_atom/type:10 cpu_atom/cpus:4-5
-    CORES=3 topology 0
+    topology 3 0
 }
 
 # stat_with SETTINGS OPTION...: counts `true` on the host in host.txt, into r.json and log.

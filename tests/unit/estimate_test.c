@@ -45,9 +45,11 @@ static bool interval_holds(work *rate, uint64_t *seed, double *width)
     for (unsigned tick = 0, turn = 0; tick < TICKS; turn++) {
         first = turn % SLICES ? first : random_below(seed, SLICES);
         struct stretch stretch = {0};
-        for (uint64_t left = MEAN_TURN / 2 + random_below(seed, MEAN_TURN); left && tick < TICKS;
-             left--, stretch.time++)
-            stretch.count += rate(tick++, shift, seed);
+        uint64_t end = tick + MEAN_TURN / 2 + random_below(seed, MEAN_TURN);
+        for (; tick < end && tick < TICKS; tick++) {
+            stretch.count += rate(tick, shift, seed);
+            stretch.time++;
+        }
         truth += stretch.count;
         estimator_add(&slices[(first + turn) % SLICES], stretch);
     }

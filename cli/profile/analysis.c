@@ -130,7 +130,7 @@ static bool note_unsampled_share(struct profile *profile, const struct sampled_e
         return false;
     result_note(&profile->result,
                 "The samples stand for only %.0f%% of the %s: a thread that ends within one period "
-                "is missed, as is a setuid program. Sample more often with --every, or use -a.",
+                "is missed. Sample more often with --every, or use -a.",
                 100 * seen / expected, sampled->event->name);
     return true;
 }
@@ -157,9 +157,24 @@ static void note_gaps(struct profile *profile, const struct sampled_event *sampl
                     name, sampled->throttled);
 }
 
+static void withdraw_totals(struct profile *profile, const char *hidden)
+{
+    const char *reason = arena_format(
+        profile->arena,
+        "the kernel hides %s, which is setuid or has file capabilities; sample its CPUs with -a",
+        hidden);
+    VECTOR_EACH (sampled, &profile->sampler.events) {
+        sampled->count = value_unavailable(TALLY_CAUSE_NOT_COUNTED, reason);
+        if (sampled->amount.samples)
+            result_note(&profile->result, "Samples are missing: %s.", reason);
+    }
+}
+
 void analysis_run(struct profile *profile)
 {
     size_t event_count = profile->sampler.events.count;
+    if (profile->stacks.processes.hidden)
+        withdraw_totals(profile, profile->stacks.processes.hidden);
     functions_name(&profile->functions, &profile->stacks, profile->with_lines);
     profile->summaries = ARENA_NEW(profile->arena, struct summary, event_count);
     for (size_t i = 0; i < event_count; i++) {

@@ -5,9 +5,6 @@
 /* An event and the tracker that it is compared with are not switched on at one instant. */
 #define FULL_COVERAGE 0.999
 
-#define HIDDEN                                                                                     \
-    "the kernel hides a command that is setuid or has file capabilities; sample its CPUs with -a"
-
 struct collection {
     struct sampler *sampler;
     struct stacks *stacks;
@@ -83,12 +80,10 @@ void collect_totals(struct sampler *sampler)
     struct source_totals *sums =
         ARENA_NEW(sampler->arena, struct source_totals, sampler->events.count);
     struct source_totals tracker = {0};
-    bool ran = !sampler->start_on_exec;
     VECTOR_EACH (source, &sampler->sources) {
         struct source_totals totals = read_source(source);
         if (source->event == NO_INDEX) {
             tracker = totals;
-            ran |= totals.running > 0;
             sampler->lost_records += totals.lost;
             continue;
         }
@@ -104,6 +99,5 @@ void collect_totals(struct sampler *sampler)
                                                                         : tracker.running;
     }
     for (size_t i = 0; i < sampler->events.count; i++)
-        sampler->events.items[i].count = ran ? count_of(&sampler->events.items[i], sums[i])
-                                             : value_unavailable(TALLY_CAUSE_NOT_COUNTED, HIDDEN);
+        sampler->events.items[i].count = count_of(&sampler->events.items[i], sums[i]);
 }

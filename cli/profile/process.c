@@ -197,6 +197,9 @@ static void note_exit(struct processes *processes, uint32_t pid)
     if (!process)
         return;
     process->has_exited = true;
+    /* The kernel takes our events off a setuid program between its exec and its first mapping. */
+    if (process->began_by_exec && !process->mappings.count && !processes->losses)
+        processes->hidden = process->name->name;
     uint32_t *oldest = &processes->exited[processes->exit_count++ % EXITED_PROCESSES_KEPT];
     const struct process *old = find(processes, *oldest);
     /* Other threads can outlive the first. */
@@ -210,6 +213,7 @@ static void rename_process(struct processes *processes, const struct ring_record
     struct process *process = record->name.by_exec ? begin(processes, record->pid)
                                                    : processes_get(processes, record->pid);
     process->name = images_named(processes->images, IMAGE_PROCESS, record->name.text);
+    process->began_by_exec |= record->name.by_exec;
 }
 
 void processes_update(struct processes *processes, const struct ring_record *record)

@@ -16,7 +16,7 @@ static inline uint64_t mapping_offset(const struct mapping *mapping, uint64_t ad
 
 struct process {
     uint32_t pid;
-    bool has_exited;
+    bool has_exited, began_by_exec;
     uint64_t losses_seen;
     struct image *name, *generated;
     struct arena arena;
@@ -33,6 +33,7 @@ struct processes {
     uint64_t losses;
     uint32_t exited[EXITED_PROCESSES_KEPT];
     size_t exit_count;
+    const char *hidden; /* the name of a program that the kernel would not let us follow, or NULL */
 };
 
 /* Reads /proc for a process that no record has described, or whose records may have been lost. */

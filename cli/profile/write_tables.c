@@ -56,8 +56,8 @@ static void write_functions(const struct report *report, const struct summary *s
     size_t rows = 0;
     VECTOR_EACH (share, &summary->functions) {
         const struct function *function = &report->profile->functions.all.items[share->function];
-        bool is_major_caller =
-            function_is_code(function) && percent_of(share->total, whole) >= MAJOR_CALLER_PERCENT;
+        bool is_major_caller = function_is_code(function) && share->total.samples > 1 &&
+                               percent_of(share->total, whole) >= MAJOR_CALLER_PERCENT;
         if ((!share->self.samples && !is_major_caller) || rows++ >= report->row_limit)
             continue;
         add_share(&table, STYLE_BOLD, share->self, whole);

@@ -1,8 +1,8 @@
 #include "names/listing.h"
 
 #include "backend/perf/syscall.h"
+#include "count/wishes.h"
 #include "event/describe.h"
-#include "plan/selection.h"
 
 #include <unistd.h>
 
@@ -31,6 +31,12 @@ static int try_events(struct listing *listing, event_list *events)
                               hold ? &listing->held : NULL, &lookup->error);
 }
 
+static const char *obstacle_to(void *events, size_t index)
+{
+    const struct event *event = (const struct event *)events + index;
+    return event->tool ? NULL : event->reason;
+}
+
 static int examine_event(struct listing *listing, struct row *row)
 {
     struct lookup *lookup = listing->lookup;
@@ -45,7 +51,7 @@ static int examine_event(struct listing *listing, struct row *row)
     struct event tried = row->event;
     if (try_events(listing, &(event_list){&tried, 1, 1}))
         return -1;
-    row->reason = tried.tool ? NULL : tried.reason;
+    row->reason = obstacle_to(&tried, 0);
     row->user_only = tried.privilege != row->event.privilege;
     return 0;
 }
@@ -59,23 +65,6 @@ static int examine_tracepoint(struct listing *listing, struct row *row)
     }
     listing->first_tracepoint = row;
     return examine_event(listing, row);
-}
-
-static const char *obstacle_to(const struct selection *selection, const struct metric *metric)
-{
-    const char *first = metric->reason;
-    VECTOR_EACH (formula, &metric->formulas) {
-        const char *obstacle = NULL;
-        VECTOR_EACH (input, &formula->inputs) {
-            size_t index = selection->event_of_input.items[*input];
-            if (!obstacle && index != NO_INDEX && !selection->events.items[index].tool)
-                obstacle = selection->events.items[index].reason;
-        }
-        if (!obstacle)
-            return NULL;
-        first = first ? first : obstacle;
-    }
-    return first;
 }
 
 /* A group counts if any of its metrics does. */
@@ -93,7 +82,8 @@ static int examine_metric(struct listing *listing, struct row *row)
     if (try_events(listing, &selection.events))
         return -1;
     VECTOR_EACH (metric, &selection.metrics.metrics) {
-        row->reason = obstacle_to(&selection, metric);
+        row->reason =
+            wishes_obstacle_to_metric(&selection, metric, obstacle_to, selection.events.items);
         if (!row->reason)
             break;
     }

@@ -292,6 +292,10 @@ int core_check_host(struct resolver *resolver, const struct event_part *part)
         return resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
                                "%s does not implement this event; 'tally list' shows those it has",
                                part->pmu_name);
+    if (!part->config1 && part->definition && part->constraints.extra_registers[0])
+        return resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
+                               "it would count nothing with 0 in its extra register; choose one of "
+                               "its masks, or set the register with a modifier");
     if (part->config1 && part->definition && !driver_takes_config1(resolver, part))
         return resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
                                "it needs an extra register that this kernel's driver does not "

@@ -215,6 +215,17 @@ static int fail_unknown_modifier(struct resolver *resolver, const struct event_p
     return -1;
 }
 
+/* libpfm4's short forms, for a CPU whose fields only sysfs knows. */
+static struct text sysfs_name(struct text key)
+{
+    static const char *const forms[][2] = {
+        {"c", "cmask"}, {"i", "inv"}, {"e", "edge"}, {"t", "any"}};
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
+        if (text_equals(key, forms[i][0]))
+            return text_of(forms[i][1]);
+    return key;
+}
+
 static const struct field *find_field(struct resolver *resolver, const struct event_part *part,
                                       struct text key, struct text *value, struct field *spare)
 {
@@ -233,6 +244,7 @@ static const struct field *find_field(struct resolver *resolver, const struct ev
     }
     if (field || !part->pmu)
         return field;
+    key = part->core ? sysfs_name(key) : key;
     const char *format = host_pmu_file(resolver->machine->host, part->pmu, "format", key);
     return field_from_format(key, format, spare) ? spare : NULL;
 }

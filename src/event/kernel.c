@@ -87,6 +87,18 @@ static bool looks_like_system(struct text name)
     return true;
 }
 
+/* System calls and probes of programs are traced with the user's registers. */
+static bool fires_in_user_mode(struct resolver *resolver, struct text system, struct text name)
+{
+    struct host *host = resolver->machine->host;
+    if (text_equals(system, "syscalls") || text_equals(system, "user_events"))
+        return true;
+    const char *probes = host ? host_read(host, "/sys/kernel/tracing/uprobe_events") : NULL;
+    const char *probe =
+        arena_format(resolver->arena, ":%.*s/%.*s ", TEXT_ARGUMENT(system), TEXT_ARGUMENT(name));
+    return probes && probe && strstr(probes, probe);
+}
+
 int resolve_tracepoint(struct resolver *resolver, const struct spelling *spelling, bool last_resort)
 {
     struct host *host = resolver->machine->host;
@@ -115,8 +127,7 @@ int resolve_tracepoint(struct resolver *resolver, const struct spelling *spellin
             arena_format(resolver->arena, "%.*s:%.*s", TEXT_ARGUMENT(system), TEXT_ARGUMENT(name))))
         return -1;
     draft.words[0] = id;
-    /* System calls are traced with the caller's registers, so they count in user mode too. */
-    resolver->event->kernel_only = !text_equals(system, "syscalls");
+    resolver->event->kernel_only = !fires_in_user_mode(resolver, system, name);
     return draft_finish(resolver, &draft, &modifiers);
 }
 

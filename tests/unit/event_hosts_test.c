@@ -63,7 +63,7 @@ TEST(an_unknown_model_borrows_no_codes)
     assert_contains(refusal_of("ex_ret_instr"), "unknown event");
     assert_int_equal(part_of("l1d-misses").type, PERF_TYPE_HW_CACHE);
     assert_int_equal(part_of("cpu/event=0x1c0,umask=2/").config, 0x1000002c0);
-    assert_int_equal(part_of("rc0:cmask=1").config, 0x10000c0);
+    assert_int_equal(part_of("rc0:c=1").config, 0x10000c0);
     naming_use_host("corei3_cnl", "", NULL);
     assert_contains(refusal_of("L2_RQSTS.MISS"), "unknown event");
     assert_int_equal(part_of("LLC_MISSES").config, 0x412e);
@@ -95,6 +95,8 @@ TEST(sysfs_places_the_fields)
     assert_int_equal(part_of("cpu/mem-loads,ldlat=30/").config1, 30);
     assert_int_equal(part_of("MEM-LOADS:pp").config1, 3);
     assert_near(part_of("topdown-total-slots").scale, 4, 0);
+    assert_contains(obstacle_of("OFFCORE_RESPONSE"), "would count nothing");
+    assert_int_equal(part_of("OFFCORE_RESPONSE:offcore_rsp=0x10001").config1, 0x10001);
     naming_use_host(NULL, INTEL(0x306c3) PMUS "cpu/type:4\n" PMUS "cpu/format/event:config:0-7\n",
                     NULL);
     assert_contains(obstacle_of("MEM_TRANS_RETIRED.LOAD_LATENCY_GT_4"), "extra register");
@@ -205,10 +207,12 @@ TEST(tracepoints_keep_their_case_and_take_patterns)
     naming_use_host("corei7_haswell_4770",
                     TRACING "sched/sched_switch/id:316\n" TRACING
                             "sched/sched_wakeup/id:318\n" TRACING
-                            "syscalls/sys_enter_read/id:700\n",
+                            "syscalls/sys_enter_read/id:700\n" TRACING "probe_app/main/id:900\n"
+                            "/sys/kernel/tracing/uprobe_events:p:probe_app/main /bin/app:0x1130\n",
                     NULL);
     assert_int_equal(part_of("sched:sched_switch").config, 316);
     assert_true(resolved("sched:sched_switch").kernel_only);
+    assert_false(resolved("probe_app:main").kernel_only);
     assert_true(part_of("syscalls:sys_enter_read:u").exclude_kernel);
     assert_contains(refusal_of("sched:SCHED_SWITCH"), "did you mean sched:sched_switch");
     assert_false(

@@ -87,7 +87,7 @@ static bool may_narrow(const struct event *event, const struct event_part *part)
 /* What would open and then count nothing, or the wrong thing. */
 static const char *hidden_fault(const struct event *event, const struct event_part *part)
 {
-    if (event->kernel_only && part->exclude_kernel && part->kind == PMU_SOFTWARE)
+    if (event->kernel_only && part->exclude_kernel)
         return "it happens only in the kernel, so it would read 0 in user mode; leave out :u";
 #ifndef PERF_ATTR_SIZE_VER8
     if (part->config3)

@@ -368,8 +368,9 @@ static const struct node *expand_operation(struct attempt *attempt, const struct
         if (isfinite(folded))
             return number(attempt, folded);
     }
-    bool adds_zero = (node.kind == NODE_ADD || node.kind == NODE_SUBTRACT) &&
-                     node.operands[1]->kind == NODE_NUMBER && node.operands[1]->number == 0;
+    const struct node *right = node.operands[1];
+    bool adds_zero = (node.kind == NODE_ADD || node.kind == NODE_SUBTRACT) && right &&
+                     right->kind == NODE_NUMBER && right->number == 0;
     return adds_zero ? node.operands[0] : make(attempt, node);
 }
 

@@ -84,10 +84,15 @@ static int leader_first(const void *left_address, const void *right_address)
                                              : (left > right) - (left < right);
 }
 
+static void sort_members(struct group *group)
+{
+    qsort(group->members, group->count, sizeof(const struct demand *), leader_first);
+}
+
 static int add_slice(struct planner *planner, struct group *group, size_t turn)
 {
     struct problem *problem = &planner->problem;
-    qsort(group->members, group->count, sizeof group->members[0], leader_first);
+    sort_members(group);
     struct slice slice = {.pmu_name = part_of(planner, group->members[0])->pmu_name,
                           .core = problem->core,
                           .turn = turn};
@@ -208,7 +213,7 @@ static int take_turns(struct planner *planner)
     if (packing.lower_bound > plan->lower_bound)
         plan->lower_bound = packing.lower_bound;
     VECTOR_EACH (bin, &packing.bins)
-        qsort(bin->members, bin->count, sizeof bin->members[0], leader_first);
+        sort_members(bin);
     qsort(packing.bins.items, packing.bins.count, sizeof(struct group), by_first_events);
     for (size_t turn = 0; turn < packing.bins.count; turn++)
         if (add_slice(planner, &packing.bins.items[turn], turn))

@@ -2,9 +2,7 @@
 #include "plan/demand.h"
 
 static const char *const rules[CONFLICT_KINDS] = {
-    [CONFLICT_HALVED] =
-        "with SMT on, an erratum leaves half of the general counters beside some of "
-        "them",
+    [CONFLICT_HALVED] = "with SMT on, an erratum halves the general counters beside some of them",
     [CONFLICT_ALONE] = "one of them allows no other event on the general counters",
     [CONFLICT_EXTRA_REGISTER] = "they need different values in the extra registers that they share",
     [CONFLICT_SET] = "they are in different event sets, and one set counts at a time",

@@ -73,7 +73,7 @@ static bool find_seat(struct seating *seating, size_t member, uint64_t *open)
 /* Fixed counters are filled first, so that the fewest general ones are used. */
 static bool match(struct seating *seating, uint64_t merged)
 {
-    bool seated[GROUP_LIMIT + 1];
+    bool seated[GROUP_LIMIT + 1] = {false};
     size_t members = seating->group->count;
     seating->taken = 0;
     for (size_t turn = 0; turn < seating->count; turn++) {

@@ -59,7 +59,7 @@ static void add_columns(struct top *top, struct plain *plain, struct table *tabl
 static int show_rows(struct top *top, tally_error *error)
 {
     struct plain *plain = top->presenter;
-    struct table table = {.arena = &top->sheet.arena};
+    struct table table = {.arena = &top->sheet.arena, .streamed = true};
     say_notes(top, plain);
     if (plain->output.format == FORMAT_CSV || plain->output.format == FORMAT_JSON)
         return result_write_interval(&plain->writer, &top->session.result,

@@ -123,7 +123,7 @@ static void press_on_table(struct screen *screen, int key)
     } else if (key == 'p' || key == ' ') {
         top->paused = !top->paused;
     } else if (key == 'l') {
-        top_toggle_log(top, &top->trouble);
+        log_toggle(&top->log, &top->trouble);
     } else {
         change_choices(screen, key);
     }

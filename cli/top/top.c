@@ -36,40 +36,6 @@ void top_refill(struct top *top)
         sheet_fill(&top->sheet, &top->session, &top->choices);
 }
 
-static const char *new_log_name(struct arena *arena)
-{
-    char name[64];
-    time_t now = time(NULL);
-    size_t length = strftime(name, sizeof name, "tally-top-%Y%m%d-%H%M%S", localtime(&now));
-    const char *path = arena_format(arena, "%.*s.csv", (int)length, name);
-    return access(path, F_OK) ? path : arena_format(arena, "%s-%d.csv", name, getpid());
-}
-
-int top_toggle_log(struct top *top, tally_error *error)
-{
-    struct log *log = &top->log;
-    if (!log->opened) {
-        struct output_options options = {.path = log->path ? log->path : new_log_name(top->arena),
-                                         .csv = true};
-        if (output_open(&log->output, top->arena, &options, STDOUT_FILENO, true, error))
-            return -1;
-        log->path = options.path;
-        log->writer.output = &log->output;
-        log->opened = true;
-    }
-    log->on = !log->on;
-    return 0;
-}
-
-static int write_log(struct top *top, tally_error *error)
-{
-    if (!top->log.on || result_write_interval(&top->log.writer, &top->session.result,
-                                              session_rows(&top->session, FOLD_CPU), error) == 0)
-        return 0;
-    top->log.on = false;
-    return -1;
-}
-
 /* The screen says what went wrong and stays; plain rows end. */
 static int tolerate(struct top *top, int status, const tally_error *error)
 {
@@ -86,7 +52,8 @@ static int end_interval(void *context, int events, tally_error *error)
     if (read(top->timer, &expirations, sizeof expirations) < 0 || top->paused ||
         !top->session.measurement)
         return LOOP_GO_ON;
-    if (session_read(&top->session, error) || tolerate(top, write_log(top, error), error))
+    if (session_read(&top->session, error) ||
+        tolerate(top, log_write(&top->log, &top->session, top->group, error), error))
         return LOOP_FAILED;
     top_refill(top);
     if (top->show(top, error))
@@ -110,7 +77,8 @@ int top_open(struct top *top, tally_error *error)
     loop_watch(&top->loop, top->timer, end_interval, top);
     if (top_switch_group(top, top->group, error))
         return -1;
-    return top->log.path ? top_toggle_log(top, error) : 0;
+    top->log.arena = top->arena;
+    return top->log.path ? log_toggle(&top->log, error) : 0;
 }
 
 int top_close(struct top *top, tally_error *error)
@@ -119,5 +87,5 @@ int top_close(struct top *top, tally_error *error)
     session_close(&top->session);
     if (top->timer >= 0)
         close(top->timer);
-    return top->log.opened ? output_close(&top->log.output, error) : 0;
+    return log_close(&top->log, error);
 }

@@ -2,21 +2,14 @@
 #ifndef TOP_TOP_H
 #define TOP_TOP_H
 
-#include "result/writer.h"
 #include "run/loop.h"
+#include "top/log.h"
 #include "top/sheet.h"
 
 enum page {
     PAGE_TABLE,
     PAGE_GROUPS,
     PAGE_HELP
-};
-
-struct log {
-    const char *path; /* NULL until one is chosen */
-    bool opened, on;
-    struct output output;
-    struct result_writer writer;
 };
 
 struct top {
@@ -44,7 +37,6 @@ struct top {
 int top_switch_group(struct top *top, size_t group, tally_error *error);
 /* Makes the sheet again from the last interval, after a change of the choices. */
 void top_refill(struct top *top);
-int top_toggle_log(struct top *top, tally_error *error);
 
 /* Opens the first group and the timer. */
 int top_open(struct top *top, tally_error *error);

@@ -48,6 +48,8 @@ test_events_without_registers_are_refused() {
     expect_text err "CPU's own counters"
     expect_exit 125 tally plan --cpu haswell -e MEM_TRANS_RETIRED.LOAD_LATENCY_GT_4 --registers
     expect_text err 'only while it is sampled'
+    expect_exit 125 tally plan --cpu icelake -e topdown-retiring --registers
+    expect_text err 'only the perf back end'
 }
 
 test_the_header_is_freestanding() {

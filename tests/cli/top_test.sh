@@ -62,8 +62,12 @@ test_keys_change_the_view() {
     press g && see '\(2/'
     press l && see 'LOG tally-top-'
     eventually grep -qs '^metric,' tally-top-*.csv
+    press G && see 'LOG tally-top-[0-9-]*-2.csv'
+    eventually grep -qs '^metric,switch_rate' tally-top-*-2.csv
+    expect_equal "$(grep -l switch_rate tally-top-*.csv | wc -l)" 1
     press q
     expect_clean_end
+    expect_text screen 'taints the kernel'
     expect_restored
 }
 

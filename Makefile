@@ -58,7 +58,7 @@ bench:
 	bench/run
 
 catalog: all
-	build/tally import --built-in catalog "$(or $(LINUX),$(error name Linux's source tree: make catalog LINUX=DIR))"
+	build/tally import --built-in catalog "$$(scripts/linux-tables)"
 	@$(MAKE) all
 
 deb:

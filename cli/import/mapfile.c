@@ -27,9 +27,13 @@ static int add_row(struct mapfile *mapfile, struct arena *arena, struct text lin
                    tally_error *error)
 {
     const char *cells[COLUMN_COUNT];
+    /* A spreadsheet may have saved it with another separator. */
+    char separator = ',';
+    if (!memchr(line.start, ',', line.length))
+        separator = memchr(line.start, ';', line.length) ? ';' : '\t';
     for (size_t i = 0; i < COLUMN_COUNT; i++) {
         struct text cell;
-        cells[i] = text_split(&line, ',', &cell) ? clean_cell(arena, cell) : "";
+        cells[i] = text_split(&line, separator, &cell) ? clean_cell(arena, cell) : "";
     }
     if (!*cells[0] || *cells[0] == '#' || text_is(text_of(cells[0]), "Family-model"))
         return 0;

@@ -14,6 +14,9 @@ int import_open(struct import *import, const char *folder, tally_error *error)
     VECTOR_EACH (path, &import->source.absent)
         omission_add(&import->omissions, import->arena, *path,
                      "rows of mapfile.csv whose table is missing");
+    VECTOR_EACH (path, &import->source.unknown_roles)
+        omission_add(&import->omissions, import->arena, *path,
+                     "tables whose Core Role Name is unknown");
     import->catalog = catalog_open(NULL, error);
     return import->catalog ? 0 : -1;
 }

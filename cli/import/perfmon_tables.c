@@ -87,8 +87,13 @@ static bool is_wanted(const struct mapfile_row *row)
                                         "metrics"};
     for (size_t i = 0; i < COUNT_OF(types); i++)
         if (text_is(text_of(row->type), types[i]))
-            return !*row->role || core_pmu_of(row->role);
+            return true;
     return false;
+}
+
+static bool has_known_role(const struct mapfile_row *row)
+{
+    return core_pmu_of(row->role) || (!*row->role && !text_is(text_of(row->type), "hybridcore"));
 }
 
 static bool same_files(const source_file_list *left, const source_file_list *right)
@@ -118,7 +123,8 @@ static struct source_table *table_for(struct source *source, struct arena *arena
 {
     source_file_list files = {0};
     VECTOR_EACH (row, &mapfile->rows)
-        if (strcmp(row->pattern, pattern) == 0 && is_wanted(row) && row->is_present)
+        if (strcmp(row->pattern, pattern) == 0 && is_wanted(row) && has_known_role(row) &&
+            row->is_present)
             VECTOR_PUSH(arena, &files, (struct source_file){row->path, core_pmu_of(row->role)});
     if (!files.count)
         return NULL;
@@ -143,6 +149,10 @@ int perfmon_tables_list(struct source *source, struct arena *arena, const char *
         if (!text_take_suffix(&path, ".json") || !is_wanted(row) ||
             !mapfile_has_path(row, source, arena))
             continue;
+        if (!has_known_role(row)) {
+            VECTOR_PUSH(arena, &source->unknown_roles, row->path);
+            continue;
+        }
         struct source_table *table = table_for(source, arena, &mapfile, row->pattern);
         if (table && mapfile_claim_ids(&mapfile, arena, row, table, error))
             return -1;

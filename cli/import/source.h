@@ -38,7 +38,8 @@ struct source_table {
 struct source {
     const char *name; /* "linux" or "perfmon" */
     VECTOR(struct source_table) tables;
-    string_list absent; /* paths that the mapfile names, but a partial checkout lacks */
+    string_list absent;        /* paths that the mapfile names, but a partial checkout lacks */
+    string_list unknown_roles; /* paths of core types that are not in core_roles */
     /* Appends a table's events, metrics and group descriptions to the array `entries`. */
     int (*read)(const struct source_table *table, json_t *entries, tally_error *error);
 };

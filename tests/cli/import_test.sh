@@ -66,6 +66,14 @@ test_perfmon_adds_a_hybrid_cpu() {
     expect_between "$(metric_of out tma_far_cost)" 24.999 25.001
 }
 
+test_an_unknown_core_type_is_reported() {
+    cp -R "$tables/perfmon" perfmon
+    sed -i s/Atom/Tiny/ perfmon/mapfile.csv
+    expect_exit 0 tally import perfmon
+    expect_text err farlake_small_core.json
+    expect_equal "$(encoded farlake BOTH.KINDS '.parts | length')" 1
+}
+
 test_a_failed_import_leaves_earlier_data_whole() {
     tally import "$tables/linux" >/dev/null
     cp -R "$tables/linux/arch/x86" broken
@@ -138,6 +146,7 @@ test_files_saved_on_windows_import_alike() {
     tally import --json "$tables/linux" >clean
     cp -R "$tables/linux" windows
     find windows -type f -exec sed -i '1s/^/\xEF\xBB\xBF/; s/$/\r/' {} +
+    sed -i 's/,/;/g' windows/arch/x86/mapfile.csv
     tally import --json windows >out
     cmp clean out
 }

@@ -6,7 +6,7 @@
 #include "ledger.h"
 #include "regions.h"
 
-#include <pub_tool_aspacemgr.h>
+#include <pub_tool_libcbase.h>
 #include <pub_tool_libcfile.h>
 #include <pub_tool_libcprint.h>
 #include <pub_tool_libcproc.h>

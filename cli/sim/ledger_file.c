@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 enum {
-    LOG_LIMIT = 1 << 16
+    LOG_LIMIT = 1 << 24 /* a failure is followed by the stack of every thread */
 };
 
 int ledger_file_open(struct ledger_file *file, tally_error *error)

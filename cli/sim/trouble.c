@@ -129,9 +129,13 @@ static int check_log(struct text log, struct result *result, tally_error *error)
         if (text_take_prefix(&line, "WARNING: unhandled amd64-linux syscall: "))
             result_note(result, "Valgrind lacks system call %.*s, so the command saw it fail",
                         TEXT_ARGUMENT(line));
+        else if (text_contains(line, "--max-threads"))
+            return FAIL(error, EAGAIN,
+                        "--sim runs up to 1,024 threads at a time in a process; have the command "
+                        "start fewer");
         else if (text_take_prefix(&line, "valgrind: ") || text_take_prefix(&line, "vex: ") ||
                  text_take_prefix(&line, "Valgrind's memory management: ") ||
-                 text_take_prefix(&line, "EXEC FAILED: ") || text_contains(line, "--max-threads"))
+                 text_take_prefix(&line, "EXEC FAILED: "))
             return FAIL(error, EIO, "Valgrind gave up on the command: %.*s", TEXT_ARGUMENT(line));
     }
     return 0;

@@ -162,6 +162,12 @@ test_an_unknown_instruction_is_named() {
     expect_text err AVX-512
 }
 
+test_too_many_threads_give_no_counts() {
+    need_simulated_workloads
+    expect_exit 125 tally stat --sim -e instructions -- simulated crowd 1200
+    expect_text err '1,024 threads'
+}
+
 test_bad_requests_name_their_cause() {
     need_simulator
     expect_exit 127 tally stat --sim -- no-such-command

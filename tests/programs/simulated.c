@@ -106,6 +106,19 @@ static void threads(void)
         pthread_join(workers[i], NULL);
 }
 
+static void *wait_for_ever(void *unused)
+{
+    pause();
+    return unused;
+}
+
+static void crowd(void)
+{
+    pthread_t thread;
+    for (long started = 0; started < count; started++)
+        pthread_create(&thread, NULL, wait_for_ever, NULL);
+}
+
 static void regions(void)
 {
     loop();
@@ -190,19 +203,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {{"loop", loop},
-                 {"branchy", branchy},
-                 {"accesses", accesses},
-                 {"repeat", repeat},
-                 {"random", random_branches},
-                 {"fork", forks},
-                 {"exec", execs},
-                 {"threads", threads},
-                 {"regions", regions},
-                 {"kill", kills_child},
-                 {"avx512", avx512},
-                 {"trap", trap},
-                 {"fault", resumes_after_fault}};
+    } modes[] = {{"loop", loop},     {"branchy", branchy},          {"accesses", accesses},
+                 {"repeat", repeat}, {"random", random_branches},   {"fork", forks},
+                 {"exec", execs},    {"threads", threads},          {"regions", regions},
+                 {"crowd", crowd},   {"kill", kills_child},         {"avx512", avx512},
+                 {"trap", trap},     {"fault", resumes_after_fault}};
     arguments = argv;
     for (size_t i = 0; argc == 3 && i < sizeof modes / sizeof *modes; i++)
         if (strcmp(argv[1], modes[i].name) == 0) {

@@ -85,6 +85,8 @@ static int report(struct result *result, const struct report_options *options,
         result_note(result,
                     "Each row by time sums %" PRIu64 " of the file's %" PRIu64 " intervals.",
                     result->intervals_per_row, result->interval_count);
+    if (result->profile && output->format != FORMAT_HTML && output->format != FORMAT_JSON)
+        result_note(result, "The file also holds a profile; to see it, add -o FILE.html.");
     struct machine *machine = set_constants(result, &options->constants, error)
                                   ? NULL
                                   : open_machine(result, options->cpu, error);

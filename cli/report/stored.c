@@ -50,6 +50,11 @@ static void close_interval(struct stored *stored)
     if (!interval || !interval->key.dimensions)
         return;
     result_add_interval(result, interval);
+    /* A sum over only some of the intervals would pass for that of all. */
+    struct value *sums = stored->interval_sum->counts;
+    for (size_t i = 0; result->interval_count > 1 && i < result->events.count; i++)
+        if (result_count_is_blank(&sums[i]) != result_count_is_blank(&interval->counts[i]))
+            sums[i] = value_unavailable(TALLY_CAUSE_NOT_COUNTED, "some intervals lack it");
     result_add_row(result, stored->interval_sum, interval);
     stored->interval_sum->seconds += interval->seconds;
     if (result->intervals_per_row == 1) {

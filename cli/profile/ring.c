@@ -123,7 +123,7 @@ size_t rings_drain(struct ring *rings, size_t count, const struct record_layout 
         advance(&rings[i], rings[i].tail);
     }
 
-    uint8_t scratch[UINT16_MAX];
+    static uint8_t scratch[UINT16_MAX];
     size_t malformed = 0;
     for (struct ring *ring; (ring = oldest_ring(rings, count, horizon));) {
         size_t size = size_at(ring, ring->tail);

@@ -126,6 +126,16 @@ await test("regions keep their names and each status", async () => {
   assert.deepEqual(await browser.texts("#regions td"), [MARKUP, "10", "4,000estimated", "<!--<script>", "2", "–unavailable"]);
 });
 
+await test("merged ranks show their balance", async () => {
+  const files = [0, 1].map((rank) => {
+    const counts = [{ event: "cycles", value: 100 + 200 * rank, status: "counted" }];
+    writeFileSync(join(folder, `${rank}.json`), JSON.stringify({ format: 1, rank, rank_count: 2, counts, metrics: [] }));
+    return `${rank}.json`;
+  });
+  await show("ranks", ["report", ...files]);
+  assert.deepEqual(await browser.texts("#balance td"), ["cycles", "100", "Rank 0", "200", "300", "Rank 1", "50%", "counted"]);
+});
+
 await browser.close();
 rmSync(folder, { recursive: true, maxRetries: 5 });
 console.log(`${totals.passed} passed, ${totals.failed} failed, ${totals.skipped} skipped`);

@@ -98,6 +98,23 @@ function heatMapSection(intervals) {
     [readout, chooser("Event or metric", series.map(({ name }) => name), show)], body);
 }
 
+function balanceSection(balances) {
+  if (!balances.length) return null;
+  const extreme = (title, key) => [
+    { title, kind: "number", cell: (row) => readingText(row[key]) },
+    { title: "", kind: "muted tight", cell: (row) => rowLabel(row[key]) },
+  ];
+  return section("balance", "Balance", null, table([
+    balances.some((row) => row.region) && { title: "Region", kind: "name", cell: (row) => row.region },
+    { title: "Event", kind: "name", cell: (row) => row.event },
+    extreme("Minimum", "min"),
+    { title: "Mean", kind: "number", cell: (row) => formatNumber(row.mean) },
+    extreme("Maximum", "max"),
+    { title: "Imbalance", kind: "number", cell: (row) => readingText({ value: row.imbalance, unit: "%" }) },
+    { title: "Status", cell: statusBadge },
+  ].flat().filter(Boolean), balances));
+}
+
 function breakdownSections(result) {
   const regions = result.regions ?? [];
   const sections = [regions.length > 0 && section("regions", "Regions", null, breakdownTable(regions))];

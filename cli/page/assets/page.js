@@ -49,6 +49,7 @@ function showResult(result) {
     topDownSection(metrics.filter((metric) => metric.level)),
     timelineSection(intervals),
     heatMapSection(intervals),
+    balanceSection(result.balance ?? []),
     breakdownSections(result),
     readingsSection("metrics", "Metrics", metrics.filter((metric) => !metric.level)),
     readingsSection("counts", "Counts", counts),

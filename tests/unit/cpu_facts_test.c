@@ -2,6 +2,7 @@
 #include "event/model.h"
 #include "support/facts.h"
 #include "support/testing.h"
+#include "tally/catalog.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -199,6 +200,30 @@ TEST(every_model_maps_the_portable_and_generic_names_to_its_own_codes)
     catalog_close(catalog);
 }
 
+static int check_described(const tally_entry *entry, void *cpu_name)
+{
+    if (strcmp(entry->kind, "event") == 0 && !*entry->description)
+        fail_msg("%s has no description on %s", entry->name, (const char *)cpu_name);
+    return 0;
+}
+
+static int check_cpu_described(const tally_entry *entry, void *count)
+{
+    char *name = arena_string(&arena, entry->name);
+    tally_cpu *cpu = tally_cpu_open(name, NULL);
+    assert_int_equal(tally_list(cpu, NULL, check_described, name, NULL), 0);
+    tally_cpu_close(cpu);
+    ++*(size_t *)count;
+    return 0;
+}
+
+TEST(every_event_has_a_description)
+{
+    size_t count = 0;
+    assert_int_equal(tally_list_cpus(check_cpu_described, &count, NULL), 0);
+    assert_true(count > 70);
+}
+
 /* Each row is a line of a driver's table in arch/x86/events, or a vendor's narrower limit. */
 TEST(constraints_are_those_of_linux)
 {
@@ -228,7 +253,7 @@ TEST(constraints_are_those_of_linux)
     assert_true(only_part("zen3", "fp_ret_sse_avx_ops.all")->constraints.needs_pair);
 }
 
-TEST(an_unknown_model_borrows_no_codes)
+TEST(ids_select_their_own_model_or_a_stand_in)
 {
     static const char *const ids[][2] = {
         {"GenuineIntel-6-66-3", "intel-arch"},   {"GenuineIntel-F-4-1", "generic"},
@@ -253,8 +278,9 @@ int main(void)
         cmocka_unit_test(itanium_events_have_their_codes_and_sets),
         cmocka_unit_test(portable_names_have_their_configs),
         cmocka_unit_test(every_model_maps_the_portable_and_generic_names_to_its_own_codes),
+        cmocka_unit_test(every_event_has_a_description),
         cmocka_unit_test(constraints_are_those_of_linux),
-        cmocka_unit_test(an_unknown_model_borrows_no_codes),
+        cmocka_unit_test(ids_select_their_own_model_or_a_stand_in),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     machine_close(machine);

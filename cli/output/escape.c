@@ -24,7 +24,7 @@ static size_t character_length(const char *bytes)
 json_t *json_text(const char *string)
 {
     json_t *json = string ? json_string(string) : json_null();
-    if (json)
+    if (json || !string)
         return json;
     struct arena arena = {0};
     struct buffer valid = {.arena = &arena};

@@ -20,6 +20,6 @@ void columns_open(struct columns *columns, struct result *result, struct machine
  * The event's column, or NO_INDEX. If it is a sum of columns, one is added. `scale` gets the
  * factor from the column's unit to the event's own.
  */
-size_t columns_find(struct columns *columns, const char *event, double *scale);
+size_t columns_find(struct columns *columns, const char *name, double *scale);
 
 #endif

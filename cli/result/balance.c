@@ -39,7 +39,7 @@ balance_list balance_of(const struct result *result, struct arena *arena)
             for (; balance.event < result->events.count; balance.event++)
                 VECTOR_PUSH(arena, &all, balance);
         }
-        for (size_t i = 0; i < result->events.count; i++)
+        for (size_t i = 0; all.items && i < result->events.count; i++)
             add_row(&all.items[entry->index + i], *row);
     }
     size_t shown = 0;

@@ -132,7 +132,7 @@ test_user_mode_context_switches_are_no_zero() {
 }
 
 test_fields_with_any_separator() {
-    for s in , ';' $'\t' '|' ' ' @ '::'; do
+    for s in ',' ';' $'\t' '|' ' ' @ '::'; do
         {
             echo "2.50${s}msec${s}task-clock${s}0.20%${s}2500000${s}100.00${s}1${s}CPUs"
             echo "5000000$s${s}cpu/event=0x3c,umask=0/${s}0.10%${s}1250000${s}50.00$s$s"

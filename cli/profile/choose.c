@@ -31,15 +31,17 @@ static const char *formula_obstacle(struct profile *profile, const struct metric
 /* Samples the inputs of the first formula that works, or says why none does. */
 static const char *sample_metric(struct profile *profile, const struct metric *metric)
 {
+    const char *first_obstacle = NULL;
     VECTOR_EACH (formula, &metric->formulas) {
-        if (formula_obstacle(profile, formula))
+        const char *obstacle = formula_obstacle(profile, formula);
+        first_obstacle = first_obstacle ? first_obstacle : obstacle;
+        if (obstacle)
             continue;
         VECTOR_EACH (input, &formula->inputs)
             sample(profile, profile->selection.event_of_input.items[*input]);
         return NULL;
     }
-    return metric->formulas.count ? formula_obstacle(profile, metric->formulas.items)
-                                  : metric->reason;
+    return first_obstacle ? first_obstacle : metric->reason;
 }
 
 static int sample_metrics(struct profile *profile, tally_error *error)

@@ -115,7 +115,8 @@ call_tree call_tree_of(const struct profile *profile, size_t event, struct arena
             }
             node = entry->index;
         }
-        amount_add(&tree.items[node].self, stack->amount);
+        if (node < tree.count)
+            amount_add(&tree.items[node].self, stack->amount);
     }
     return tree;
 }

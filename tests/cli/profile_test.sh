@@ -255,8 +255,8 @@ test_accounts_for_every_lost_sample() {
     printf '%s\n' 6.0 "$(uname -r)" | sort -CV || skip "the kernel counts losses from 6.0 on"
     # shellcheck disable=SC2016 # the inner shell expands it
     profile -e page-faults --every 1 -- sh -c 'kill -STOP $PPID; quarters faults 4000; kill -CONT $PPID'
-    expect_json result.json '.profile.events[0] as $event | $event.lost > 1000 and
-        $event.samples + $event.lost == .counts[0].value and any(.notes[]; contains("were lost"))'
+    expect_json result.json '.profile.events[0].lost > 1000 and any(.notes[]; contains("were lost"))'
+    expect_json result.json '(.profile.events[0] | .samples + .lost) == .counts[0].value'
 }
 
 test_writes_every_format() {

@@ -52,7 +52,7 @@ APART void handler(int number)
 
 APART void interrupted(void)
 {
-    signal(SIGUSR1, handler);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler}, NULL);
     raise(SIGUSR1);
 }
 

@@ -16,7 +16,9 @@
 #include <unistd.h>
 
 enum {
-    WAIT_TRIES = 3
+    WAIT_TRIES = 3,
+    GROWTH_KIBIBYTES = 256,
+    EXEC_KIBIBYTES = 2048 /* of the C library, which execvp touches */
 };
 
 /* A copy of the launch that has not ended, for an exit on running out of memory. */
@@ -128,6 +130,17 @@ static void subtract_usage(struct rusage *usage, const struct rusage *before)
     usage->ru_majflt -= before->ru_majflt;
 }
 
+/* A peak survives an exec. Once Tally has grown with its results, a small one may be its own. */
+static void doubt_peak(struct rusage *usage, const struct rusage *before)
+{
+    static long first_size;
+    if (!first_size)
+        first_size = before->ru_maxrss;
+    if (before->ru_maxrss > first_size + GROWTH_KIBIBYTES &&
+        usage->ru_maxrss <= before->ru_maxrss + EXEC_KIBIBYTES)
+        usage->ru_maxrss = 0;
+}
+
 static bool reap(struct launch *launch, int flags)
 {
     int status = 0;
@@ -148,6 +161,7 @@ static bool reap(struct launch *launch, int flags)
     launch->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     launch->status = launch->signal ? EXIT_SIGNAL_BASE + launch->signal : WEXITSTATUS(status);
     subtract_usage(&launch->usage, &launch->usage_before);
+    doubt_peak(&launch->usage, &launch->usage_before);
     input_end(launch->input);
     return true;
 }

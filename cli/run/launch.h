@@ -31,7 +31,8 @@ struct launch {
     int status;          /* as in the shell: 128+N after signal N, 126 or 127 if it never ran */
     int signal;          /* that killed it, or 0 */
     double seconds;      /* from release to end */
-    struct rusage usage; /* from its exec on, with the children that it waited for */
+    struct rusage usage; /* from its exec on, with the children that it waited for;
+                            ru_maxrss is 0 if unknown */
 
     const char *name;
     int channel;

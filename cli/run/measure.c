@@ -123,7 +123,11 @@ void measure_add_usage(struct result *result, const struct launch *launch, uint6
         (seconds_in(launch->usage.ru_utime) - result->user_seconds) / (double)run;
     result->system_seconds +=
         (seconds_in(launch->usage.ru_stime) - result->system_seconds) / (double)run;
+    if (!launch->usage.ru_maxrss)
+        return;
     double peak = (double)result->peak_memory_bytes;
+    if (!result->peak_memory_bytes)
+        run = 1;
     result->peak_memory_bytes =
         (uint64_t)(peak + ((double)launch->usage.ru_maxrss * 1024 - peak) / (double)run);
 }

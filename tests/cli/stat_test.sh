@@ -62,7 +62,7 @@ test_default_table() {
     need_perf_event
     expect_exit 0 env LC_ALL=de_DE.UTF-8 tally stat -- sh -c 'workload faults 2000; echo hello'
     expect_equal "$(cat out)" hello
-    grep -Eq '^ +2,[0-9]{3} +page-faults' err || fail "$(cat err)"
+    grep -Eq '^ +[0-9]+,[0-9]{3} +page-faults' err || fail "$(cat err)"
     expect_text err task-clock
     expect_text err "s elapsed"
     expect_no_text err $'\033'

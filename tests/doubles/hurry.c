@@ -13,6 +13,7 @@ int clock_gettime(clockid_t clock_id, struct timespec *tp)
     static struct timespec start;
     if (!start.tv_sec)
         syscall(SYS_clock_gettime, clock_id, &start);
+    skipped += 10; /* so that a busy wait ends */
     *tp = (struct timespec){start.tv_sec + (time_t)(skipped / NANOSECONDS_PER_SECOND),
                             (long)(skipped % NANOSECONDS_PER_SECOND)};
     return 0;

@@ -55,7 +55,7 @@ in_guest() {
     mkdir costs
     $compiler -O2 -static -D_GNU_SOURCE -I"$SOURCE/include" "$here/cost.c" "$here/with_tally.c" \
         "$SOURCE/build/guest-arm64/libtally.a" -Wl,--gc-sections -o costs/tally
-    [[ -z ${PAPI_ARM64:-} ]] || link_papi $compiler "$PAPI_ARM64" costs/papi -static -lpapi
+    [[ -z ${PAPI_ARM64:-} ]] || link_papi $compiler "$PAPI_ARM64" costs/papi -static -lpapi -lpfm
     # shellcheck disable=SC2016 # the guest's shell expands it
     "$SOURCE/tests/guests/run" --no-build --add costs --in neoverse-n1 sh -c '
         echo 1 >/proc/sys/kernel/perf_user_access

@@ -36,7 +36,8 @@ bool library_read(long times)
 bool library_open_regions(bool hardware)
 {
     return !setenv("PAPI_EVENTS",
-                   hardware ? "PAPI_TOT_INS,PAPI_TOT_CYC" : "perf::TASK-CLOCK,perf::PAGE-FAULTS", 1);
+                   hardware ? "PAPI_TOT_INS,PAPI_TOT_CYC" : "perf::TASK-CLOCK,perf::PAGE-FAULTS",
+                   1);
 }
 
 bool library_run_regions(long times)

@@ -38,6 +38,13 @@ struct diagnosis {
 int doctor_examine(struct diagnosis *diagnosis, tally_error *error);
 void doctor_verify(struct diagnosis *diagnosis);
 
+/* The reason in an error of tally_open, without the event's name before it. */
+static inline const char *reason_in(const tally_error *error)
+{
+    const char *colon = strstr(error->message, ": ");
+    return colon ? colon + 2 : error->message;
+}
+
 static inline bool verification_is_wrong(const struct verification *verification)
 {
     const struct value *counted = &verification->counted;

@@ -122,10 +122,11 @@ static const char *obstacle_to_user_reads(struct examination *examination)
     if (setting && strcmp(setting, "0") == 0)
         return "the library reads through the kernel, which is slower; run 'sudo sysctl "
                "kernel.perf_user_access=1'";
-    if (host_read(examination->host, "/sys/bus/event_source/devices/cpu/rdpmc") || errno == EACCES)
+    setting = host_read(examination->host, "/sys/bus/event_source/devices/cpu/rdpmc");
+    if (setting ? strcmp(setting, "0") == 0 : errno == EACCES)
         return "the library reads through the kernel, which is slower; run 'echo 1 | sudo tee "
                "/sys/bus/event_source/devices/cpu/rdpmc'";
-    return "this kernel does not offer them, so the library reads through it, which is slower";
+    return "the kernel or hypervisor does not offer them, so the library reads more slowly";
 }
 
 /* A hypervisor may offer counters that never move. */
@@ -153,7 +154,7 @@ static bool examine_hardware(struct examination *examination)
     }
     tally_error error;
     tally_counters *counters = tally_open(event, NULL, &error);
-    reason = counters ? fault_in_use(counters) : error.message;
+    reason = counters ? fault_in_use(counters) : reason_in(&error);
     find(examination, name, reason ? FINDING_LIMITED : FINDING_YES, "%s%s%s",
          describe_counters(examination), reason ? ", but " : "", reason ? reason : "");
     if (host_watchdog_active(examination->host))

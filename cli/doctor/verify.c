@@ -53,11 +53,9 @@ static bool verify(struct diagnosis *diagnosis, const struct kernel *kernel, boo
     bool in_user_space = counters && tally_reads_in_user_space(counters);
     if (in_user_space)
         result.work = arena_format(arena, "%s, read in user space", kernel->work);
-    if (!counters) {
-        const char *cause = strstr(error.message, ": ");
-        result.counted = value_unavailable(TALLY_CAUSE_UNSUPPORTED,
-                                           arena_string(arena, cause ? cause + 2 : error.message));
-    }
+    if (!counters)
+        result.counted =
+            value_unavailable(TALLY_CAUSE_UNSUPPORTED, arena_string(arena, reason_in(&error)));
     for (int try = 0; counters && try < TRIES; try++) {
         result.counted = count_kernel(counters, kernel);
         if (value_known(&result.counted) && !verification_is_wrong(&result))

@@ -17,7 +17,7 @@ extern "C" {
 #endif
 
 #if __has_attribute(noplt)
-/* Binds at start-up, or the first region would count the dynamic linker's search for its end. */
+/* Binds at start-up, or a region would count the dynamic linker's search for its end. */
 #define TALLY_MARKER_API_ TALLY_API __attribute__((noplt))
 #else
 #define TALLY_MARKER_API_ TALLY_API
@@ -39,19 +39,24 @@ typedef struct tally_site {
 
 /* The first marker clears it, unless a measurement is asked for. */
 TALLY_API extern int tally_regions_wanted;
-TALLY_MARKER_API_ void tally_site_begin(tally_site *site);
-TALLY_MARKER_API_ void tally_site_end(tally_site *site);
+/* One function for both sides, so that it is bound before any region begins. */
+TALLY_API void tally_site_mark(tally_site *site, int is_end);
 
 #ifdef __cplusplus
 }
 #define TALLY_NULL_ nullptr
+#define TALLY_CONSTANT_(constant, value) constexpr int constant = (value)
 #else
 #define TALLY_NULL_ NULL
+#define TALLY_CONSTANT_(constant, value)                                                           \
+    enum {                                                                                         \
+        constant = (value)                                                                         \
+    }
 #endif
 
 #ifdef TALLY_DISABLE
 
-#define TALLY_BEGIN(name) ((void)sizeof(*(name)))
+#define TALLY_BEGIN(name) ((void)sizeof(name))
 #define TALLY_END(name) TALLY_BEGIN(name)
 #define TALLY_SCOPE(name) TALLY_BEGIN(name)
 #define tally_region_begin(name) TALLY_BEGIN(name)
@@ -59,36 +64,32 @@ TALLY_MARKER_API_ void tally_site_end(tally_site *site);
 
 #else
 
-#define TALLY_BEGIN(name) TALLY_MARK_(name, tally_site_begin, tally_region_begin)
-#define TALLY_END(name) TALLY_MARK_(name, tally_site_end, tally_region_end)
+#define TALLY_BEGIN(name) TALLY_MARK_(name, 0, tally_region_begin)
+#define TALLY_END(name) TALLY_MARK_(name, 1, tally_region_end)
 /* A declaration: the region ends with the enclosing block, however that is left. */
 #define TALLY_SCOPE(name) TALLY_SCOPE_NUMBERED_(name, __COUNTER__)
 
+/* Keeping the call in line spares it a jump back, which only some markers would have to make. */
 #define TALLY_WANTED_()                                                                            \
-    __builtin_expect(__atomic_load_n(&tally_regions_wanted, __ATOMIC_RELAXED), 0)
+    __builtin_expect(__atomic_load_n(&tally_regions_wanted, __ATOMIC_RELAXED) != 0, 1)
 
-/* An initializer and an enumerator are decided before inlining could make a name look fixed. */
+/* Both are decided before inlining could make a name look fixed. */
 #define TALLY_SITE_(name, site, is_literal)                                                        \
-    enum {                                                                                         \
-        is_literal = __builtin_constant_p(name)                                                    \
-    };                                                                                             \
+    TALLY_CONSTANT_(is_literal, __builtin_constant_p(name));                                       \
     static tally_site site = {__builtin_constant_p(name) ? (name) : TALLY_NULL_, 0}
 
-#define TALLY_MARK_(name, by_site, by_name)                                                        \
+#define TALLY_MARK_(name, is_end, by_name)                                                         \
     do {                                                                                           \
         TALLY_SITE_(name, tally_site_, tally_is_literal_);                                         \
         if (TALLY_WANTED_())                                                                       \
-            tally_is_literal_ != 0 ? by_site(&tally_site_) : by_name(name);                        \
+            tally_is_literal_ != 0 ? tally_site_mark(&tally_site_, is_end) : by_name(name);        \
     } while (0)
 
 #if !__has_attribute(noplt)
 /* The GNU linker also binds a function at start-up if any code takes its address. */
 __attribute__((used)) static void tally_bind_markers_(void)
 {
-    __asm__(""
-            :
-            : "r"(tally_region_begin), "r"(tally_region_end), "r"(tally_site_begin),
-              "r"(tally_site_end));
+    __asm__("" : : "r"(tally_region_end));
 }
 #endif
 
@@ -96,7 +97,7 @@ __attribute__((used)) static void tally_bind_markers_(void)
 
 TALLY_INLINE_ tally_site *tally_enter_(tally_site *site)
 {
-    tally_site_begin(site);
+    tally_site_mark(site, 0);
     return site;
 }
 
@@ -110,7 +111,7 @@ TALLY_INLINE_ tally_site *tally_enter_computed_(tally_site *site, const char *na
 TALLY_INLINE_ void tally_leave_(tally_site *const *site)
 {
     if (*site)
-        tally_site_end(*site);
+        tally_site_mark(*site, 1);
 }
 
 #define TALLY_SCOPE_NUMBERED_(name, number) TALLY_SCOPE_(name, number)

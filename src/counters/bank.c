@@ -13,9 +13,6 @@ struct group_reading {
     uint64_t counts[RECIPE_MOST_MEMBERS];
 };
 
-#define EACH_GROUP(group, bank)                                                                    \
-    for (struct bank_group *group = (bank)->groups; (group) < (bank)->groups_end; (group)++)
-
 static const struct recipe_group *origin_of(const struct bank *bank, const struct bank_group *group)
 {
     return &bank->recipe->groups.items[bank->origins[group - bank->groups]];
@@ -31,7 +28,6 @@ static void add_group(struct bank *bank, size_t origin)
             .sum = (uint32_t)sum, .descriptor = -1, .is_needed = sum != NO_INDEX};
         for (size_t earlier = 0; earlier < i; earlier++)
             members[i].adds |= members[earlier].sum == members[i].sum;
-        members[i].gives_times = !members[i].adds;
     }
     bank->origins[bank->groups_end - bank->groups] = origin;
     *bank->groups_end++ = (struct bank_group){members, .count = wanted->members.count};
@@ -61,7 +57,7 @@ bool bank_make(struct bank *bank, struct arena *arena, const struct recipe *reci
 bool bank_counts_quickly(const struct bank *bank)
 {
     VECTOR_EACH (sum, &bank->recipe->sums)
-        if (sum->groups.count > 1)
+        if (sum->groups.count + sum->elsewhere.count > 1)
             return false;
     for (size_t i = 0; i < bank->counter_count; i++)
         if (!bank->counters[i].is_needed || bank->counters[i].descriptor < 0)
@@ -87,6 +83,38 @@ static bool map_page(struct bank_counter *counter)
     return counter->page && counter->page->cap_user_rdpmc;
 }
 
+/* Has the kernel's word for every count before the first RDPMC, which may fault. */
+static bool pages_agree_with_kernel(const struct bank *bank)
+{
+    enum {
+        X86_FIXED_COUNTER = 1 << 30
+    };
+    struct reading before[RECIPE_MOST_SUMS], after[RECIPE_MOST_SUMS];
+    uint64_t counts[RECIPE_MOST_SUMS] = {0};
+    if (bank_read(bank, before))
+        return false;
+    /* A fixed counter counts instructions or cycles, so one that stays at 0 is not really there. */
+    for (const struct bank_counter *counter = bank->counters; counter < bank->paged_end; counter++)
+        if (counter->page->index & X86_FIXED_COUNTER && !before[counter->sum].count)
+            return false;
+    if (!bank_count_paged(bank, counts) || bank_read(bank, after))
+        return false;
+    for (const struct bank_counter *counter = bank->counters; counter < bank->paged_end; counter++)
+        if (counts[counter->sum] < before[counter->sum].count ||
+            counts[counter->sum] > after[counter->sum].count)
+            return false;
+    return true;
+}
+
+/* A hypervisor may serve the kernel's reads and not ours. A group that fails here will again. */
+static void try_pages(struct bank *bank)
+{
+    if (bank_run(bank, NO_INDEX) || !pages_agree_with_kernel(bank))
+        drop_pages(bank, true);
+    bank_stop(bank);
+    bank_reset(bank);
+}
+
 static void map_pages(struct bank *bank)
 {
     for (; bank->unpaged < bank->groups_end && origin_of(bank, bank->unpaged)->is_core;
@@ -110,8 +138,7 @@ static int explain(const struct bank *bank, const struct event_part *part, int c
 
 int bank_open(struct bank *bank, bool with_pages, tally_error *error)
 {
-    EACH_GROUP(group, bank)
-    {
+    for (struct bank_group *group = bank->groups; group < bank->groups_end; group++) {
         group->enabled = group->running = 0;
         for (size_t i = 0; i < group->count; i++) {
             struct recipe_counter wanted = origin_of(bank, group)->members.items[i];
@@ -130,6 +157,8 @@ int bank_open(struct bank *bank, bool with_pages, tally_error *error)
     }
     if (CPU_READS_COUNTERS && with_pages && bank->recipe->allows_pages && bank_counts_quickly(bank))
         map_pages(bank);
+    if (bank_has_pages(bank))
+        try_pages(bank);
     return 0;
 }
 
@@ -196,28 +225,40 @@ bool bank_count_unpaged(const struct bank *bank, uint64_t *counts)
     return true;
 }
 
+static void add_to_sums(const struct bank_group *group, const struct group_reading *reading,
+                        struct reading *readings)
+{
+    for (size_t i = 0; i < group->count; i++) {
+        const struct bank_counter *counter = &group->members[i];
+        if (!counter->is_needed)
+            continue;
+        struct reading *sum = &readings[counter->sum];
+        sum->count += reading->counts[i] - counter->base;
+        if (counter->adds)
+            continue;
+        /* Core types take turns at the thread, and are all enabled throughout. */
+        sum->enabled = reading->enabled - group->enabled;
+        sum->running += reading->running - group->running;
+    }
+}
+
 int bank_read(const struct bank *bank, struct reading *readings)
 {
-    memset(readings, 0, bank->recipe->sums.count * sizeof *readings);
-    EACH_GROUP(group, bank)
-    {
+    const struct recipe *recipe = bank->recipe;
+    uint64_t running[RECIPE_MOST_SUMS];
+    memset(readings, 0, recipe->sums.count * sizeof *readings);
+    for (size_t i = 0; i < recipe->groups.count; i++) {
         struct group_reading reading;
-        int code = read_group(group, &reading);
+        int code = read_group(&bank->groups[i], &reading);
         if (code)
             return code;
-        for (size_t i = 0; i < group->count; i++) {
-            const struct bank_counter *counter = &group->members[i];
-            if (!counter->is_needed)
-                continue;
-            struct reading *sum = &readings[counter->sum];
-            sum->count += reading.counts[i] - counter->base;
-            if (!counter->gives_times)
-                continue;
-            /* Core types take turns at the thread, and are all enabled throughout. */
-            sum->enabled = reading.enabled - group->enabled;
-            sum->running += reading.running - group->running;
-        }
+        add_to_sums(&bank->groups[i], &reading, readings);
+        running[bank->origins[i]] = reading.running - bank->groups[i].running;
     }
+    for (size_t i = 0; i < recipe->sums.count; i++)
+        VECTOR_EACH (group, &recipe->sums.items[i].elsewhere)
+            readings[i].enabled -=
+                running[*group]; /* NOLINT(clang-analyzer-core.*): all are read */
     return 0;
 }
 

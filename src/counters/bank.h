@@ -13,7 +13,6 @@ struct bank_counter {
     uint64_t missed; /* its group's enabled less running time, at the last reset */
     int descriptor;
     bool is_needed;
-    bool gives_times; /* it is the first of its sum in its group */
 };
 
 struct bank_group {
@@ -47,6 +46,11 @@ void bank_discount(struct bank *bank, size_t sum, uint64_t amount);
 
 /* One reading for each sum, from the kernel. Any thread may call it. */
 int bank_read(const struct bank *bank, struct reading *readings);
+
+static inline bool bank_has_pages(const struct bank *bank)
+{
+    return bank->paged_end != bank->counters;
+}
 
 bool bank_count_unpaged(const struct bank *bank, uint64_t *counts);
 

@@ -20,16 +20,27 @@ static struct text next_item(const char *names)
     return item;
 }
 
+static bool suggests_a_name(const tally_error *error)
+{
+    return strstr(error->message, "did you mean");
+}
+
+/* A wrong name goes where its error will be of most help. */
 static bool is_metric(struct arena *arena, struct machine *machine, const char *item)
 {
     event_list events = {0};
     struct metric_context context;
     struct metric_set metrics = {0};
+    tally_error as_event, as_metric;
     if (is_definition(item))
         return true;
-    return event_resolve_list(machine, arena, text_of(item), &events, NULL) &&
-           !metric_context_of(&context, arena, machine, NULL, NULL) &&
-           !metric_set_add(&metrics, arena, &context, text_of(item), NULL);
+    if (!event_resolve_list(machine, arena, text_of(item), &events, NULL) ||
+        metric_context_of(&context, arena, machine, NULL, NULL))
+        return false;
+    return !metric_set_add(&metrics, arena, &context, text_of(item), &as_metric) ||
+           (suggests_a_name(&as_metric) &&
+            event_resolve_list(machine, arena, text_of(item), &events, &as_event) &&
+            !suggests_a_name(&as_event));
 }
 
 int names_sort(struct selection_request *request, struct arena *arena, struct machine *machine,

@@ -166,6 +166,70 @@ static bool add_columns(struct recipe *recipe, const struct plan *plan, size_t i
     return VECTOR_PUSH(&recipe->arena, &recipe->columns, total);
 }
 
+static bool has_group_of(const struct recipe *recipe, const index_list *groups,
+                         const struct core_type *core, size_t turn)
+{
+    VECTOR_EACH (group, groups)
+        if (core_of(recipe, *group) == core &&
+            (turn == NO_INDEX || recipe->groups.items[*group].turn == turn))
+            return true;
+    return false;
+}
+
+/* A group that only shows how long the thread ran on a core type with no events. */
+static bool add_witness(struct recipe *recipe, const struct core_type *core)
+{
+    for (size_t group = 0; group < recipe->groups.count; group++)
+        if (core_of(recipe, group) == core)
+            return true;
+    struct event_part *part = ARENA_NEW(&recipe->arena, struct event_part, 1);
+    if (!part)
+        return false;
+    *part =
+        (struct event_part){.kind = PMU_CORE,
+                            .pmu_name = core->pmu_name,
+                            .pmu = core->pmu,
+                            .core = core,
+                            .type = PERF_TYPE_HARDWARE,
+                            .config = (uint64_t)core->pmu->type << 32 | PERF_COUNT_HW_INSTRUCTIONS,
+                            .exclude_kernel = true};
+    struct recipe_group group = {.is_core = true};
+    if (!VECTOR_PUSH(&recipe->arena, &group.members, counter_for(part)))
+        return false;
+    group.members.items[0].attr.disabled = true;
+    return VECTOR_PUSH(&recipe->arena, &recipe->groups, group);
+}
+
+static bool allow_for_core_type(struct recipe *recipe, struct recipe_sum *sum,
+                                const struct core_type *core)
+{
+    if (!core->pmu || has_group_of(recipe, &sum->groups, core, NO_INDEX))
+        return true;
+    if (!add_witness(recipe, core))
+        return false;
+    for (size_t group = 0; group < recipe->groups.count; group++)
+        if (core_of(recipe, group) == core &&
+            !has_group_of(recipe, &sum->elsewhere, core, recipe->groups.items[group].turn) &&
+            !VECTOR_PUSH(&recipe->arena, &sum->elsewhere, group))
+            return false;
+    return true;
+}
+
+static int allow_for_core_types(struct recipe *recipe, tally_error *error)
+{
+    VECTOR_EACH (sum, &recipe->sums) {
+        if (!sum->groups.count || !core_of(recipe, *sum->groups.items))
+            continue;
+        const core_type_list *cores = machine_core_types(recipe->machine, error);
+        if (!cores)
+            return -1;
+        VECTOR_EACH (core, cores)
+            if (!allow_for_core_type(recipe, sum, core))
+                return FAIL_NO_MEMORY(error);
+    }
+    return 0;
+}
+
 static int follow_plan(struct recipe *recipe, const struct plan *plan, tally_error *error)
 {
     size_t events = recipe->selection.events.count;
@@ -181,9 +245,11 @@ static int follow_plan(struct recipe *recipe, const struct plan *plan, tally_err
     for (size_t i = 0; i < events; i++)
         if (!add_columns(recipe, plan, i))
             return FAIL_NO_MEMORY(error);
-    if (recipe->sums.count > RECIPE_MOST_SUMS)
-        return FAIL(error, E2BIG, "that needs %zu counts, and a thread can keep %d; name fewer",
-                    recipe->sums.count, RECIPE_MOST_SUMS);
+    if (allow_for_core_types(recipe, error))
+        return -1;
+    if (recipe->sums.count > RECIPE_MOST_SUMS || recipe->groups.count > RECIPE_MOST_SUMS)
+        return FAIL(error, E2BIG, "a thread can keep %d counts at most; name fewer events",
+                    RECIPE_MOST_SUMS);
     return 0;
 }
 
@@ -235,8 +301,11 @@ struct reading recipe_difference(const struct recipe *recipe, size_t sum, struct
 {
     struct reading span = {later.count - earlier.count, later.enabled - earlier.enabled,
                            later.running - earlier.running};
-    if (recipe->sums.items[sum].groups.count > 1 && span.running &&
-        span.running + HYBRID_SLACK_NANOSECONDS > span.enabled)
+    const struct recipe_sum *own = &recipe->sums.items[sum];
+    bool is_hybrid = own->groups.count + own->elsewhere.count > 1;
+    bool may_be_whole = span.running || (own->elsewhere.count && recipe->turn_count <= 1);
+    int64_t missed = (int64_t)(span.enabled - span.running);
+    if (missed < 0 || (is_hybrid && may_be_whole && missed < HYBRID_SLACK_NANOSECONDS))
         span.enabled = span.running;
     return span;
 }

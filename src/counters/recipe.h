@@ -32,6 +32,8 @@ struct recipe_group {
  */
 struct recipe_sum {
     index_list groups;
+    /* On core types that lack the event, a group of each turn. Their time is not the sum's. */
+    index_list elsewhere;
 };
 
 /* An event's total, or its count in one of several turns. The totals come first, in order. */

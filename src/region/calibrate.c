@@ -23,12 +23,13 @@ enum experiment {
 };
 
 static const struct marker_cost no_costs[RECIPE_MOST_SUMS + 1];
-static const struct marker_cost *_Atomic costs_of_mode[THREAD_MODE_COUNT];
+static const struct marker_cost
+    *_Atomic costs_of_mode[THREAD_MODE_COUNT][2]; /* without pages, and with */
 
 /* A marker at a site that no thread has used. */
-#define FIRST_USE(marker, site)                                                                    \
+#define FIRST_USE(side, site)                                                                      \
     if (TALLY_WANTED_())                                                                           \
-    marker(site)
+    tally_site_mark(site, side)
 
 /* The asm keeps the last marker from becoming a tail call, with an epilogue before it. */
 #define EXPERIMENT(name, markers)                                                                  \
@@ -47,8 +48,8 @@ EXPERIMENT(empty, TALLY_BEGIN(OUTER); TALLY_END(OUTER))
 EXPERIMENT(empty_by_name, tally_region_begin(OUTER); tally_region_end(OUTER))
 EXPERIMENT(overlapping, IN_OUTER(TALLY_BEGIN(INNER), (void)0); TALLY_END(INNER))
 EXPERIMENT(nested, IN_OUTER(TALLY_BEGIN(INNER), TALLY_END(INNER)))
-EXPERIMENT(nested_new_begin, IN_OUTER(FIRST_USE(tally_site_begin, fresh), TALLY_END(INNER)))
-EXPERIMENT(nested_new_end, IN_OUTER(TALLY_BEGIN(INNER), FIRST_USE(tally_site_end, fresh)))
+EXPERIMENT(nested_new_begin, IN_OUTER(FIRST_USE(SIDE_BEGIN, fresh), TALLY_END(INNER)))
+EXPERIMENT(nested_new_end, IN_OUTER(TALLY_BEGIN(INNER), FIRST_USE(SIDE_END, fresh)))
 EXPERIMENT(nested_begin_by_name, IN_OUTER(tally_region_begin(INNER), TALLY_END(INNER)))
 EXPERIMENT(nested_end_by_name, IN_OUTER(TALLY_BEGIN(INNER), tally_region_end(INNER)))
 
@@ -165,7 +166,9 @@ static bool measure(const struct region_thread *model, struct region_thread *thr
 
 const struct marker_cost *calibrate(struct region_thread *thread)
 {
-    const struct marker_cost *shared = costs_of_mode[thread->mode];
+    const struct marker_cost *_Atomic *place =
+        &costs_of_mode[thread->mode][bank_has_pages(thread->bank)];
+    const struct marker_cost *shared = *place;
     if (shared)
         return shared;
     size_t size = (thread->sum_count + 1) * sizeof *shared;
@@ -175,8 +178,7 @@ const struct marker_cost *calibrate(struct region_thread *thread)
         return no_costs;
     struct marker_cost *copy = measure(thread, stand_in, costs) ? malloc(size) : NULL;
     thread_free(stand_in);
-    if (copy && !atomic_compare_exchange_strong(&costs_of_mode[thread->mode], &shared,
-                                                memcpy(copy, costs, size)))
+    if (copy && !atomic_compare_exchange_strong(place, &shared, memcpy(copy, costs, size)))
         free(copy);
     return costs;
 }

@@ -197,10 +197,13 @@ static NOINLINE void end_by_detour(struct region_thread *thread, tally_site *sit
     sample_discount(thread, &thread->now, &thread->spare, detour, SIDE_END);
 }
 
+static void begin(tally_site *site);
+static void end(tally_site *site);
+
 static NOINLINE void begin_without_thread(tally_site *site)
 {
     if (!threads_are_simulated && threads_enter()) {
-        tally_site_begin(site);
+        begin(site);
     } else if (threads_are_simulated) {
         const char *kept = simulator_region_begin(site->name, region_number(site) == SITE_BY_NAME);
         /* The name of a scope need not last until its end. */
@@ -212,12 +215,12 @@ static NOINLINE void begin_without_thread(tally_site *site)
 static NOINLINE void end_without_thread(tally_site *site)
 {
     if (!threads_are_simulated && threads_enter())
-        tally_site_end(site);
+        end(site);
     else if (threads_are_simulated)
         simulator_region_end(site->name, region_number(site) == SITE_BY_NAME);
 }
 
-NOINLINE void tally_site_begin(tally_site *site)
+static NOINLINE void begin(tally_site *site)
 {
     struct region_thread *thread = current_thread;
     if (UNLIKELY(!thread)) {
@@ -231,7 +234,7 @@ NOINLINE void tally_site_begin(tally_site *site)
         begin_call(thread, region);
 }
 
-NOINLINE void tally_site_end(tally_site *site)
+static NOINLINE void end(tally_site *site)
 {
     struct region_thread *thread = current_thread;
     if (UNLIKELY(!thread)) {
@@ -248,14 +251,22 @@ NOINLINE void tally_site_end(tally_site *site)
     thread->markers.ends++;
 }
 
+void tally_site_mark(tally_site *site, int is_end)
+{
+    if (is_end)
+        end(site);
+    else
+        begin(site);
+}
+
 void tally_region_begin(const char *name)
 {
     if (TALLY_WANTED_())
-        tally_site_begin(&(tally_site){name, SITE_BY_NAME});
+        begin(&(tally_site){name, SITE_BY_NAME});
 }
 
 void tally_region_end(const char *name)
 {
     if (TALLY_WANTED_())
-        tally_site_end(&(tally_site){name, SITE_BY_NAME});
+        end(&(tally_site){name, SITE_BY_NAME});
 }

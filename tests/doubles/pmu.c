@@ -9,6 +9,7 @@
  *   timed     if 1, threads run by the clock, and events count their nanoseconds of running
  *   offline   a CPU that is offline
  *   lost      if 1, a pinned group loses its counters
+ *   step      if 1, a thread runs for a further second before each read
  *   busy      how many reads in a row give ECHILD
  *
  * Each group that is started adds a line to the file PMU_LOG: "CPU TYPE:CONFIG...".
@@ -164,10 +165,11 @@ ssize_t read(int fd, void *buf, size_t nbytes)
         share = 0;
     uint64_t *words = buf;
     words[0] = group->members;
-    words[1] = enabled_time(group);
+    uint64_t seconds = setting("step", -1, 0) ? group->busy_reads : 1;
+    words[1] = seconds * enabled_time(group);
     words[2] = words[1] * share / 100;
     for (long i = 0; i < group->members; i++)
-        words[3 + i] = setting("timed", -1, 0) ? words[2] : COUNT * share / 100;
+        words[3 + i] = setting("timed", -1, 0) ? words[2] : seconds * COUNT * share / 100;
     return (ssize_t)((3 + group->members) * sizeof *words);
 }
 

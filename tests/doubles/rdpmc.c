@@ -1,7 +1,8 @@
 /*
- * Stands in for an x86 PMU that allows user-space reads, to go with a recorded host. An event's page
- * is a plain file, and RDPMC, which faults without a real one, is carried out by a signal handler.
- * Counter N has 48 bits, starts negative, and gains (N + 1) * 2^37 at every read of either kind.
+ * Stands in for an x86 PMU that allows user-space reads, to go with a recorded host. An event's
+ * page is a plain file, and RDPMC, which faults without a real one, is carried out by a signal
+ * handler. Counter N has 48 bits, starts negative, and gains (N + 1) * 2^37 at every read of either
+ * kind.
  */
 #include <dlfcn.h>
 #include <linux/perf_event.h>
@@ -40,7 +41,8 @@ static void emulate(int number, siginfo_t *information, void *context)
     if (memcmp((void *)registers[REG_RIP], "\x0f\x33", 2) != 0)
         abort();
     reads++;
-    uint64_t raw = (START + count_of((uint32_t)registers[REG_RCX])) & MASK;
+    uint64_t raw =
+        getenv("RDPMC_ZERO") ? 0 : (START + count_of((uint32_t)registers[REG_RCX])) & MASK;
     registers[REG_RAX] = (greg_t)(raw & UINT32_MAX);
     registers[REG_RDX] = (greg_t)(raw >> 32);
     registers[REG_RIP] += 2;

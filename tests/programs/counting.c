@@ -7,7 +7,6 @@
 
 #include <inttypes.h>
 #include <pthread.h>
-#include <sched.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -170,12 +169,32 @@ static void forks(long rounds)
     say("parent", read_first(counters));
 }
 
-/* Prints "NAME STATUS VALUE COVERAGE-PERCENT [REASON]" for the work between two snapshots. */
-static void values(long rounds)
+/* As "NAME STATUS VALUE COVERAGE-PERCENT [REASON]". */
+static void print_values(tally_counters *counters, const tally_value *values)
 {
     static const char *const statuses[] = {"counted", "estimated", "simulated", "unavailable"};
-    tally_value values[MOST_VALUES];
     uint64_t counts[MOST_VALUES];
+    for (const tally_value *value = values; value < values + tally_value_count(counters); value++)
+        printf("%s %s %.2f %.0f %s\n", value->name, statuses[value->status], value->value,
+               value->enabled ? 100.0 * (double)value->running / (double)value->enabled : 0,
+               value->reason ? value->reason : "");
+    say("events", tally_event_count(counters));
+    say("read", tally_read(counters, counts));
+}
+
+static void totals(long rounds)
+{
+    tally_value values[MOST_VALUES];
+    tally_counters *counters = open_running();
+    work(rounds);
+    tally_read_values(counters, values, MOST_VALUES);
+    print_values(counters, values);
+}
+
+/* The work between two snapshots. */
+static void values(long rounds)
+{
+    tally_value values[MOST_VALUES];
     tally_counters *counters = open_running();
     work(rounds);
     tally_snapshot *before = tally_snapshot_new(counters, NULL);
@@ -184,15 +203,63 @@ static void values(long rounds)
     work(rounds);
     REQUIRE(!tally_snapshot_take(after, NULL));
     tally_difference(before, after, values, MOST_VALUES);
-    for (tally_value *value = values; value < values + tally_value_count(counters); value++)
-        printf("%s %s %.2f %.0f %s\n", value->name, statuses[value->status], value->value,
-               value->enabled ? 100.0 * (double)value->running / (double)value->enabled : 0,
-               value->reason ? value->reason : "");
-    say("events", tally_event_count(counters));
-    say("read", tally_read(counters, counts));
+    print_values(counters, values);
     tally_snapshot_free(before);
     tally_snapshot_free(after);
     tally_close(counters);
+}
+
+static void *share_and_own(void *shared)
+{
+    tally_counters *own = open_running();
+    REQUIRE(count_work(own, 1) > 0);
+    read_first(shared);
+    read_from_kernel(shared);
+    tally_close(own);
+    return NULL;
+}
+
+/* COUNT threads at once open sets of their own, and read the main thread's. */
+static void crowd(long count)
+{
+    pthread_t threads[64];
+    tally_counters *counters = open_running();
+    REQUIRE(count <= 64);
+    for (long i = 0; i < count; i++)
+        REQUIRE(!pthread_create(&threads[i], NULL, share_and_own, counters));
+    say("work", count_exactly(counters, count));
+    for (long i = 0; i < count; i++)
+        pthread_join(threads[i], NULL);
+    tally_close(counters);
+}
+
+static void misuse(long rounds)
+{
+    tally_error error;
+    struct {
+        tally_options known;
+        uint64_t newer;
+    } options = {{.size = sizeof options}, 1};
+    REQUIRE(!tally_open("page-faults", &options.known, &error) && strstr(error.message, "option"));
+    REQUIRE(!tally_open("page-faults", &(tally_options){0}, &error) &&
+            strstr(error.message, "size"));
+    REQUIRE(!tally_open(NULL, NULL, NULL) && !tally_open(" , ", NULL, NULL));
+    options.newer = 0;
+    options.known.strict = 1;
+    REQUIRE(!tally_open("page-faults,user_time", &options.known, NULL));
+    tally_counters *counters = tally_open(getenv("EVENTS"), &options.known, NULL);
+    REQUIRE(counters != NULL);
+
+    tally_value values[2] = {[1].name = "untouched"};
+    tally_snapshot *early = tally_snapshot_new(counters, NULL);
+    work(rounds);
+    tally_snapshot *late = tally_snapshot_new(counters, NULL);
+    REQUIRE(tally_difference(late, early, values, 1) == TALLY_UNAVAILABLE);
+    REQUIRE(!tally_reset(counters, NULL) && !tally_snapshot_take(late, NULL));
+    REQUIRE(tally_difference(early, late, values, 1) == TALLY_UNAVAILABLE);
+    REQUIRE(strstr(values[0].reason, "reset") && strcmp(values[1].name, "untouched") == 0);
+    tally_close(counters);
+    tally_close(NULL);
 }
 
 static void execs(long rounds)
@@ -204,7 +271,8 @@ static void execs(long rounds)
 int main(int argc, char **argv)
 {
     static const struct mode modes[] = {
-        {"plain", plain}, {"controls", controls}, {"agrees", agrees}, {"foreign", foreign},
-        {"forks", forks}, {"values", values},     {"execs", execs},   {NULL, NULL}};
+        {"plain", plain},       {"totals", totals}, {"crowd", crowd},     {"misuse", misuse},
+        {"controls", controls}, {"agrees", agrees}, {"foreign", foreign}, {"forks", forks},
+        {"values", values},     {"execs", execs},   {NULL, NULL}};
     return run_mode(modes, argc, argv);
 }

@@ -241,12 +241,22 @@ static void squeezed(long rounds)
 
 int main(int argc, char **argv)
 {
-    static const struct mode modes[] = {
-        {"plain", plain},         {"nested", nested},     {"crowded", crowded},
-        {"recursive", recursive}, {"computed", computed}, {"many-names", many_names},
-        {"unmatched", unmatched}, {"threads", threads},   {"churn", churn},
-        {"forks", forks},         {"crash", crash},       {"naps", naps},
-        {"execs", execs},         {"closes", closes},     {"check", check},
-        {"squeezed", squeezed},   {NULL, NULL}};
+    static const struct mode modes[] = {{"plain", plain},
+                                        {"nested", nested},
+                                        {"crowded", crowded},
+                                        {"recursive", recursive},
+                                        {"computed", computed},
+                                        {"many-names", many_names},
+                                        {"unmatched", unmatched},
+                                        {"threads", threads},
+                                        {"churn", churn},
+                                        {"forks", forks},
+                                        {"crash", crash},
+                                        {"naps", naps},
+                                        {"execs", execs},
+                                        {"closes", closes},
+                                        {"check", check},
+                                        {"squeezed", squeezed},
+                                        {NULL, NULL}};
     return run_mode(modes, argc, argv);
 }

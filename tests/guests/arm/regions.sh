@@ -37,7 +37,7 @@ for access in 1 0; do
 
     measure threads 10000
     near "$how: 64 threads" 19200000 6400 "$(region worker)"
-    near "$how: around theirs" 38400000 6400 "$(region team)"
+    near "$how: around two regions of theirs" 38400000 12800 "$(region team)"
 done
 
 set_kernel perf_user_access 1

@@ -1,0 +1,20 @@
+# `marked` and `counting` under ThreadSanitizer, with the parts of the library that threads share.
+include(CheckCSourceCompiles)
+set(CMAKE_REQUIRED_FLAGS -fsanitize=thread)
+set(CMAKE_REQUIRED_QUIET ON)
+check_c_source_compiles("int main(void) { return 0; }" TALLY_HAS_THREAD_SANITIZER)
+if(TALLY_SANITIZE OR NOT TALLY_HAS_THREAD_SANITIZER)
+  return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/region/*.c
+  ${PROJECT_SOURCE_DIR}/src/counters/*.c ${PROJECT_SOURCE_DIR}/src/base/*.c)
+add_library(watched_library OBJECT ${sources})
+tally_internal_target(watched_library)
+target_compile_options(watched_library PUBLIC -fsanitize=thread)
+target_link_options(watched_library PUBLIC -fsanitize=thread)
+foreach(name marked counting)
+  add_executable(watched_${name} ../programs/${name}.c)
+  tally_internal_target(watched_${name})
+  target_link_libraries(watched_${name} PRIVATE watched_library tally_internal)
+endforeach()

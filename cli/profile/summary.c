@@ -70,6 +70,7 @@ static void sum_lines(struct profile *profile, size_t event, struct summary *sum
 {
     struct arena scratch = {0};
     struct map by_line = {0};
+    VECTOR_RESERVE(profile->arena, &summary->lines, profile->stacks.all.count);
     VECTOR_EACH (stack, &profile->stacks.all) {
         if (stack->event != event)
             continue;
@@ -102,6 +103,7 @@ call_tree call_tree_of(const struct profile *profile, size_t event, struct arena
 {
     call_tree tree = {0};
     struct map by_call = {0};
+    VECTOR_RESERVE(arena, &tree, profile->stacks.all.count);
     VECTOR_EACH (stack, &profile->stacks.all) {
         if (stack->event != event)
             continue;
@@ -115,8 +117,7 @@ call_tree call_tree_of(const struct profile *profile, size_t event, struct arena
             }
             node = entry->index;
         }
-        if (node < tree.count)
-            amount_add(&tree.items[node].self, stack->amount);
+        amount_add(&tree.items[node].self, stack->amount);
     }
     return tree;
 }

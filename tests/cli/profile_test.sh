@@ -39,9 +39,10 @@ test_splits_time_75_to_25() {
 
 test_splits_page_faults_75_to_25() {
     profile -e page-faults --every 25 --stack 1 -- quarters faults 8000
-    expect_between "$(of_function heavy_part self_percent)" 72 77
-    expect_between "$(of_function light_part self_percent)" 23 27
-    expect_between "$(count_of result.json page-faults)" 8000 9000
+    expect_between "$(of_function heavy_part self_samples)" 230 250
+    expect_between "$(of_function light_part self_samples)" 70 90
+    # Starting up adds a few faults, and thousands under a sanitizer.
+    expect_between "$(of_function heavy_part self_percent)" "600000 / $(count_of result.json page-faults) - 3" 77
 }
 
 test_weighs_samples_by_their_period() {

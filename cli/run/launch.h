@@ -41,6 +41,11 @@ struct launch {
     struct repeated_input *input;
 };
 
+static inline double seconds_in(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
 /* Forks a child that waits. From here on, signals that would end Tally wait for the loop. */
 int launch_hold(struct launch *launch, const struct launch_options *options, tally_error *error);
 /* Returns after the exec. If that fails, so does this, and `status` is 126 or 127. */

@@ -112,11 +112,6 @@ static int prepare(struct session *session, tally_error *error)
     return check_passes(session, error);
 }
 
-static double seconds_in(struct timeval time)
-{
-    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
-}
-
 void measure_add_usage(struct result *result, const struct launch *launch, uint64_t run)
 {
     result->user_seconds +=
@@ -151,6 +146,7 @@ static void keep_run(struct session *session, const struct launch *first_pass)
     if (session->request->runs > 1)
         key = key_of(BY_RUN, (int64_t)session->run);
     struct result_row *row = rows_keep_run(&session->rows, key);
+    witness_judge(session->witness, &session->command, &session->rows, &session->selection, row);
     VECTOR_EACH (event, &session->switches.events)
         row->counts[*event] = session->switch_count;
     if (!session_counts_command(session))
@@ -227,9 +223,13 @@ static int run_all(struct session *session, tally_error *error)
 int measure(const struct measure_request *request, struct result *result, tally_error *error)
 {
     tally_error failure = {0};
-    struct session session = {
-        .request = request, .result = result, .scope = request->scope, .launch = request->launch};
+    struct session session = {.request = request,
+                              .result = result,
+                              .scope = request->scope,
+                              .launch = request->launch,
+                              .witness = -1};
     int failed = prepare(&session, &failure) || run_all(&session, &failure);
+    session_close_witness(&session);
     measurement_close(session.measurement);
     if (session.counting.backend)
         session.counting.backend->operations->destroy(session.counting.backend);

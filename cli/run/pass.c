@@ -1,8 +1,11 @@
 /* One execution of the command, or one wait, with the counters on. */
+#include "backend/perf/syscall.h"
 #include "base/clock.h"
 #include "run/descriptors.h"
 #include "run/session.h"
 #include "run/signals.h"
+
+#include <unistd.h>
 
 enum {
     ATTACH_TRIES = 8
@@ -54,12 +57,21 @@ static int attach(struct session *session, struct measurement_pass *pass, tally_
     }
 }
 
+void session_close_witness(struct session *session)
+{
+    if (session->witness >= 0)
+        close(session->witness);
+    session->witness = -1;
+}
+
 static int open_pass(struct session *session, size_t number, tally_error *error)
 {
     struct measurement_pass pass = {.number = number};
     if (scope_has_tasks(&session->scope))
         return attach(session, &pass, error);
     if (session_counts_command(session)) {
+        session_close_witness(session);
+        session->witness = witness_open(session->command.pid, PERF_COUNT_SW_PAGE_FAULTS);
         pass.threads = (id_list){&session->command.pid, 1, 1};
         pass.options = (struct backend_options){
             .inherit = true, .start_on_exec = !session->request->delay_milliseconds};
@@ -71,6 +83,9 @@ static void write_interval(struct session *session)
 {
     const struct measure_request *request = session->request;
     const row_list *rows = rows_of_interval(&session->rows);
+    /* Resource use is known only for the whole run. */
+    witness_judge(session->witness, &(struct launch){0}, &session->rows, &session->selection,
+                  rows->items[0]);
     if (request->runs > 1)
         VECTOR_EACH (row, rows)
             (*row)->key = key_with((*row)->key, BY_RUN, (int64_t)session->run);

@@ -5,6 +5,7 @@
 #include "run/loop.h"
 #include "run/measure.h"
 #include "run/switches.h"
+#include "run/witness.h"
 
 struct session {
     const struct measure_request *request;
@@ -23,6 +24,7 @@ struct session {
     uint64_t run;
     struct launch command;
     struct loop loop;
+    int witness; /* -1 unless a command is counted */
     struct value switch_count;
     bool counting_began;
     tally_error write_error; /* of an interval; its code is 0 if there is none */
@@ -35,6 +37,7 @@ static inline bool session_counts_command(const struct session *session)
 
 /* Counts from the start of the command, or of the wait, to its end. */
 int session_run_pass(struct session *session, size_t pass, tally_error *error);
+void session_close_witness(struct session *session);
 
 /* Makes the events that every rank of a node would count alike unavailable, which is no obstacle.
  */

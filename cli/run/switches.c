@@ -1,6 +1,7 @@
 #include "run/switches.h"
 
 #include "backend/perf/syscall.h"
+#include "run/witness.h"
 
 #include <unistd.h>
 
@@ -22,12 +23,7 @@ void switches_find(struct switch_fallback *fallback, struct arena *arena,
  */
 static int open_witness(int thread)
 {
-    struct event_part part = PERF_DUMMY_PART;
-    part.config = PERF_COUNT_SW_PAGE_FAULTS_MIN;
-    struct perf_event_attr attr;
-    perf_attr_of(&part, &attr);
-    attr.disabled = attr.inherit = attr.enable_on_exec = 1;
-    return perf_open(&attr, (struct target){thread, -1, -1}, -1);
+    return witness_open(thread, PERF_COUNT_SW_PAGE_FAULTS_MIN);
 }
 
 void switches_keep_denied(struct switch_fallback *fallback, const struct selection *selection)
@@ -57,14 +53,12 @@ void switches_begin(struct switch_fallback *fallback, const struct launch *launc
 
 struct value switches_end(struct switch_fallback *fallback, const struct launch *launch)
 {
-    uint64_t faults = UINT64_MAX;
-    if (fallback->witness >= 0) {
-        if (read(fallback->witness, &faults, sizeof faults) != (ssize_t)sizeof faults)
-            faults = UINT64_MAX;
+    struct testimony testimony = {.faults = UINT64_MAX};
+    witness_read(fallback->witness, &testimony);
+    if (fallback->witness >= 0)
         close(fallback->witness);
-    }
     fallback->witness = -1;
-    if (faults > (uint64_t)launch->usage.ru_minflt)
+    if (testimony.faults > (uint64_t)launch->usage.ru_minflt)
         return value_unavailable(TALLY_CAUSE_DENIED,
                                  "the command did not wait for all of its processes, so this must "
                                  "be counted in the kernel; run 'sudo sysctl "

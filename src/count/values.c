@@ -286,8 +286,7 @@ static struct value vet(const struct measurement *measurement, const struct colu
         return not_counted("nothing ran on the core type that has this event; use --pin");
     if (!ran && span == SPAN_RUN && measurement->pass.options.start_on_exec &&
         counts_threads(measurement))
-        return not_counted("the kernel did not count the command, as it does not one that is "
-                           "setuid or has file capabilities; count its CPUs with -a");
+        return not_counted("the command ended before it was counted");
     if (value.status == TALLY_ESTIMATED && measurement->request.exact)
         return not_counted(
             "it was counted for only part of the time, and --exact allows no estimate");

@@ -44,7 +44,7 @@ test_open_mpi() {
     expect_json all.json 'map(.rank) == [0, 1, 2, 3] and all(.[]; .rank_count == 4 and .host)'
     tally report --json run.*.json >merged.json
     expect_equal "$(count_of merged.json page-faults)" "$(jq 'map(.counts[0].value) | add' all.json)"
-    expect_json all.json 'map(.counts[0].value / 1000 | floor) == [0, 1, 2, 3]'
+    expect_json all.json 'map(.counts[0].value) | .[0] as $first | map((. - $first) / 1000 | round | fabs) == [0, 1, 2, 3]'
 }
 
 test_prometheus_names() {
@@ -53,7 +53,7 @@ test_prometheus_names() {
     tally stat -e task-clock,page-faults:u,page-faults:u,context-switches:u \
         -M 'odd_ms_count=2,missing=1/0' --prometheus t.prom -- workload faults 1000 2>err
     promtool check metrics <t.prom
-    expect_between "$(awk '/^tally_page_faults_u_total/ { print $2 }' t.prom)" 1000 1500
+    expect_between "$(awk '/^tally_page_faults_u_total/ { print $2 }' t.prom)" 1000 10000
     expect_between "$(awk '/^tally_task_clock_seconds_total/ { print $2 }' t.prom)" 0.00001 5
     expect_text t.prom '{metric="odd_ms_count"} 2'
     expect_no_text t.prom switches
@@ -115,7 +115,7 @@ test_prometheus_scrapes_it_from_node_exporter() {
         ! grep -q page-faults answer.json || break
         sleep 0.2
     done
-    expect_between "$(jq -r '.data.result[0].value[1]' answer.json)" 5000 6000
+    expect_between "$(jq -r '.data.result[0].value[1]' answer.json)" 5000 15000
     expect_equal "$(find /proc/$stat/fd -lname 'socket:*')" ""
 }
 

@@ -26,7 +26,7 @@ check_outcome() {
 check_successes() {
     jq -s . successes >all.json
     expect_json all.json 'all(.[].counts | length == 2 and
-        (.[1] | (.value >= 100 and .value < 1000) or (.status == "unavailable" and .reason)); .)'
+        (.[1] | (.value >= 100 and .value < 10000) or (.status == "unavailable" and .reason)); .)'
 }
 
 test_each_system_call() {

@@ -58,6 +58,18 @@ test_nobody_gets_no_false_zero() {
     expect_text err "you may not trace"
 }
 
+test_setuid_command_is_no_false_zero() {
+    need_root
+    need_perf_event
+    install -o 65534 -m 4755 "$(command -v id)" "$(command -v awk)" .
+    [[ $(./id -u) == 65534 ]] || skip "setuid has no effect here"
+    tally stat -I 1000 -e page-faults -o r.json -- ./id >out
+    jq -s . r.json >all.json
+    expect_json all.json 'all(.[].counts[0]; .value == null and (.reason | test("setuid")))'
+    tally stat -e page-faults -o r.json -- env ./awk 'BEGIN { while (i++ < 1e7) {} }'
+    expect_json r.json '.counts[0] | .status == "estimated" and .coverage < 0.5'
+}
+
 test_default_table() {
     need_perf_event
     expect_exit 0 env LC_ALL=de_DE.UTF-8 tally stat -- sh -c 'workload faults 2000; echo hello'
@@ -230,7 +242,8 @@ test_reads_while_threads_come_and_go() {
     need_perf_event
     tally stat -I 1 -e task-clock,page-faults -o r.json -- \
         sh -c 'workload churn 500 & workload churn 500; wait'
-    expect_no_text r.json unavailable
+    expect_no_text r.json "cannot read"
+    expect_equal "$(tail -1 r.json | jq -r '.counts[1].status')" counted
 }
 
 test_target_exits_during_attach() {

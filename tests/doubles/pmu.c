@@ -12,7 +12,7 @@
  *   step      if 1, a thread runs for a further second before each read
  *   busy      how many reads in a row give ECHILD
  *
- * Each group that is started adds a line to the file PMU_LOG: "CPU TYPE:CONFIG...".
+ * Each hardware group that is started adds a line to the file PMU_LOG: "CPU TYPE:CONFIG...".
  */
 #include "base/clock.h"
 
@@ -177,7 +177,9 @@ int close(int fd)
 {
     struct group *group = group_of(fd);
     const char *path = getenv("PMU_LOG");
-    FILE *log = group && group->started && path ? fopen(path, "ae") : NULL;
+    FILE *log = group && group->started && group->type != PERF_TYPE_SOFTWARE && path
+                    ? fopen(path, "ae")
+                    : NULL;
     if (log) {
         fprintf(log, "%ld%s\n", group->cpu, group->names);
         fclose(log);

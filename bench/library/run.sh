@@ -41,7 +41,7 @@ guest_row() {
     if [[ -n $peer ]]; then
         versus "$2" instructions "$tally" "PAPI 7.2" "$peer" "$3 at most"
     else
-        row "$2" "$tally instructions" "PAPI: not measured; set PAPI_ARM64" '' "$3 at most"
+        row "$2" "$tally instructions" "PAPI: not measured; needs PAPI_ARM64" '' "$3 at most"
     fi
 }
 
@@ -59,6 +59,7 @@ in_guest() {
     # shellcheck disable=SC2016 # the guest's shell expands it
     "$SOURCE/tests/guests/run" --no-build --add costs --in neoverse-n1 sh -c '
         echo 1 >/proc/sys/kernel/perf_user_access
+        echo 2 >/proc/sys/kernel/perf_event_paranoid
         cd costs
         for program in *; do for work in read region; do
             echo "$program $work $("./$program" $work hardware)"

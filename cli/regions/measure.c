@@ -1,9 +1,9 @@
 /* Runs a command that counts its own regions. Tally holds no counter while it does. */
+#include "run/measure.h"
 #include "counters/recipe.h"
 #include "program/program.h"
 #include "regions/load.h"
 #include "regions/regions.h"
-#include "run/measure.h"
 #include "run/signals.h"
 #include "sim/sim.h"
 

@@ -216,7 +216,8 @@ void totals_finish(struct region_totals *totals)
     add_up_times(totals);
     VECTOR_EACH (row, &totals->result->rows)
         VECTOR_EACH (column, &totals->duration_columns)
-            (*row)->counts[*column] = value_integer((uint64_t)((*row)->seconds * 1e9), TALLY_COUNTED);
+            (*row)->counts[*column] =
+                value_integer((uint64_t)((*row)->seconds * 1e9), TALLY_COUNTED);
     drop_doubtful_spreads(totals->result);
     note_troubles(totals);
     if (!totals->activities.count)

@@ -39,13 +39,17 @@ bool bank_make(struct bank *bank, struct arena *arena, const struct recipe *reci
     size_t counters = 0;
     VECTOR_EACH (group, &recipe->groups)
         counters += group->members.count;
-    *bank = (struct bank){.counters = ARENA_NEW(arena, struct bank_counter, counters),
-                          .groups = ARENA_NEW(arena, struct bank_group, recipe->groups.count),
-                          .origins = ARENA_NEW(arena, size_t, recipe->groups.count),
-                          .recipe = recipe};
+    *bank =
+        (struct bank){.counters = ARENA_NEW(arena, struct bank_counter, counters),
+                      .groups = ARENA_NEW(arena, struct bank_group, recipe->groups.count),
+                      .origins = ARENA_NEW(arena, size_t, recipe->groups.count),
+                      .recipe = recipe,
+                      .trial_readings = ARENA_NEW(arena, struct reading, 2 * recipe->sums.count),
+                      .trial_counts = ARENA_NEW(arena, uint64_t, recipe->sums.count)};
     bank->paged_end = bank->counters;
     bank->unpaged = bank->groups_end = bank->groups;
-    if (!bank->counters || !bank->groups || !bank->origins)
+    if (!bank->counters || !bank->groups || !bank->origins || !bank->trial_readings ||
+        !bank->trial_counts)
         return false;
     for (int core = 1; core >= 0; core--)
         for (size_t i = 0; i < recipe->groups.count; i++)
@@ -89,8 +93,8 @@ static bool pages_agree_with_kernel(const struct bank *bank)
     enum {
         X86_FIXED_COUNTER = 1 << 30
     };
-    struct reading before[RECIPE_MOST_SUMS], after[RECIPE_MOST_SUMS];
-    uint64_t counts[RECIPE_MOST_SUMS] = {0};
+    struct reading *before = bank->trial_readings, *after = before + bank->recipe->sums.count;
+    uint64_t *counts = bank->trial_counts;
     if (bank_read(bank, before))
         return false;
     /* A fixed counter counts instructions or cycles, so one that stays at 0 is not really there. */
@@ -136,6 +140,13 @@ static int explain(const struct bank *bank, const struct event_part *part, int c
     return FAIL(error, code, "%s", refusal.error.message);
 }
 
+/* UINT64_MAX unless the descriptor is an event's. */
+static uint64_t id_of(int descriptor)
+{
+    uint64_t id = 0;
+    return descriptor < 0 || ioctl(descriptor, PERF_EVENT_IOC_ID, &id) ? UINT64_MAX : id;
+}
+
 int bank_open(struct bank *bank, bool with_pages, tally_error *error)
 {
     for (struct bank_group *group = bank->groups; group < bank->groups_end; group++) {
@@ -146,6 +157,7 @@ int bank_open(struct bank *bank, bool with_pages, tally_error *error)
             counter->base = counter->missed = 0;
             counter->descriptor =
                 perf_open(&wanted.attr, TARGET_SELF, i ? group->members[0].descriptor : -1);
+            counter->id = id_of(counter->descriptor);
             if (counter->descriptor >= 0)
                 continue;
             int code = errno;
@@ -166,10 +178,11 @@ void bank_close(struct bank *bank, bool after_fork)
 {
     drop_pages(bank, !after_fork);
     for (size_t i = bank->counter_count; i--;) {
-        /* Unlike close(), this is no cancellation point. */
-        if (bank->counters[i].descriptor >= 0)
-            syscall(SYS_close, bank->counters[i].descriptor);
-        bank->counters[i].descriptor = -1;
+        /* The program may have closed it, and got its number for a file of its own. */
+        struct bank_counter *counter = &bank->counters[i];
+        if (counter->descriptor >= 0 && id_of(counter->descriptor) == counter->id)
+            close(counter->descriptor);
+        counter->descriptor = -1;
     }
 }
 

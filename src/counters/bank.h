@@ -11,6 +11,7 @@ struct bank_counter {
     uint32_t sum;
     uint32_t adds;   /* to what an earlier counter of the sum gave */
     uint64_t missed; /* its group's enabled less running time, at the last reset */
+    uint64_t id;     /* the kernel's */
     int descriptor;
     bool is_needed;
 };
@@ -28,6 +29,9 @@ struct bank {
     size_t counter_count;
     size_t *origins; /* the recipe's index of each group */
     const struct recipe *recipe;
+    /* For trying the pages, on what may be a small stack. */
+    struct reading *trial_readings;
+    uint64_t *trial_counts;
 };
 
 /* Only allocates, so that the rest can run where allocation cannot. False when memory runs out. */

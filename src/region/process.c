@@ -106,6 +106,8 @@ static enum process_mode start(tally_error *failure)
 
 enum process_mode process_start(void)
 {
+    /* A child may start again where a thread of its parent was half way. */
+    memset(&process, 0, sizeof process);
     return process.mode = start(&process.failure);
 }
 

@@ -88,11 +88,9 @@ static int start_taking_times(struct region_thread *thread, struct sample *sampl
         return code;
     infer_start_times(thread, sample);
     enter_mode(thread, THREAD_TIMES, 0);
-    uint64_t counts[RECIPE_MOST_SUMS + 1];
-    struct reading readings[RECIPE_MOST_SUMS];
-    code = read_with_times(thread, &(struct sample){.counts = counts, .readings = readings});
+    code = read_with_times(thread, &thread->after_change);
     for (size_t i = 0; i <= thread->sum_count; i++)
-        discount(thread, i, counts[i] - sample->counts[i]);
+        discount(thread, i, thread->after_change.counts[i] - sample->counts[i]);
     return code;
 }
 

@@ -51,7 +51,8 @@ struct region_thread *thread_new(size_t sum_count)
     thread->sum_count = sum_count;
     thread->spare_record = touched_memory(thread, 1, region_record_size(sum_count));
     if (thread->spare_record && make_sample(thread, &thread->now) &&
-        make_sample(thread, &thread->spare) && grow(thread, FIRST_CAPACITY))
+        make_sample(thread, &thread->spare) && make_sample(thread, &thread->after_change) &&
+        grow(thread, FIRST_CAPACITY))
         return thread;
     thread_free(thread);
     return NULL;

@@ -66,7 +66,7 @@ struct region_thread {
     int64_t stray_ends; /* that ended no call */
     uint64_t tick_base;
     const struct marker_cost *costs; /* one for each sum, then the ticks */
-    struct sample now, spare;
+    struct sample now, spare, after_change;
     struct region_record *spare_record; /* takes what must not be kept */
 
     int id, failure;

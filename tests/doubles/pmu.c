@@ -122,8 +122,6 @@ long syscall(long sysno, ...)
         return open_event((void *)words[0], (int)words[1], (int)words[2], group_of((int)words[3]));
     if (sysno == SYS_read)
         return read((int)words[0], (void *)words[1], (size_t)words[2]);
-    if (sysno == SYS_close)
-        return close((int)words[0]);
     return NEXT(syscall)(sysno, words[0], words[1], words[2], words[3], words[4], words[5]);
 }
 
@@ -143,6 +141,8 @@ int ioctl(int fd, unsigned long request, ...)
     struct group *group = group_of(fd);
     if (!group)
         return NEXT(ioctl)(fd, request, argument);
+    if (request == PERF_EVENT_IOC_ID)
+        return 0;
     group->enabled = enabled_time(group);
     group->enabled_since = request == PERF_EVENT_IOC_ENABLE ? clock_nanoseconds() : 0;
     group->started |= request == PERF_EVENT_IOC_ENABLE;

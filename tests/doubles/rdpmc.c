@@ -104,8 +104,6 @@ long syscall(long sysno, ...)
         return open_event((int)words[3]);
     if (sysno == SYS_read)
         return read((int)words[0], (void *)words[1], (size_t)words[2]);
-    if (sysno == SYS_close)
-        return close((int)words[0]);
     return NEXT(syscall)(sysno, words[0], words[1], words[2], words[3]);
 }
 

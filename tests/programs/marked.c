@@ -7,7 +7,6 @@
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -216,6 +215,13 @@ static void closes(long rounds)
     for (int descriptor = 3; descriptor < 32; descriptor++)
         REQUIRE(open("own", O_RDWR | O_CREAT, 0666) >= 0);
     many_names(100);
+    int status;
+    if (fork() == 0) {
+        for (int descriptor = 3; descriptor < 32; descriptor++)
+            REQUIRE(fcntl(descriptor, F_GETFD) >= 0);
+        _exit(0);
+    }
+    REQUIRE(wait(&status) > 0 && status == 0);
 }
 
 static void check(long rounds)

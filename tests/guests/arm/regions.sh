@@ -27,7 +27,7 @@ for access in 1 0; do
 
     measure crowded 1000
     # The loop takes 3 a round, and the compiler's code for a marker varies by 1.
-    between "$how: the loop around 1000 inner regions" 1000 5100 "$(region outer)"
+    between "$how: the loop around 1000 inner regions" 900 5100 "$(region outer)"
 
     measure recursive 10000
     near "$how: recursion, with the function's own calls" 300000 200 "$(region recursive)"

@@ -5,6 +5,7 @@
 #include "profile/writers.h"
 #include "program/program.h"
 #include "result/writer.h"
+#include "run/rank.h"
 
 #include <unistd.h>
 
@@ -143,6 +144,10 @@ static int profile_command(struct arena *arena, int argc, char **argv)
         .sampler = {.arena = arena, .stack_bytes = (uint32_t)settings.stack_kilobytes << 10},
         .result.arena = arena,
     };
+    struct rank rank = rank_detect();
+    rank_label(&rank, &profile.result);
+    for (enum destination to = 0; to < DESTINATION_COUNT; to++)
+        settings.outputs[to].path = rank_own_path(&rank, arena, settings.outputs[to].path);
     struct output outputs[DESTINATION_COUNT];
     tally_error error;
     if (check_settings(&settings, &error) ||

@@ -274,6 +274,13 @@ test_writes_every_format() {
     gzip -dc cpu.pb.gz | grep -aF '=1+1 </script><b>' >/dev/null
 }
 
+test_gives_each_rank_its_own_files() {
+    need_perf_event
+    OMPI_COMM_WORLD_RANK=2 OMPI_COMM_WORLD_SIZE=4 tally profile -o run.%r.json --pprof cpu.gz -- true
+    expect_json run.2.json '.rank == 2'
+    gzip -t cpu.2.gz
+}
+
 test_keeps_the_report_when_another_file_fails() {
     need_perf_event
     expect_exit 125 tally profile --every 1ms --folded /dev/full -o result.json -- quarters time 40

@@ -99,6 +99,9 @@ static bool add_metric(struct conversion *conversion, const json_t *entry)
         draft_add(&conversion->drafts, arena, "metric",
                   own_name(conversion, text_of(name_of(conversion->arena, entry))));
     set_if_given(arena, metric, "formula", entry_string(entry, "MetricExpr"));
+    /* perf adds an any-thread count for each thread, and its formulas halve that. */
+    if (strstr(entry_string(entry, "MetricExpr"), "_ANY / 2"))
+        draft_set(metric, arena, text_of("per-thread"), "");
     set_if_given(arena, metric, "threshold", entry_string(entry, "MetricThreshold"));
     convert_scale(conversion, metric, entry);
     metric->description = arena_string(arena, entry_description(entry));

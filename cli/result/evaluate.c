@@ -127,6 +127,16 @@ static void load_count(const struct result_binding *binding, size_t input,
     value_scale(&binding->inputs[input].value, binding->scale_of_input[input]);
 }
 
+static double sharers_of(const struct result *result, const struct result_row *row, size_t column)
+{
+    if (result->events.items[column].sharing != SHARED_BY_CORE || key_has(&row->key, BY_CPU))
+        return 1;
+    VECTOR_EACH (constant, &result->constants)
+        if (strcmp(constant->name, METRIC_SHARERS) == 0)
+            return constant->value;
+    return 1;
+}
+
 static void load_input(const struct result *result, const struct result_row *row, size_t input)
 {
     const struct result_binding *binding = result->binding;
@@ -135,6 +145,7 @@ static void load_input(const struct result *result, const struct result_row *row
     if (column != NO_INDEX) {
         load_count(binding, input, &row->counts[column]);
         loaded->privilege = result->events.items[column].privilege;
+        loaded->sharers = sharers_of(result, row, column);
         return;
     }
     bool is_duration = input == binding->duration_input;

@@ -52,6 +52,24 @@ static int choose_scope(struct session *session, tally_error *error)
     return 0;
 }
 
+/* Sums take an any-thread count once a core; some formulas need to know for how many threads. */
+static void note_sharers(struct session *session)
+{
+    struct arena *arena = session->result->arena;
+    bool has_any_thread = false;
+    VECTOR_EACH (event, &session->selection.events)
+        has_any_thread |= event->parts.count && event->parts.items->sharing == SHARED_BY_CORE;
+    if (!has_any_thread)
+        return;
+    id_list cores = {0};
+    VECTOR_EACH (cpu, &session->scope.cpus)
+        id_list_add(&cores, arena, host_cpu_place(session->counting.machine->host, *cpu).core);
+    if (cores.count < session->scope.cpus.count)
+        VECTOR_PUSH(arena, &session->selection.constants,
+                    (struct metric_constant){METRIC_SHARERS, (double)session->scope.cpus.count /
+                                                                 (double)cores.count});
+}
+
 static int choose_events(struct session *session, tally_error *error)
 {
     const struct measure_request *request = session->request;
@@ -61,6 +79,7 @@ static int choose_events(struct session *session, tally_error *error)
     if (selection_make(&session->selection, arena, session->counting.machine, &wanted, error) ||
         events_limit_privilege(&session->selection.events, arena, request->privilege, error))
         return -1;
+    note_sharers(session);
     session->wants_core_counters = selection_uses_core_pmu(&session->selection);
     if (request->leave_shared)
         session_leave_shared_events(session);

@@ -97,13 +97,15 @@ static struct metric_input metric_input(const struct span_counts *span, size_t i
         struct reading times;
         struct value value = raw_value(span, event, &times);
         value_scale(&value, span->recipe->columns.items[event].scale);
-        return (struct metric_input){value, selection->events.items[event].privilege};
+        return (struct metric_input){.value = value,
+                                     .privilege = selection->events.items[event].privilege};
     }
     bool is_duration = text_is(text_of(selection->metrics.inputs.items[input]), METRIC_DURATION);
     return (struct metric_input){
-        is_duration ? value_number(seconds_of(span->nanoseconds), TALLY_COUNTED)
-                    : value_unavailable(TALLY_CAUSE_NOT_COUNTED, "an input was not counted"),
-        PRIVILEGE_IGNORED};
+        .value = is_duration
+                     ? value_number(seconds_of(span->nanoseconds), TALLY_COUNTED)
+                     : value_unavailable(TALLY_CAUSE_NOT_COUNTED, "an input was not counted"),
+        .privilege = PRIVILEGE_IGNORED};
 }
 
 static void fill_metrics(const struct span_counts *span, tally_value *values, size_t room)

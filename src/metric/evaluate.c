@@ -27,25 +27,29 @@ static struct range undefined(struct evaluation *evaluation, const char *reason)
     return exactly(0);
 }
 
-static struct range read_input(struct evaluation *evaluation, size_t input)
+static struct range read_input(struct evaluation *evaluation, const struct node *node)
 {
-    const struct value *count = &evaluation->inputs[evaluation->formula->inputs.items[input]].value;
+    const struct metric_input *input =
+        &evaluation->inputs[evaluation->formula->inputs.items[node->input]];
+    struct value count = input->value;
+    if (node->per_thread && input->sharers > 1)
+        value_scale(&count, input->sharers);
     struct value *value = &evaluation->value;
-    if (!value_known(count)) {
+    if (!value_known(&count)) {
         if (!evaluation->lacks_input)
-            *value = *count;
+            *value = count;
         evaluation->lacks_input = true;
         return exactly(1);
     }
-    if (count->status > value->status)
-        value->status = count->status;
-    if (count->status != TALLY_ESTIMATED)
-        return exactly(count->number);
-    if (count->coverage < value->coverage)
-        value->coverage = count->coverage;
-    value->has_bounds &= count->has_bounds;
-    return count->has_bounds ? (struct range){count->number, count->low, count->high}
-                             : exactly(count->number);
+    if (count.status > value->status)
+        value->status = count.status;
+    if (count.status != TALLY_ESTIMATED)
+        return exactly(count.number);
+    if (count.coverage < value->coverage)
+        value->coverage = count.coverage;
+    value->has_bounds &= count.has_bounds;
+    return count.has_bounds ? (struct range){count.number, count.low, count.high}
+                            : exactly(count.number);
 }
 
 /* Arithmetic is monotonic in each operand, so the extremes are at the corners. */
@@ -74,7 +78,7 @@ static struct range evaluate(struct evaluation *evaluation, const struct node *n
     if (node->kind == NODE_NUMBER)
         return exactly(node->number);
     if (node->kind == NODE_INPUT)
-        return read_input(evaluation, node->input);
+        return read_input(evaluation, node);
     if (node->kind == NODE_UNDEFINED)
         return undefined(evaluation, node->name);
     struct range first = evaluate(evaluation, node->operands[0]);

@@ -27,7 +27,7 @@ struct definition {
     const char *missing; /* why it has none */
     size_t attempt;      /* the one that `expanded` belongs to */
     const struct node *expanded;
-    bool is_term, in_progress;
+    bool is_term, per_thread, in_progress;
 };
 
 struct pick {
@@ -83,9 +83,10 @@ const struct node *expander_parse(struct expander *expander, struct text *rest)
 /* A formula with spaces and no quotes would otherwise be cut short in silence. */
 static int check_attribute(const struct record *record, struct text key, tally_error *error)
 {
-    static const char *const keys[] = {"formula", "assumes",   "missing",   "unit",      "scale",
-                                       "better",  "level",     "parent",    "advice",    "groups",
-                                       "topic",   "threshold", "tolerance", "all-levels"};
+    static const char *const keys[] = {"formula",   "assumes",    "missing",   "unit",
+                                       "scale",     "better",     "level",     "parent",
+                                       "advice",    "groups",     "topic",     "threshold",
+                                       "tolerance", "all-levels", "per-thread"};
     struct suggestions nearest = {.wanted = key};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (text_is(key, keys[i]))
@@ -105,6 +106,7 @@ static int read_definition(struct expander *expander, const struct record *recor
     for (struct text rest = record->body; record_next_attribute(&rest, &key, &value);) {
         if (check_attribute(record, key, expander->error))
             return -1;
+        definition->per_thread |= text_is(key, "per-thread");
         if (text_is(key, "missing"))
             definition->missing = arena_copy(expander->arena, value.start, value.length);
         if (text_is(key, "assumes") && definition->alternatives.count)
@@ -277,7 +279,10 @@ static const struct node *expand_event(struct attempt *attempt, const char *writ
         return out_of_memory(attempt);
     if (entry->index == NO_INDEX)
         entry->index = attempt->inputs.count - 1;
-    return make(attempt, (struct node){.kind = NODE_INPUT, .name = name, .input = entry->index});
+    return make(attempt, (struct node){.kind = NODE_INPUT,
+                                       .name = name,
+                                       .input = entry->index,
+                                       .per_thread = attempt->innermost->per_thread});
 }
 
 /* Inside its own formula, a metric's name means the event of that name. */

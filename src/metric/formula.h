@@ -44,7 +44,8 @@ struct node {
     enum node_kind kind;
     double number;
     const char *name;
-    size_t input; /* into the formula's inputs */
+    size_t input;    /* into the formula's inputs */
+    bool per_thread; /* an any-thread input is wanted as each thread would have read it, summed */
     const struct node *operands[3];
     size_t size, height;
 };

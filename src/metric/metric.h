@@ -38,6 +38,9 @@ struct metric {
 /* The input that stands for elapsed time, in seconds. It is no event. */
 #define METRIC_DURATION "duration_time"
 
+/* The constant that keeps a run's `sharers` with its result. */
+#define METRIC_SHARERS "threads_per_core"
+
 /* NAME=FORMULA, from the command line. */
 struct metric_definition {
     struct text name;
@@ -94,6 +97,8 @@ size_t metric_unscoped_length(struct text name);
 struct metric_input {
     struct value value;
     enum privilege privilege;
+    /* If above 1, the threads counted on each core, whose any-thread count was taken once. */
+    double sharers;
 };
 
 struct metric_outcome {

@@ -165,3 +165,16 @@ test_names_the_cause_of_a_refusal() {
     stat_with refuse.4=2 -e instructions,page-faults
     expect_json r.json '(.counts[0].reason | test("virtual")) and .counts[1].value == 1000'
 }
+
+test_shares_of_any_thread_counts_do_not_depend_on_the_scope() {
+    haswell 1 >host.txt
+    stat_with '' -M issue_active_share
+    local alone
+    alone=$(metric_of r.json issue_active_share)
+    stat_with '' -a -A -M 'issue_active_share,once=UOPS_ISSUED.ANY:any=1:cmask=1/cycles'
+    expect_json r.json "[.. | objects | select(.name == \"issue_active_share\").value] |
+        length == 5 and unique == [$alone]"
+    expect_json r.json "200 * .metrics[1].value == $alone"
+    tally report --json -M issue_active_share r.json >again.json
+    expect_equal "$(metric_of again.json issue_active_share)" "$alone"
+}

@@ -311,6 +311,8 @@ int draft_finish(struct resolver *resolver, struct draft *draft, const struct mo
     uint64_t any_thread = part->core->model->layout.any_thread_bits;
     part->native = part->config;
     part->any_thread = part->native & any_thread;
+    if (part->any_thread)
+        part->sharing = SHARED_BY_CORE;
     if (!((part->native ^ before) & ~any_thread))
         return 0;
     part->constraints.fixed = 0;

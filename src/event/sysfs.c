@@ -290,6 +290,10 @@ static int add_stand_in_part(struct resolver *resolver, const struct definition 
     struct draft draft;
     if (!model.pmu_name)
         return FAIL_NO_MEMORY(resolver->error);
+    /* Only the machine's sysfs knows where the user's own fields go. */
+    for (const struct modifiers *list = modifiers; list; list = list->outer)
+        if (text_contains(list->text, "="))
+            return NOT_FOUND;
     for (struct text rest = terms, term, key, value; text_split(&rest, ',', &term);) {
         struct field field;
         uint64_t number;

@@ -172,7 +172,7 @@ static void add_up_times(struct region_totals *totals)
         if (activity->last > team.last)
             team.last = activity->last;
         if (activity->busy > team.busy) {
-            team.row->seconds += activity->busy - team.busy;
+            activity->row->seconds += activity->busy - team.busy;
             team.busy = activity->busy;
         }
     }

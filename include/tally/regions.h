@@ -45,7 +45,7 @@ TALLY_API void tally_site_mark(tally_site *site, int is_end);
 #ifdef __cplusplus
 }
 #define TALLY_NULL_ nullptr
-#define TALLY_CONSTANT_(constant, value) constexpr int constant = (value)
+#define TALLY_CONSTANT_(constant, value) constexpr int constant = (value) /* NOLINT: a name */
 #else
 #define TALLY_NULL_ NULL
 #define TALLY_CONSTANT_(constant, value)                                                           \
@@ -76,7 +76,7 @@ TALLY_API void tally_site_mark(tally_site *site, int is_end);
 /* Both are decided before inlining could make a name look fixed. */
 #define TALLY_SITE_(name, site, is_literal)                                                        \
     TALLY_CONSTANT_(is_literal, __builtin_constant_p(name));                                       \
-    static tally_site site = {__builtin_constant_p(name) ? (name) : TALLY_NULL_, 0}
+    static tally_site site = {__builtin_constant_p(name) ? &(name)[0] : TALLY_NULL_, 0}
 
 #define TALLY_MARK_(name, is_end, by_name)                                                         \
     do {                                                                                           \

@@ -141,8 +141,8 @@ static bool add_columns(struct recipe *recipe, const struct plan *plan, size_t i
                                   .scale = event->parts.count ? event->parts.items->scale : 1};
     size_t column_count = recipe->columns.count;
     uint64_t taken = 0;
-    for (size_t group = 0; group < plan->slices.count; group++) {
-        const struct slice *slice = &plan->slices.items[group];
+    VECTOR_EACH (slice, &plan->slices) {
+        size_t group = (size_t)(slice - plan->slices.items);
         uint64_t parts = parts_in(slice, index);
         bool is_whole = parts && (size_t)__builtin_popcountll(parts) == event->parts.count;
         if (parts & ~taken) {

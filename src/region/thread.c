@@ -30,7 +30,7 @@ static bool make_sample(struct region_thread *thread, struct sample *sample)
 
 static bool grow(struct region_thread *thread, uint32_t capacity)
 {
-    struct thread_region **both = touched_memory(thread, 2 * (size_t)capacity, sizeof *both);
+    struct thread_region **both = touched_memory(thread, 2 * (size_t)capacity, sizeof(void *));
     if (!both)
         return false;
     for (uint32_t i = 0; i < thread->capacity; i++) {

@@ -151,6 +151,22 @@ static void write_verdict(const struct plan *plan, const char *cpu, struct outpu
         output_paragraph(output, STYLE_PLAIN, "- %s", *reason);
 }
 
+static void write_caveat(const struct view *view, struct output *output)
+{
+    VECTOR_EACH (slice, &view->plan->slices) {
+        const struct placement *leader = slice->placements.items;
+        enum pmu_kind kind = event_of(view, leader)->parts.items[leader->part].kind;
+        if (leader->kind == COUNTER_ANY && slice->placements.count > 1 &&
+            (kind == PMU_CORE || kind == PMU_UNCORE)) {
+            output_paragraph(
+                output, STYLE_DIM,
+                "Only the kernel knows the counters of %s; a run may need more slices.",
+                slice->pmu_name);
+            return;
+        }
+    }
+}
+
 /* Each reason is said once, after all the names that share it. */
 static void write_omissions(const struct view *view, struct output *output)
 {
@@ -181,5 +197,6 @@ void plan_view_write(struct output *output, struct arena *arena, const char *cpu
     write_table(&view, output);
     output_gap(output);
     write_verdict(plan, cpu, output);
+    write_caveat(&view, output);
     write_omissions(&view, output);
 }

@@ -94,6 +94,11 @@ test_many_events_reach_the_lower_bound() {
     expect_equal "$(jq -r '.slices[].events[].event' out | sort)" "$(sort names)"
 }
 
+test_unknown_counters_are_left_to_the_kernel() {
+    expect_exit 0 tally plan --cpu generic -e cycles,instructions
+    expect_text out "a run may need more slices"
+}
+
 test_mistakes_are_explained() {
     expect_exit 125 tally plan --cpu haswell -M topdwn
     expect_text err "did you mean topdown"

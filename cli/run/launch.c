@@ -8,9 +8,12 @@
 #include "run/signals.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -40,6 +43,30 @@ static void discard(int stream)
 }
 
 /*
+ * As a shell finds it, or NULL. execvp would blame a folder that it may not search for a command
+ * that is nowhere, and its failed tries would count as the command's time.
+ */
+static const char *find_program(const char *name, char path[PATH_MAX])
+{
+    const char *folders = getenv("PATH");
+    if (!folders || strchr(name, '/'))
+        return name;
+    const char *found = NULL;
+    for (struct text rest = text_of(folders), folder; text_split(&rest, ':', &folder);) {
+        struct stat file;
+        if (!folder.length)
+            folder = text_of(".");
+        if (snprintf(path, PATH_MAX, "%.*s/%s", TEXT_ARGUMENT(folder), name) >= PATH_MAX ||
+            stat(path, &file) || S_ISDIR(file.st_mode))
+            continue;
+        if (!access(path, X_OK))
+            return path;
+        found = name;
+    }
+    return found;
+}
+
+/*
  * The child waits for one byte. It answers with its resource use so far, and then either the exec
  * closes the channel or the errno follows.
  */
@@ -54,6 +81,8 @@ static _Noreturn void run_child(const struct launch_options *options, int channe
     VECTOR_EACH (setting, &options->environment)
         putenv((char *)*setting);
     descriptors_restore();
+    char path[PATH_MAX];
+    const char *program = find_program(options->command.items[0], path);
     char go = 0;
     if (read(channel, &go, 1) != 1)
         _exit(EXIT_TALLY);
@@ -63,8 +92,9 @@ static _Noreturn void run_child(const struct launch_options *options, int channe
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     send(channel, &usage, sizeof usage, MSG_NOSIGNAL);
-    execvp(options->command.items[0], (char *const *)options->command.items);
-    int code = errno;
+    if (program)
+        execvp(program, (char *const *)options->command.items);
+    int code = program ? errno : ENOENT;
     send(channel, &code, sizeof code, MSG_NOSIGNAL);
     _exit(code == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }

@@ -36,7 +36,9 @@ test_ranks_never_share_a_file() {
 test_open_mpi() {
     need_perf_event
     need_program mpirun.openmpi
-    TMPDIR=$PWD mpirun.openmpi --allow-run-as-root --oversubscribe --host localhost:4 \
+    # Left alone, hwloc looks for graphics cards by connecting to X servers.
+    HWLOC_COMPONENTS=-gl,-opencl TMPDIR=$PWD mpirun.openmpi \
+        --allow-run-as-root --oversubscribe --host localhost:4 \
         --mca oob_tcp_if_include lo --mca plm isolated -n 4 \
         tally stat -e page-faults -o run.%r.json -- \
         sh -c 'exec workload faults $((1000 * OMPI_COMM_WORLD_RANK))'

@@ -103,6 +103,12 @@ test_exit_status() {
     done
 }
 
+test_missing_command_behind_a_closed_folder() {
+    need_nobody_in_user_mode
+    mkdir -m 700 closed
+    expect_exit 127 as_nobody sh -c 'PATH=closed:$PATH tally stat -- no-such-command'
+}
+
 test_interrupt_still_prints() {
     need_perf_event
     set -m

@@ -142,10 +142,8 @@ int regions_measure(const struct measure_request *request, struct result *result
     }
     result->has_exit_status = true;
     result->total->seconds = elapsed.mean;
-    if (elapsed.count > 1) {
-        result->elapsed = elapsed;
-        result_note(result, "the regions' calls and counts are sums over %llu runs",
+    if (elapsed.count > 1)
+        result_note(result, "regions are sums over %llu runs, and the command's times are means",
                     (unsigned long long)elapsed.count);
-    }
     return 0;
 }

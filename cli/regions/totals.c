@@ -165,10 +165,10 @@ static void add_up_times(struct region_totals *totals)
     if (totals->activities.count)
         qsort(totals->activities.items, totals->activities.count, sizeof(struct activity),
               compare_activities);
-    struct activity team = {0};
+    struct activity team = {.label = -1};
     VECTOR_EACH (activity, &totals->activities) {
-        if (activity->row != team.row || activity->first >= team.last)
-            team = (struct activity){.row = activity->row};
+        if (activity->label != team.label || activity->first >= team.last)
+            team = (struct activity){.label = activity->label};
         if (activity->last > team.last)
             team.last = activity->last;
         if (activity->busy > team.busy) {

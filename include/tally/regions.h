@@ -44,9 +44,18 @@ TALLY_API void tally_site_mark(tally_site *site, int is_end);
 
 #ifdef __cplusplus
 }
+extern "C++" {
+/* Keeps clang from warning of a temporary that is never kept. */
+constexpr const char *tally_literal_(const char *name)
+{
+    return name;
+}
+}
+#define TALLY_LITERAL_(name) tally_literal_(name)
 #define TALLY_NULL_ nullptr
 #define TALLY_CONSTANT_(constant, value) constexpr int constant = (value) /* NOLINT: a name */
 #else
+#define TALLY_LITERAL_(name) (name)
 #define TALLY_NULL_ NULL
 #define TALLY_CONSTANT_(constant, value)                                                           \
     enum {                                                                                         \
@@ -76,7 +85,7 @@ TALLY_API void tally_site_mark(tally_site *site, int is_end);
 /* Both are decided before inlining could make a name look fixed. */
 #define TALLY_SITE_(name, site, is_literal)                                                        \
     TALLY_CONSTANT_(is_literal, __builtin_constant_p(name));                                       \
-    static tally_site site = {__builtin_constant_p(name) ? &(name)[0] : TALLY_NULL_, 0}
+    static tally_site site = {__builtin_constant_p(name) ? TALLY_LITERAL_(name) : TALLY_NULL_, 0}
 
 #define TALLY_MARK_(name, is_end, by_name)                                                         \
     do {                                                                                           \

@@ -50,6 +50,9 @@ int host_declare(struct host *host, struct text recording, tally_error *error)
             return FAIL(error, EINVAL,
                         "line %zu is not PATH:TEXT; make a recording with tally doctor --record",
                         number);
+        if (memchr(line.start, '\r', line.length))
+            return FAIL(error, EINVAL, "line %zu ends in a bare CR; save it with LF or CRLF",
+                        number);
         repeats = text_same_name(path, previous) ? repeats + 1 : 0;
         if (repeats >= FILE_LINE_LIMIT)
             return FAIL(error, EFBIG, "line %zu: a recorded file may have %d lines at most", number,
@@ -81,6 +84,8 @@ struct host *host_open(tally_error *error)
     struct host *host = NULL;
     if (file_read(&scratch, path, RECORDING_LIMIT, &recording))
         error_format(error, errno, "%s", strerror(errno));
+    else if (!text_trim(recording).length)
+        error_format(error, EINVAL, "it is empty; make a recording with tally doctor --record");
     else
         host = host_replay(recording, error);
     if (!host)

@@ -5,8 +5,6 @@
 #include "region/ticks.h"
 
 #define NOINLINE __attribute__((noinline))
-/* In a site that a plain function made. */
-#define SITE_BY_NAME (TALLY_SITE_COMPUTED_ - 1)
 
 int tally_regions_wanted = 1;
 

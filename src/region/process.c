@@ -8,6 +8,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+enum {
+    CALIBRATION_NAMES = 2
+};
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static struct {
@@ -56,7 +60,7 @@ static int make_recipe(const char *events, const char *metrics, tally_error *err
         recipe_free(recipe);
         return -1;
     }
-    recipe_end_trial(recipe);
+    /* The trial stays open, or each short-lived thread would pay for the kernel's last close. */
     describe_recipe(&process.description, recipe, metrics);
     return 0;
 }
@@ -145,7 +149,7 @@ void process_enter_child(void)
 
 static uint32_t add_name(struct text name)
 {
-    if (process.names.count == REGION_MOST_NAMES ||
+    if (process.names.count == REGION_MOST_NAMES + CALIBRATION_NAMES ||
         !VECTOR_RESERVE(&process.arena, &process.names, 1))
         return 0;
     struct map_entry *entry =

@@ -112,7 +112,7 @@ static struct region_record *new_record(struct region_thread *thread, uint32_t n
 static struct thread_region *find(struct region_thread *thread, tally_site *site)
 {
     uint32_t number = __atomic_load_n(&site->region, __ATOMIC_RELAXED);
-    if (!number || number > REGION_MOST_NAMES)
+    if (!number || number >= SITE_BY_NAME)
         number = site->name ? number_of(thread, site->name) : 0;
     struct thread_region *region = number ? thread_entry(thread, number) : NULL;
     if (!region)

@@ -10,6 +10,9 @@
 #include "region/format.h"
 #include "tally/regions.h"
 
+/* In a site that a plain function made. */
+#define SITE_BY_NAME (TALLY_SITE_COMPUTED_ - 1)
+
 enum thread_mode {
     THREAD_COUNTS, /* nothing has ever been off its counter, so counts are enough */
     THREAD_TIMES,  /* every reading comes from the kernel, with its times */

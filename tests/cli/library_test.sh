@@ -50,7 +50,7 @@ END
 # expect_markers_work COMPILER OPTION...
 expect_markers_work() {
     command -v "$1" >/dev/null || skip "needs $1"
-    [[ -z $SANITIZE ]] || skip "needs a library without sanitizers"
+    [[ -z ${SANITIZE:-} ]] || skip "needs a library without sanitizers"
     need_perf_event
     write_program
     local strict=(-Wall -Wextra -Wpedantic -Wshadow -Werror -I"$SOURCE/include")

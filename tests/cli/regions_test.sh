@@ -193,6 +193,7 @@ test_a_wrong_setting_is_kept_for_the_report() {
 
 test_a_setuid_program_ignores_the_environment() {
     need_root
+    [[ -z ${SANITIZE:-} ]] || skip "LeakSanitizer cannot run set-user-ID"
     install -m 4755 -o 65534 "$BUILD/programs/marked" setuid
     install -m 4755 -o 65534 "$(command -v id)" id
     [[ $(./id -u) == 65534 ]] || skip "this file system ignores set-user-ID"

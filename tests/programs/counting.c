@@ -258,6 +258,8 @@ static void misuse(long rounds)
     REQUIRE(!tally_reset(counters, NULL) && !tally_snapshot_take(late, NULL));
     REQUIRE(tally_difference(early, late, values, 1) == TALLY_UNAVAILABLE);
     REQUIRE(strstr(values[0].reason, "reset") && strcmp(values[1].name, "untouched") == 0);
+    tally_snapshot_free(early);
+    tally_snapshot_free(late);
     tally_close(counters);
     tally_close(NULL);
 }

@@ -194,6 +194,8 @@ TEST(a_recording_may_be_saved_in_any_editor)
     tally_error error;
     assert_null(host_replay(text_of("a/b:1\nnonsense\n"), &error));
     assert_contains(error.message, "line 2");
+    assert_null(host_replay(text_of("a/b:1\rc/d:2\r"), &error));
+    assert_contains(error.message, "bare CR");
 }
 
 TEST(this_machine_replays_as_it_was_recorded)

@@ -135,10 +135,12 @@ static int add_unit(struct planner *planner, const size_t *events, size_t count)
 {
     struct problem *problem = &planner->problem;
     struct group unit = {.count = 0};
-    for (const size_t *event = events; event < events + count; event++)
-        for (size_t i = planner->first_demand[*event]; i < planner->first_demand[*event + 1]; i++)
+    for (size_t member = 0; member < count; member++) {
+        const size_t *first = &planner->first_demand[events[member]];
+        for (size_t i = first[0]; i < first[1]; i++)
             if (!add_with_leader(planner, &unit, &problem->demands.items[i]))
                 return 1;
+    }
     if (unit.count < 2)
         return 0;
     if (fit(&problem->board, &unit, NULL))

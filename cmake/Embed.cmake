@@ -9,10 +9,16 @@ function(tally_embed target symbol folder)
     list(LENGTH paths number)
     set(label ${symbol}_${number})
     list(APPEND paths ${folder}/${name})
-    string(APPEND definitions
+    string(CONCAT definition
       "__asm__(\".pushsection .rodata\\n${label}: .incbin \\\"${folder}/${name}\\\"\\n\"\n"
       "        \"${label}_end: .byte 0\\n.popsection\");\n"
       "extern const char ${label}[] HIDDEN, ${label}_end[] HIDDEN;\n")
+    # What every start reads lies together, so that few pages are mapped for it.
+    if(name MATCHES "^[^/]*$|generic|common|topdown[.]")
+      string(PREPEND definitions "${definition}")
+    else()
+      string(APPEND definitions "${definition}")
+    endif()
     string(APPEND table "    {\"${name}\", ${label}, ${label}_end},\n")
   endforeach()
   set(source ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.c)

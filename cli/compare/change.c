@@ -48,7 +48,7 @@ static void bound(struct change *change, struct estimate base, struct estimate o
         return;
     double ratio = other.mean / base.mean;
     double centre = relative + copysign(base_noise, base.mean);
-    double reach = sqrt(base_noise * ratio * ratio + other_noise * (1 - base_noise));
+    double reach = square_root(base_noise * ratio * ratio + other_noise * (1 - base_noise));
     change->low = 100 * (centre - reach) / (1 - base_noise);
     change->high = 100 * (centre + reach) / (1 - base_noise);
 }
@@ -66,7 +66,7 @@ struct change change_between(const struct statistics *baseline, const struct sta
     struct estimate base = estimate_of(baseline, candidate);
     struct estimate other = estimate_of(candidate, baseline);
     double t = critical_value(base, other) * (sampling.ends_when_tight ? stopping_allowance : 1);
-    change.is_real = fabs(difference) > t * sqrt(base.variance + other.variance);
+    change.is_real = fabs(difference) > t * square_root(base.variance + other.variance);
     if (t == 0 || (base.mean == 0 && base.variance == 0 && change.is_real))
         change.low = change.high = change.percent;
     else if (base.mean != 0)

@@ -7,7 +7,6 @@
 #include "sim/sim.h"
 
 #include <fcntl.h>
-#include <math.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -124,7 +123,7 @@ static void weigh(struct progress *progress, const struct pairing *pairing, doub
         return;
     double margin = change_margin(&pairing->change);
     if (margin > 0)
-        progress->looseness = fmax(progress->looseness, margin / wanted_margin);
+        progress->looseness = larger_of(progress->looseness, margin / wanted_margin);
 }
 
 /* The gates' figures matter, or else the first: wall time, or under --sim the first event. */

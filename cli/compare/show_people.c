@@ -15,7 +15,8 @@ static const char *percent_text(struct arena *arena, double percent, double fine
     if (percent == 0)
         return "0%";
     int decimals = fabs(percent) >= 1000 ? 0 : fabs(percent) >= 10 ? 1 : 2;
-    while (decimals < MOST_DECIMALS && finest != 0 && fabs(finest) * pow(10, decimals) < 0.5)
+    while (decimals < MOST_DECIMALS && finest != 0 &&
+           fabs(finest) * power_of_ten((unsigned)decimals) < 0.5)
         decimals++;
     return isinf(percent) ? (percent > 0 ? "up from 0" : "down from 0")
                           : arena_format(arena, "%+.*f%%", decimals, percent);
@@ -32,7 +33,7 @@ static const char *interval_text(struct arena *arena, const struct change *chang
         return "no spread";
     if (isinf(change->low))
         return "unknown";
-    double finest = fmax(fabs(change->low), fabs(change->high));
+    double finest = larger_of(fabs(change->low), fabs(change->high));
     return arena_format(arena, "%s to %s", percent_text(arena, change->low, finest),
                         percent_text(arena, change->high, finest));
 }

@@ -5,7 +5,7 @@
  */
 #include "compare/stopping.h"
 
-#include <math.h>
+#include "base/statistics.h"
 
 enum {
     FEWEST_ROUNDS = 3,
@@ -40,7 +40,7 @@ double stopping_share_done(const struct stopping_rule *rule, const struct progre
     double rounds = (double)progress->rounds;
     if (rule->fixed_rounds)
         return rounds / (double)rule->fixed_rounds;
-    double of_budget = fmin(progress->seconds / rule->budget_seconds, rounds / FEWEST_ROUNDS);
+    double of_budget = smaller_of(progress->seconds / rule->budget_seconds, rounds / FEWEST_ROUNDS);
     double of_rounds = rule->last_round ? rounds / (double)rule->last_round : 0;
-    return fmin(fmax(of_budget, of_rounds), 1);
+    return smaller_of(larger_of(of_budget, of_rounds), 1);
 }

@@ -1,5 +1,7 @@
 #include "report/figure.h"
 
+#include "base/statistics.h"
+
 #include <math.h>
 
 enum {
@@ -95,12 +97,12 @@ static bool apply_exponent(const struct shape *shape, size_t decimals, struct va
         text_take_prefix(&text, "+");
     if (!text_to_unsigned_in(text, 10, &exponent) || exponent > 300)
         return false;
-    double power = pow(10, (double)exponent);
+    double power = power_of_ten((unsigned)exponent);
     bool cut_short = !negative && decimals && exponent > decimals;
     *value = value_number(negative ? value->number / power : value->number * power,
                           cut_short ? TALLY_ESTIMATED : TALLY_COUNTED);
     if (!negative && exponent >= decimals && value->number < 0x1p63)
-        *value = value_integer((uint64_t)llround(value->number), value->status);
+        *value = value_integer(nearest_whole(value->number), value->status);
     return isfinite(value->number);
 }
 

@@ -5,7 +5,6 @@
 #include "report/load.h"
 #include "report/stored.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -94,7 +93,7 @@ static void add_region(struct merger *merger, const struct result *file,
     struct result_row *row = result_row(result, key);
     row->calls += from->calls;
     row->seconds =
-        file->has_rank ? fmax(row->seconds, from->seconds) : row->seconds + from->seconds;
+        file->has_rank ? larger_of(row->seconds, from->seconds) : row->seconds + from->seconds;
     for (size_t i = 0; i < file->events.count; i++) {
         struct value count = from->counts[i];
         if (!result_count_is_blank(&count))
@@ -157,7 +156,7 @@ static int add_file(struct merger *merger, const struct result *file, size_t ind
 static void add_to_sum(const struct result *result, struct result_row *sum,
                        const struct result_row *row, bool of_one_host)
 {
-    sum->seconds = fmax(sum->seconds, row->seconds);
+    sum->seconds = larger_of(sum->seconds, row->seconds);
     for (size_t i = 0; i < result->events.count; i++) {
         struct value *total = &sum->counts[i];
         /* Each rank that counted the whole socket saw the same work. */

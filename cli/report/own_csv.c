@@ -9,7 +9,6 @@
 #include "result/json.h"
 
 #include <limits.h>
-#include <math.h>
 
 struct csv_reader {
     struct stored stored;
@@ -99,7 +98,7 @@ static double number_in(const struct csv_reader *reader, enum csv_column column)
 
 static uint64_t whole_in(const struct csv_reader *reader, enum csv_column column, double limit)
 {
-    return (uint64_t)fmax(0, fmin(number_in(reader, column), limit));
+    return (uint64_t)larger_of(0, smaller_of(number_in(reader, column), limit));
 }
 
 static struct result_key key_in(const struct csv_reader *reader)
@@ -187,8 +186,8 @@ static void read_spread(struct csv_reader *reader, struct result_row *row)
     double *parts = reader->spread;
     parts[stored_choice(take_property(&name), csv_spread_parts, COUNT_OF(csv_spread_parts))] =
         number_in(reader, CSV_VALUE);
-    struct statistics spread = statistics_from((uint64_t)fmax(0, fmin(parts[0], 0x1p62)), parts[1],
-                                               parts[2], parts[3], parts[4]);
+    struct statistics spread = statistics_from((uint64_t)larger_of(0, smaller_of(parts[0], 0x1p62)),
+                                               parts[1], parts[2], parts[3], parts[4]);
     size_t column = stored_find_event(&reader->stored, name);
     if (column != NO_INDEX)
         result_spread(result, row)[column] = spread;

@@ -2,8 +2,6 @@
 
 #include "base/clock.h"
 
-#include <math.h>
-
 enum {
     TIME_DECIMALS = 9
 };
@@ -84,5 +82,6 @@ bool place_time(struct text text, int64_t *nanoseconds)
 
 int64_t place_nanoseconds(double seconds)
 {
-    return llround(fmax(1, fmin(seconds * (double)NANOSECONDS_PER_SECOND, 0x1p62)));
+    return (int64_t)nearest_whole(
+        larger_of(1, smaller_of(seconds * (double)NANOSECONDS_PER_SECOND, 0x1p62)));
 }

@@ -71,3 +71,11 @@ double square_root(double number)
         root = (root + number / root) / 2;
     return root;
 }
+
+double power_of_ten(unsigned exponent)
+{
+    long double power = 1;
+    while (exponent--)
+        power *= 10;
+    return (double)power;
+}

@@ -20,7 +20,28 @@ double statistics_variance(const struct statistics *statistics);
 /* How many standard errors a two-sided 95% interval spans on each side. */
 double student_t_95(double degrees_of_freedom);
 
-/* The library does without libm. 0 for a negative number. */
+/* The library and the command do without libm, whose loading is a twentieth of a short run. */
+
+/* 0 for a negative number. */
 double square_root(double number);
+/* Exact up to 10^22. */
+double power_of_ten(unsigned exponent);
+
+/* Like fmin and fmax, these pass over a NaN. */
+static inline double smaller_of(double left, double right)
+{
+    return left < right || __builtin_isnan(right) ? left : right;
+}
+
+static inline double larger_of(double left, double right)
+{
+    return left > right || __builtin_isnan(right) ? left : right;
+}
+
+/* The nearest whole number to one from 0 to 2^63. */
+static inline uint64_t nearest_whole(double number)
+{
+    return (uint64_t)(number < 0x1p52 ? number + 0.5 : number);
+}
 
 #endif

@@ -3,16 +3,6 @@
 
 #include "base/statistics.h"
 
-static double smaller(double left, double right)
-{
-    return left < right ? left : right;
-}
-
-static double larger(double left, double right)
-{
-    return left > right ? left : right;
-}
-
 uint64_t estimate_scale(uint64_t count, uint64_t enabled, uint64_t running)
 {
     long double scaled = (long double)count * enabled / running + 0.5L;
@@ -43,7 +33,7 @@ static void add_squares(struct squares *sum, struct squares term)
 
 static double squared_excess(struct squares squares, double rate)
 {
-    return larger(0, squares.counts - 2 * rate * squares.products + rate * rate * squares.times);
+    return larger_of(0, squares.counts - 2 * rate * squares.products + rate * rate * squares.times);
 }
 
 void estimator_merge(struct estimator *estimator, const struct estimator *other)
@@ -85,8 +75,8 @@ static double like_burst(const struct estimator *estimator, const struct estimat
     double other_time = witness->sum.time - burst.time;
     double usual_rate = other_time > 0 ? (witness->sum.count - burst.count) / other_time : 0;
     double excess = burst.count - usual_rate * burst.time;
-    double size = larger(excess, -excess);
-    return usual_rate > 0 && !changed_mode ? size * smaller(1, rate_of(estimator) / usual_rate)
+    double size = larger_of(excess, -excess);
+    return usual_rate > 0 && !changed_mode ? size * smaller_of(1, rate_of(estimator) / usual_rate)
                                            : size;
 }
 
@@ -97,14 +87,14 @@ void estimator_allow_for(const struct estimator *estimator, const struct estimat
         return;
     struct stretch rise = opposite ? witness->trough : witness->peak;
     struct stretch fall = opposite ? witness->peak : witness->trough;
-    unseen->above = larger(unseen->above, like_burst(estimator, witness, rise, opposite));
-    unseen->below = larger(unseen->below, like_burst(estimator, witness, fall, false));
+    unseen->above = larger_of(unseen->above, like_burst(estimator, witness, rise, opposite));
+    unseen->below = larger_of(unseen->below, like_burst(estimator, witness, fall, false));
 }
 
 /* A witness may have seen only a part of its burst. */
 static double with_unseen(double margin, double unseen, double scale)
 {
-    double allowance = unseen * larger(scale, 2);
+    double allowance = unseen * larger_of(scale, 2);
     return square_root(margin * margin + allowance * allowance);
 }
 
@@ -123,16 +113,16 @@ bool estimator_margins(const struct estimator *estimator, uint64_t enabled, uint
      * Each round gives a slice one turn. Where work swings within a round, what a turn sees too
      * much of is just what the rest of the round lacks, and that can double the variance.
      */
-    unwatched = smaller(2 * unwatched, (double)enabled);
+    unwatched = smaller_of(2 * unwatched, (double)enabled);
     double variance = steps / estimator->sum.time * readings / (readings - 1) * unwatched * scale;
 
     /* When a few stretches carry all the variation, it is known only as well as from those few. */
     double extreme =
-        larger(excess_of(estimator, estimator->peak), -excess_of(estimator, estimator->trough));
+        larger_of(excess_of(estimator, estimator->peak), -excess_of(estimator, estimator->trough));
     double freedom = readings - 1;
     if (extreme > 0)
         freedom =
-            smaller(freedom, 1 + squared_excess(estimator->squares, rate) / (extreme * extreme));
+            smaller_of(freedom, 1 + squared_excess(estimator->squares, rate) / (extreme * extreme));
     double margin = student_t_95(freedom) * square_root(variance);
     *margins = (struct margins){with_unseen(margin, unseen.below, scale),
                                 with_unseen(margin, unseen.above, scale)};

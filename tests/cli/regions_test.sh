@@ -225,3 +225,14 @@ test_hybrid_cores_add_up() {
     tally report -o r.json shared
     expect_equal "$(region first '.counts[0] | [.status, .coverage]')" '["estimated",0.5]'
 }
+
+test_a_formula_takes_its_inputs_from_one_turn() {
+    haswell 1 >host.txt
+    echo "$CPUS/smt/active:1" >>host.txt
+    export TALLY_HOST=host.txt PMU_DOUBLE='share.4=50 step=1'
+    TALLY_METRICS='a=r11+r12+r13+r14,b=r11+r22+r23+r24' with_double pmu marked check 1 >out
+    tally report -o r.json tally-*.regions
+    expect_equal "$(region first '[.metrics[].status]')" '["estimated","estimated"]'
+    expect_equal "$(region first '.metrics[0].value == .metrics[1].value')" true
+    grep -aq copy-of=0 tally-*.regions
+}

@@ -7,6 +7,8 @@
 
 /* A new group's first numbers come sooner than a whole interval. */
 #define FIRST_LOOK (250 * NANOSECONDS_PER_MILLISECOND)
+#define HOTPLUG_PAUSE (50 * NANOSECONDS_PER_MILLISECOND)
+#define HOTPLUG_TRIES 20
 
 static struct timespec timespec_of(uint64_t nanoseconds)
 {
@@ -44,6 +46,18 @@ static int tolerate(struct top *top, int status, const tally_error *error)
     return top->interactive ? 0 : status;
 }
 
+/* A CPU is listed as online a moment before its msr device appears, and more may be changing. */
+static int follow_hotplug(struct top *top, tally_error *error)
+{
+    struct timespec pause = timespec_of(HOTPLUG_PAUSE);
+    for (int tries = 1; top_switch_group(top, top->group, error); tries++) {
+        if (tries == HOTPLUG_TRIES)
+            return -1;
+        nanosleep(&pause, NULL);
+    }
+    return 0;
+}
+
 static int end_interval(void *context, int events, tally_error *error)
 {
     struct top *top = context;
@@ -62,7 +76,7 @@ static int end_interval(void *context, int events, tally_error *error)
         return LOOP_END;
     if (!load_cpus_changed(&top->session.load))
         return LOOP_GO_ON;
-    if (tolerate(top, top_switch_group(top, top->group, error), error))
+    if (tolerate(top, follow_hotplug(top, error), error))
         return LOOP_FAILED;
     return top->session.measurement ? LOOP_GO_ON : top->show(top, error);
 }

@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# guest: corei7_haswell_4770 cpus=2
+# guest: corei7_haswell_4770 cpus=2 timeout=300
 # Two CPUs keep their own counts on the msr back end, and top outlasts one of them.
 
 event=L2_RQSTS.MISS:counter=0
@@ -14,17 +14,19 @@ equal "the other is untouched" "$before" "$OUT"
 
 # seen FILE PATTERN
 seen() {
-    for _ in $(seq 100); do
+    for _ in $(seq 40); do
         grep -q "$2" "$1" && return
-        sleep 0.1
+        sleep 0.02
     done
     return 1
 }
 
 online=/sys/devices/system/cpu/cpu1/online rows=$GUEST_TMP/rows
 for backend in perf msr; do
-    tally top --backend $backend -I 200 -e L2_RQSTS.MISS >>"$rows" 2>&1 &
+    tally top --backend $backend -I 50 -e L2_RQSTS.MISS >>"$rows" 2>&1 &
     exits "$backend: top shows CPU 1" 0 seen "$rows" '^ *[0-9.]*  *1 '
+    msr -c 1 add 0xc1 321
+    exits "$backend: top shows its count" 0 seen "$rows" '^ *[0-9.]*  *1 .* 321$'
     echo 0 >$online
     exits "$backend: top says that it is offline" 0 seen "$rows" 'Offline: CPU 1'
     : >"$rows"
@@ -34,3 +36,8 @@ for backend in perf msr; do
     wait $! || fail "$backend: top ended with $?"
     : >"$rows"
 done
+
+rmmod msr
+exits "without the module" 125 tally stat --backend msr -e cycles -- true
+insmod /msr.ko allow_writes=on
+contains "it names the module" "modprobe msr" "$ERR"

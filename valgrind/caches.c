@@ -16,6 +16,7 @@ enum {
     HINT_COUNT = SIM_MAX_FIRST_LEVEL_LINES,
     USUAL_LINE_BITS = 6,
     USUAL_WAYS = 8,
+    UNROLLED = 4,
 };
 
 struct cache {
@@ -27,7 +28,7 @@ struct cache {
 static struct cache caches[SIM_LAST_LEVEL];
 static Bool has_last_level;
 static UInt line_bits;
-static ULong now;
+static ULong now = 1;
 
 /*
  * Both first-level caches, after one way that never holds a line. A fetched line keeps FETCH_BIT,
@@ -81,7 +82,7 @@ static ALWAYS_INLINE UInt choose_way(ULong set, UInt ways, ULong line)
     return (UChar)oldest;
 }
 
-static ALWAYS_INLINE Bool misses(const struct cache *cache, ULong line)
+static ALWAYS_INLINE Bool misses(const struct cache *cache, ULong line, ULong time)
 {
     UShort *hint = &hints[line % HINT_COUNT];
     ULong way = *hint;
@@ -93,54 +94,59 @@ static ALWAYS_INLINE Bool misses(const struct cache *cache, ULong line)
     }
     const Bool missed = lines[way] != line;
     lines[way] = line;
-    last_uses[way] = ++now;
+    last_uses[way] = time;
     return missed;
 }
 
-static __attribute__((noinline)) void look_up(ULong entry, struct sim_counts *counts)
+static ALWAYS_INLINE void look_up(ULong entry, ULong time, struct sim_counts *counts)
 {
     const Bool is_fetch = (entry & FETCH_BIT) != 0;
     const struct cache *cache = &caches[is_fetch ? SIM_L1I : SIM_L1D];
     const ULong first = (entry & ((1ULL << SIZE_SHIFT) - 1)) >> line_bits;
     const ULong last = (entry + to_last_byte[entry >> SIZE_SHIFT]) >> line_bits;
-    Bool missed = misses(cache, first);
+    Bool missed = misses(cache, first, time);
     if (last != first)
-        missed |= misses(cache, last);
+        missed |= misses(cache, last, time);
     counts->of[is_fetch ? SIM_L1I_MISSES : SIM_L1D_MISSES] += missed;
     if (missed && has_last_level)
         last_level_request(first & ~(FETCH_BIT >> line_bits), last != first, counts);
 }
 
 /*
- * The hint of the first byte's line is compared with the last byte's line. An access that spans
- * two lines, which lie in different sets, therefore never passes for a plain hit.
+ * Returns how many entries in a row are plain hits. The hint of the first byte's line is compared
+ * with the last byte's line, so an access that spans two lines, which lie in different sets, is
+ * never one.
  */
-static ALWAYS_INLINE void replay(const ULong *entry, const ULong *end, UInt bits,
-                                 struct sim_counts *counts)
+static ALWAYS_INLINE SizeT take_hits(const ULong *entries, ULong time, UInt bits)
 {
-    ULong time = now;
+    for (SizeT taken = 0;; taken += UNROLLED) {
 #pragma GCC unroll 4
-    for (; entry < end; entry++) {
-        const ULong access = *entry;
-        const UShort guess = hints[(access >> bits) % HINT_COUNT];
-        const ULong last_line = (access + to_last_byte[access >> SIZE_SHIFT]) >> bits;
-        if (LIKELY(lines[guess] == last_line)) {
-            last_uses[guess] = ++time;
-        } else {
-            now = time;
-            look_up(access, counts);
-            time = now;
+        for (SizeT i = taken; i != taken + UNROLLED; i++) {
+            /* Reading the byte again is cheaper than shifting it out. */
+            const UChar size_tag = ((const volatile UChar *)&entries[i])[SIZE_SHIFT / 8];
+            const ULong guess = hints[(entries[i] >> bits) % HINT_COUNT];
+            if (UNLIKELY(lines[guess] != (entries[i] + to_last_byte[size_tag]) >> bits))
+                return i;
+            last_uses[guess] = time + i;
         }
     }
-    now = time;
 }
 
-void caches_replay(const ULong *entry, const ULong *end, struct sim_counts *counts)
+static ALWAYS_INLINE void replay(const ULong *entries, SizeT count, UInt bits,
+                                 struct sim_counts *counts)
 {
+    for (SizeT done = 0; (done += take_hits(entries + done, now + done, bits)) < count; done++)
+        look_up(entries[done], now + done, counts);
+    now += count;
+}
+
+void caches_replay(const ULong *entries, ULong *end, struct sim_counts *counts)
+{
+    *end = (1U << line_bits) - 1; /* spans two lines, and so ends the last hits */
     if (line_bits == USUAL_LINE_BITS) {
-        replay(entry, end, USUAL_LINE_BITS, counts);
+        replay(entries, (SizeT)(end - entries), USUAL_LINE_BITS, counts);
     } else {
-        replay(entry, end, line_bits, counts);
+        replay(entries, (SizeT)(end - entries), line_bits, counts);
     }
     last_level_serve(counts);
 }

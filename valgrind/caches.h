@@ -20,6 +20,7 @@ static inline UShort access_tag(UInt size, Bool is_fetch)
 }
 
 void caches_create(const struct sim_geometry *geometry, Bool with_last_level);
-void caches_replay(const ULong *entry, const ULong *end, struct sim_counts *counts);
+/* Writes to `end` too. */
+void caches_replay(const ULong *entries, ULong *end, struct sim_counts *counts);
 
 #endif

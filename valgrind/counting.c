@@ -11,7 +11,7 @@
 #include <pub_tool_tooliface.h>
 
 enum {
-    TRACE_LIMIT = 1024,   /* entries; a trace should stay in the host's first-level cache */
+    TRACE_LIMIT = 8192,   /* entries; each replay pushes the program out of the host's caches */
     BLOCK_ROOM = 1 << 14, /* more than one block can append */
     TRACE_SLACK = 1 << 21,
     SHADOW = 1,
@@ -64,9 +64,11 @@ static void collect_live_state(ThreadId thread)
 {
     struct live_state live;
     VG_(get_shadow_regs_area)(thread, (UChar *)&live, SHADOW, 0, sizeof live);
-    for (Int event = 0; event < DIRECT_EVENT_COUNT; event++)
-        unposted.of[event] += live.counts[event];
-    caches_replay(traces[TRACE_ACCESSES], live.cursors[TRACE_ACCESSES], &unposted);
+    unposted.of[SIM_INSTRUCTIONS] += live.work % ONE_ACCESS;
+    unposted.of[SIM_MEMORY_ACCESSES] += live.work / ONE_ACCESS;
+    unposted.of[SIM_BRANCHES] += live.branches;
+    if (is_traced(TRACE_ACCESSES))
+        caches_replay(traces[TRACE_ACCESSES], live.cursors[TRACE_ACCESSES], &unposted);
     predictor_replay(traces[TRACE_BRANCHES], live.cursors[TRACE_BRANCHES], &unposted);
 }
 

@@ -23,9 +23,13 @@ enum trace {
     TRACE_COUNT
 };
 
+/* A time slice has 100,000 blocks, and so far fewer instructions than this. */
+#define ONE_ACCESS (1ULL << 26)
+
 /* Lives in the running thread's shadow registers, which generated code reaches most cheaply. */
 struct live_state {
-    ULong counts[DIRECT_EVENT_COUNT];
+    ULong work; /* instructions, plus ONE_ACCESS for each access */
+    ULong branches;
     ULong *cursors[TRACE_COUNT];
 };
 

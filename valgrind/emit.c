@@ -48,10 +48,12 @@ static IRExpr *emit_trace_address(struct emitter *emitter, enum trace trace, Int
     return emit_sum(emitter, *start, emit_constant((ULong)offset));
 }
 
-static void emit_store(struct emitter *emitter, enum trace trace, Int offset, IRExpr *value)
+/* Returns the statement's index. */
+static Int emit_store(struct emitter *emitter, enum trace trace, Int offset, IRExpr *value)
 {
     addStmtToIRSB(emitter->block,
                   IRStmt_Store(Iend_LE, emit_trace_address(emitter, trace, offset), value));
+    return emitter->block->stmts_used - 1;
 }
 
 static void emit_trace_check(struct emitter *emitter, enum trace trace)
@@ -85,9 +87,17 @@ void emit_room_check(struct emitter *emitter)
 void emit_entry(struct emitter *emitter, enum trace trace, IRExpr *value, UShort tag)
 {
     const Int offset = emitter->traces[trace].appended++ * ENTRY_SIZE;
-    emit_store(emitter, trace, offset, value);
-    if (tag != 0)
-        emit_store(emitter, trace, offset + TAG_OFFSET, emit_constant(tag));
+    Int *stores = emitter->traces[trace].last_stores;
+    stores[0] = emit_store(emitter, trace, offset, value);
+    stores[1] =
+        tag == 0 ? stores[0] : emit_store(emitter, trace, offset + TAG_OFFSET, emit_constant(tag));
+}
+
+void emit_retract_entry(struct emitter *emitter, enum trace trace)
+{
+    const Int *stores = emitter->traces[trace].last_stores;
+    emitter->block->stmts[stores[0]] = emitter->block->stmts[stores[1]] = IRStmt_NoOp();
+    emitter->traces[trace].appended--;
 }
 
 void emit_replace_last_entry(struct emitter *emitter, enum trace trace, IRExpr *value)
@@ -107,24 +117,37 @@ void emit_guarded_entry(struct emitter *emitter, enum trace trace, IRExpr *value
     emitter->traces[trace].committed = -1;
 }
 
-void emit_count(struct emitter *emitter, enum sim_event event, IRExpr *amount)
+static void emit_increase(struct emitter *emitter, SizeT field, IRExpr *amount)
 {
-    if (is_wanted(event)) {
-        const Int offset = emitter->state_offset + (Int)(event * sizeof(ULong));
-        IRExpr *sum = emit_sum(emitter, emit_get(emitter, offset), amount);
-        addStmtToIRSB(emitter->block, IRStmt_Put(offset, sum));
+    const Int offset = emitter->state_offset + (Int)field;
+    IRExpr *sum = emit_sum(emitter, emit_get(emitter, offset), amount);
+    addStmtToIRSB(emitter->block, IRStmt_Put(offset, sum));
+}
+
+void emit_count_access_if(struct emitter *emitter, IRExpr *guard)
+{
+    if (is_wanted(SIM_MEMORY_ACCESSES)) {
+        IRExpr *amount = IRExpr_ITE(guard, emit_constant(ONE_ACCESS), emit_constant(0));
+        emit_increase(emitter, offsetof(struct live_state, work), emit_value(emitter, amount));
     }
+}
+
+static ULong take_pending(struct emitter *emitter, enum sim_event event)
+{
+    const Long count = is_wanted(event) ? emitter->pending_counts[event] : 0;
+    emitter->pending_counts[event] = 0;
+    return (ULong)count;
 }
 
 void emit_commit(struct emitter *emitter)
 {
-    for (Int event = 0; event < DIRECT_EVENT_COUNT; event++) {
-        if (emitter->pending_counts[event] != 0) {
-            emit_count(emitter, (enum sim_event)event,
-                       emit_constant((ULong)emitter->pending_counts[event]));
-            emitter->pending_counts[event] = 0;
-        }
-    }
+    const ULong work = take_pending(emitter, SIM_MEMORY_ACCESSES) * ONE_ACCESS +
+                       take_pending(emitter, SIM_INSTRUCTIONS);
+    const ULong branches = take_pending(emitter, SIM_BRANCHES);
+    if (work != 0)
+        emit_increase(emitter, offsetof(struct live_state, work), emit_constant(work));
+    if (branches != 0)
+        emit_increase(emitter, offsetof(struct live_state, branches), emit_constant(branches));
     for (enum trace trace = 0; trace < TRACE_COUNT; trace++) {
         const Int appended = emitter->traces[trace].appended;
         if (appended != emitter->traces[trace].committed) {

@@ -18,6 +18,7 @@ struct emitter {
         IRExpr *start; /* the cursor as the block found it; NULL until it is needed */
         Int appended;
         Int committed;
+        Int last_stores[2]; /* the statements that wrote the last entry */
     } traces[TRACE_COUNT];
 };
 
@@ -29,12 +30,14 @@ void emit_room_check(struct emitter *emitter);
 
 /* Appends `value` with `tag` in its top two bytes. */
 void emit_entry(struct emitter *emitter, enum trace trace, IRExpr *value, UShort tag);
+/* Takes back the last entry, which must not have been committed. */
+void emit_retract_entry(struct emitter *emitter, enum trace trace);
 void emit_replace_last_entry(struct emitter *emitter, enum trace trace, IRExpr *value);
 
 /* Appends an entry that counts only if `guard` holds. */
 void emit_guarded_entry(struct emitter *emitter, enum trace trace, IRExpr *value, UShort tag,
                         IRExpr *guard);
-void emit_count(struct emitter *emitter, enum sim_event event, IRExpr *amount);
+void emit_count_access_if(struct emitter *emitter, IRExpr *guard);
 void emit_commit(struct emitter *emitter);
 
 #endif

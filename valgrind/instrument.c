@@ -6,6 +6,7 @@
 #include "decode.h"
 #include "emit.h"
 #include "ledger.h"
+#include "neighbours.h"
 #include "predictor.h"
 
 #include <pub_tool_libcbase.h>
@@ -13,6 +14,7 @@
 
 struct walk {
     struct emitter emitter;
+    struct neighbours neighbours;
     Addr address; /* of the current instruction */
     UInt length;
     enum instruction_kind kind;
@@ -33,6 +35,7 @@ static void fetch_instruction(struct walk *walk)
     if (start != walk->fetched_line) {
         const ULong tag = access_tag((UInt)(walk->address + walk->length - start), True);
         emit_entry(&walk->emitter, TRACE_ACCESSES, emit_constant(tag << 48 | start), 0);
+        neighbours_break(&walk->neighbours);
     }
     walk->fetched_line = last_line;
 }
@@ -55,10 +58,15 @@ static void begin_instruction(struct walk *walk, Addr address, UInt length)
 }
 
 /* Helpers such as XSAVE's touch more than a line; only the first is modelled. */
+static Int modelled_size(Int size)
+{
+    const Int line_size = (Int)ledger->geometry.line_size;
+    return size < line_size ? size : line_size;
+}
+
 static UShort data_tag(Int size)
 {
-    const UInt line_size = ledger->geometry.line_size;
-    return access_tag((UInt)size < line_size ? (UInt)size : line_size, False);
+    return access_tag((UInt)modelled_size(size), False);
 }
 
 /* An instruction that reads a place and writes it back makes one access. */
@@ -68,14 +76,20 @@ static void access_data(struct walk *walk, IRExpr *address, Int size)
         return;
     walk->last_address = address;
     walk->emitter.pending_counts[SIM_MEMORY_ACCESSES]++;
-    if (traces_data())
+    if (!traces_data())
+        return;
+    const enum access_fate fate = neighbours_take(&walk->neighbours, address, modelled_size(size));
+    if (fate == ACCESS_REPLACES_LAST)
+        emit_retract_entry(&walk->emitter, TRACE_ACCESSES);
+    if (fate != ACCESS_IS_COVERED)
         emit_entry(&walk->emitter, TRACE_ACCESSES, address, data_tag(size));
 }
 
 static void access_data_if(struct walk *walk, IRExpr *guard, IRExpr *address, Int size)
 {
     struct emitter *emitter = &walk->emitter;
-    emit_count(emitter, SIM_MEMORY_ACCESSES, emit_value(emitter, IRExpr_Unop(Iop_1Uto64, guard)));
+    emit_count_access_if(emitter, guard);
+    neighbours_break(&walk->neighbours);
     if (traces_data())
         emit_guarded_entry(emitter, TRACE_ACCESSES, address, data_tag(size), guard);
 }
@@ -190,6 +204,7 @@ static void take_side_exit(struct walk *walk, IRStmt *exit)
                    emit_constant(conditional_entry(walk->address, exit_jumps)), 0);
     }
     commit_for_exit(walk, destination);
+    neighbours_break(&walk->neighbours);
     addStmtToIRSB(emitter->block, exit);
     if (is_predicted) {
         emit_replace_last_entry(emitter, TRACE_BRANCHES,
@@ -239,6 +254,8 @@ IRSB *instrument_block(const IRSB *original, const VexGuestLayout *layout)
 {
     IRSB *block = deepCopyIRSBExceptStmts(original);
     struct walk walk = {.emitter = {.block = block, .state_offset = layout->total_sizeB}};
+    if (traces_data())
+        walk.neighbours = neighbours_of_block(original);
     Int index = 0;
     /* What precedes the first instruction is Valgrind's own. */
     for (; index < original->stmts_used && original->stmts[index]->tag != Ist_IMark; index++)

@@ -75,8 +75,8 @@ static void write_table(struct output *output, const recipe_list *recipes)
     table_column(&table, "value", ALIGN_RIGHT);
     table_column(&table, "event", ALIGN_LEFT);
     bool hybrid = false;
-    VECTOR_EACH (recipe, recipes)
-        hybrid |= recipe->slice->core != recipes->items->slice->core;
+    for (size_t i = 1; i < recipes->count; i++)
+        hybrid |= recipes->items[i].slice->core != recipes->items[0].slice->core;
     for (size_t i = 0; i < recipes->count; i++)
         VECTOR_EACH (step, &recipes->items[i].start)
             add_step(&table, i + 1, hybrid ? recipes->items[i].slice->pmu_name : NULL, step);

@@ -36,9 +36,9 @@ test_arm_has_a_cycle_counter_and_set_registers() {
 }
 
 test_every_cpu_has_a_layout() {
-    tally list --names cpus | grep -vx generic >cpus
-    expect_text cpus itanium2
-    for cpu in $(<cpus); do
+    tally list --names cpus | grep -vx generic >names
+    expect_text names itanium2
+    for cpu in $(<names); do
         tally plan --cpu "$cpu" -e instructions --registers >out || fail "$cpu"
     done
 }

@@ -1,6 +1,6 @@
 /*
- * direct_calls CPU EVENTS STEP...: makes the calls of tally/direct.h, and prints a line for each read
- * or failure. A step is VERB[:INDEX[:VALUE]], or !COMMAND for the shell.
+ * direct_calls CPU EVENTS STEP...: makes the calls of tally/direct.h, and prints a line for each
+ * read or failure. A step is VERB[:INDEX[:VALUE]], or !COMMAND for the shell.
  */
 #include "tally/direct.h"
 

@@ -4,16 +4,14 @@
 
 #include "base/arena.h"
 
-#define SUBCOMMAND __attribute__((weak))
-
-SUBCOMMAND int stat_command(struct arena *arena, int argc, char **argv);
-SUBCOMMAND int compare_command(struct arena *arena, int argc, char **argv);
-SUBCOMMAND int report_command(struct arena *arena, int argc, char **argv);
-SUBCOMMAND int list_command(struct arena *arena, int argc, char **argv);
-SUBCOMMAND int encode_command(struct arena *arena, int argc, char **argv);
-SUBCOMMAND int decode_command(struct arena *arena, int argc, char **argv);
-SUBCOMMAND int plan_command(struct arena *arena, int argc, char **argv);
-SUBCOMMAND int import_command(struct arena *arena, int argc, char **argv);
-SUBCOMMAND int doctor_command(struct arena *arena, int argc, char **argv);
+int stat_command(struct arena *arena, int argc, char **argv);
+int compare_command(struct arena *arena, int argc, char **argv);
+int report_command(struct arena *arena, int argc, char **argv);
+int list_command(struct arena *arena, int argc, char **argv);
+int encode_command(struct arena *arena, int argc, char **argv);
+int decode_command(struct arena *arena, int argc, char **argv);
+int plan_command(struct arena *arena, int argc, char **argv);
+int import_command(struct arena *arena, int argc, char **argv);
+int doctor_command(struct arena *arena, int argc, char **argv);
 
 #endif

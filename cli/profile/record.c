@@ -169,9 +169,6 @@ static void parse_side_record(struct cursor *cursor, const struct perf_event_hea
     case PERF_RECORD_THROTTLE:
         record->kind = RECORD_THROTTLE;
         break;
-    case PERF_RECORD_UNTHROTTLE:
-        record->kind = RECORD_UNTHROTTLE;
-        break;
     default:
         break;
     }

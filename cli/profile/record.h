@@ -27,7 +27,6 @@ enum record_kind {
     RECORD_LOST,         /* the ring was full */
     RECORD_LOST_SAMPLES, /* the hardware dropped them */
     RECORD_THROTTLE,
-    RECORD_UNTHROTTLE,
 };
 
 /* A view of bytes inside the record, at any alignment. */

@@ -19,7 +19,8 @@ struct shape {
     struct text exponent;
 };
 
-size_t figure_group_gap(struct text text)
+/* The bytes of a space or an apostrophe at the start of `text` that groups digits; else 0. */
+static size_t figure_group_gap(struct text text)
 {
     /* No-break, narrow no-break and thin spaces, the typographic apostrophe, and Latin-1's space.
      */

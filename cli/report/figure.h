@@ -33,7 +33,4 @@ bool figure_plain(struct text text, double *number);
 /* The decimal mark that this number proves its file to have, or MARK_UNKNOWN. */
 enum lone_mark figure_evidence(struct text text);
 
-/* The bytes of a space or an apostrophe at the start of `text` that groups digits; else 0. */
-size_t figure_group_gap(struct text text);
-
 #endif

@@ -14,7 +14,7 @@ struct backend *measure_open_backend(const char *name, struct machine *machine, 
                                      tally_error *error)
 {
     if (!name || text_is(text_of(name), "perf"))
-        return perf_backend_open(machine, NULL, error);
+        return perf_backend_open(machine, error);
     if (!text_is(text_of(name), "msr")) {
         error_format(error, EINVAL, "there is no back end '%s'; choose perf or msr", name);
         return NULL;

@@ -91,18 +91,12 @@ int session_read(struct session *session, tally_error *error)
     return 0;
 }
 
-static size_t cpu_count(const struct session *session, const index_list *places)
-{
-    return places->count ? places->count : session->request.cpus.count;
-}
-
 struct value session_busy(const struct session *session, enum fold fold, size_t row)
 {
     const index_list *places = &session->rows[fold].sources.items[row].places;
     struct cpu_ticks ticks = {0};
-    for (size_t i = 0; i < cpu_count(session, places); i++) {
-        size_t place = places->count ? places->items[i] : i;
-        if (!load_add_ticks(&session->load, measurement_place(session->measurement, place).cpu,
+    VECTOR_EACH (place, places) {
+        if (!load_add_ticks(&session->load, measurement_place(session->measurement, *place).cpu,
                             &ticks))
             return value_unavailable(TALLY_CAUSE_NOT_COUNTED, "/proc/stat does not list the CPU");
     }
@@ -117,7 +111,7 @@ const row_list *session_rows(struct session *session, enum fold fold)
     for (size_t i = 0; i < rows->count; i++) {
         struct result_row *row = rows->items[i];
         struct value *busy = &row->counts[session->busy_column];
-        size_t cpus = cpu_count(session, &session->rows[fold].sources.items[i].places);
+        size_t cpus = session->rows[fold].sources.items[i].places.count;
         row->key = key_with(row->key, BY_TIME, (int64_t)session->read_at);
         *busy = session_busy(session, fold, i);
         value_scale(busy, row->seconds * (double)cpus / 100);

@@ -28,7 +28,9 @@ struct refusal {
     tally_error error;
 };
 
-enum { BACKEND_GROUP_LOST = 1 };
+enum {
+    BACKEND_GROUP_LOST = 1
+};
 
 struct backend_options {
     bool inherit;       /* follow threads and children */
@@ -65,8 +67,7 @@ struct backend {
     struct backend_options options;    /* for the groups that are opened from now on */
 };
 
-struct backend *perf_backend_open(struct machine *machine, const struct backend_options *options,
-                                  tally_error *error);
+struct backend *perf_backend_open(struct machine *machine, tally_error *error);
 /* Checks everything that could stop it before it writes anything. */
 struct backend *msr_backend_open(struct machine *machine, const id_list *cpus, tally_error *error);
 

@@ -96,12 +96,4 @@ double measurement_seconds(const struct measurement *measurement, enum span span
 /* What the user should know about the counts, such as a CPU that went offline. */
 const string_list *measurement_notes(const struct measurement *measurement);
 
-/*
- * Counts `work` on the calling thread, calling it once for each turn of the plan. `values` gets one
- * item for each event of the selection.
- */
-int measurement_count_call(struct machine *machine, struct arena *arena,
-                           struct selection *selection, void (*work)(void *context), void *context,
-                           struct value *values, tally_error *error);
-
 #endif

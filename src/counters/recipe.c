@@ -258,7 +258,7 @@ int recipe_make(struct recipe *recipe, const struct selection_request *request,
 {
     if (choose_events(recipe, request, privilege, error))
         return -1;
-    recipe->backend = perf_backend_open(recipe->machine, NULL, error);
+    recipe->backend = perf_backend_open(recipe->machine, error);
     if (!recipe->backend)
         return -1;
     struct measurement_request trial = {

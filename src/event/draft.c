@@ -249,7 +249,7 @@ static const struct field *find_field(struct resolver *resolver, const struct ev
     return field_from_format(key, format, spare) ? spare : NULL;
 }
 
-int draft_modify(struct resolver *resolver, struct draft *draft, struct text modifier)
+static int draft_modify(struct resolver *resolver, struct draft *draft, struct text modifier)
 {
     const struct event_part *part = draft->part;
     struct text key, value;

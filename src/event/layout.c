@@ -219,7 +219,7 @@ static bool values_fit(const struct field *field)
 
 static int read_field(const struct record *record, struct field *field, tally_error *error)
 {
-    *field = (struct field){.name = record->name, .description = record_description(record)};
+    *field = (struct field){.name = record->name};
     for (struct text rest = record->body, key, value; record_next_attribute(&rest, &key, &value);) {
         bool valid = true;
         if (text_is(key, "bits"))

@@ -11,7 +11,7 @@ enum {
 };
 
 struct field {
-    struct text name, aliases, values, description;
+    struct text name, aliases, values;
     uint64_t bits; /* a value fills them from the lowest up */
     unsigned word;
     bool optional, combine, privilege, below_increment;

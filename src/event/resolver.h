@@ -56,7 +56,6 @@ int draft_start(struct resolver *resolver, struct draft *draft, enum pmu_kind ki
 void draft_extend_name(struct draft *draft, char separator, struct text text);
 /* Applies the modifiers, and completes the part. */
 int draft_finish(struct resolver *resolver, struct draft *draft, const struct modifiers *modifiers);
-int draft_modify(struct resolver *resolver, struct draft *draft, struct text modifier);
 int draft_set_field(struct resolver *resolver, struct draft *draft, const struct field *field,
                     struct text text);
 

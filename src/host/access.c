@@ -3,7 +3,6 @@
 /* From linux/capability.h, whose older versions lack the last. */
 enum capability {
     CAPABILITY_RAW_IO = 17,
-    CAPABILITY_PTRACE = 19,
     CAPABILITY_ADMIN = 21,
     CAPABILITY_PERFMON = 38
 };
@@ -49,18 +48,15 @@ const struct host_access *host_access(struct host *host)
         return &host->access;
     host->has_access = true;
     const char *paranoid = host_read(host, "/proc/sys/kernel/perf_event_paranoid");
-    bool user_namespace = in_user_namespace(host);
-    uint64_t capabilities = user_namespace ? 0 : status_field(host, "CapEff:");
+    uint64_t capabilities = in_user_namespace(host) ? 0 : status_field(host, "CapEff:");
     host->access = (struct host_access){
         .paranoid = host_number(paranoid, 2),
         .has_perf_event = paranoid || host_list(host, PMU_FOLDER).count,
         .perfmon = capabilities >> CAPABILITY_PERFMON & 1,
         .admin = capabilities >> CAPABILITY_ADMIN & 1,
-        .ptrace = capabilities >> CAPABILITY_PTRACE & 1,
         .raw_io = capabilities >> CAPABILITY_RAW_IO & 1,
         .seccomp = status_field(host, "Seccomp:") != 0,
         .virtual_machine = in_virtual_machine(host),
-        .user_namespace = user_namespace,
     };
     return &host->access;
 }

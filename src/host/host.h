@@ -85,10 +85,9 @@ string_list host_tracepoints(struct host *host);
 /* What decides whether the kernel lets this process count. */
 struct host_access {
     int paranoid;
-    bool has_perf_event;                 /* the kernel was built with it */
-    bool perfmon, admin, ptrace, raw_io; /* effective capabilities */
+    bool has_perf_event;         /* the kernel was built with it */
+    bool perfmon, admin, raw_io; /* effective capabilities; none counts in a user namespace */
     bool seccomp, virtual_machine;
-    bool user_namespace; /* capabilities held in one do not count, and are given as false */
 };
 
 const struct host_access *host_access(struct host *host);

@@ -43,7 +43,7 @@ struct packer {
     struct packing *best;
 };
 
-bool group_has(const struct group *group, const struct demand *demand)
+static bool group_has(const struct group *group, const struct demand *demand)
 {
     for (size_t i = 0; i < group->count; i++)
         if (group->members[i] == demand)

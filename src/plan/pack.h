@@ -16,7 +16,6 @@ struct packing {
 bool pack(struct packing *packing, struct arena *arena, const struct board *board,
           const demand_list *demands, const group_list *units);
 
-bool group_has(const struct group *group, const struct demand *demand);
 /* Adds it unless it is there. False if the group is full. */
 bool group_add(struct group *group, const struct demand *demand);
 

@@ -286,7 +286,7 @@ struct backend *msr_backend_open(struct machine *machine, const id_list *cpus, t
     };
     if (threads_open(&owner->set, machine, cpus, error) == 0 &&
         energy_find(&owner->meters, &owner->set, error) == 0)
-        owner->perf = perf_backend_open(machine, &(struct backend_options){0}, error);
+        owner->perf = perf_backend_open(machine, error);
     if (!owner->perf) {
         destroy(&owner->backend);
         return NULL;

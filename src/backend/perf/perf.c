@@ -154,8 +154,7 @@ static void destroy(struct backend *backend)
     free(backend);
 }
 
-struct backend *perf_backend_open(struct machine *machine, const struct backend_options *options,
-                                  tally_error *error)
+struct backend *perf_backend_open(struct machine *machine, tally_error *error)
 {
     static const struct backend_operations operations = {open_group, start_group, stop_group,
                                                          read_group, close_group, destroy};
@@ -165,7 +164,5 @@ struct backend *perf_backend_open(struct machine *machine, const struct backend_
         return NULL;
     }
     *perf = (struct perf_backend){{.operations = &operations, .name = "perf"}, machine};
-    if (options)
-        perf->backend.options = *options;
     return &perf->backend;
 }

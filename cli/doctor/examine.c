@@ -1,7 +1,7 @@
 #include "backend/perf/syscall.h"
 #include "doctor/doctor.h"
 #include "doctor/kernels.h"
-#include "sim/sim.h"
+#include "program/program.h"
 #include "tally.h"
 
 #include <sys/utsname.h>
@@ -246,7 +246,7 @@ int doctor_examine(struct diagnosis *diagnosis, tally_error *error)
     bool has_counters = examine_hardware(&examination);
     examine_kernel_events(&examination);
     tally_error absence;
-    bool can_simulate = sim_find_tool(diagnosis->arena, &absence);
+    bool can_simulate = program_simulator_path(diagnosis->arena, &absence);
     find(&examination, "simulation", can_simulate ? FINDING_YES : FINDING_NO, "%s",
          can_simulate ? "stat --sim and compare --sim" : absence.message);
     if (!has_counters && can_simulate)

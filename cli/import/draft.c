@@ -1,5 +1,6 @@
 #include "import/draft.h"
 
+#include "base/bits.h"
 #include "base/id_list.h"
 
 #include <ctype.h>
@@ -172,11 +173,7 @@ uint64_t draft_parse_counters(struct arena *arena, struct text list)
 
 const char *draft_format_counters(struct arena *arena, uint64_t counters)
 {
-    id_list numbers = {0};
-    for (int number = 0; number < 64; number++)
-        if (counters >> number & 1)
-            id_list_add(&numbers, arena, number);
     struct buffer list = {.arena = arena};
-    id_list_format(&numbers, &list);
+    bits_format(counters, &list);
     return counters ? buffer_string(&list) : "none";
 }

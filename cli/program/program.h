@@ -19,5 +19,7 @@ int program_fail(const tally_error *error);
 
 /* The path of a file in libexec/tally, in the build folder or as installed; NULL if missing. */
 const char *program_helper_path(struct arena *arena, const char *name);
+/* The path of the simulator, or NULL and why this build has none. */
+const char *program_simulator_path(struct arena *arena, tally_error *error);
 
 #endif

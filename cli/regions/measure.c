@@ -5,7 +5,6 @@
 #include "regions/load.h"
 #include "regions/regions.h"
 #include "run/signals.h"
-#include "sim/sim.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -25,7 +24,8 @@ static int check_recipe(struct recipe *recipe, const struct measure_request *req
     tally_error refusal;
     if (!recipe_check(recipe, request->strict, &refusal))
         return 0;
-    bool can_simulate = !host_core_pmus(recipe->machine->host).count && sim_find_tool(arena, NULL);
+    bool can_simulate =
+        !host_core_pmus(recipe->machine->host).count && program_simulator_path(arena, NULL);
     return FAIL(error, refusal.code, "%s%s", refusal.message,
                 can_simulate ? ". --sim counts instructions, branches and cache misses in regions "
                                "without counters"

@@ -1,7 +1,7 @@
 /* Whether a run is worth making. */
 #include "count/wishes.h"
+#include "program/program.h"
 #include "run/session.h"
-#include "sim/sim.h"
 
 static const char left_to_first_rank[] = "it is shared, and the first rank of this node counts it";
 
@@ -48,7 +48,7 @@ const char *session_advice(struct session *session)
     if (!no_counters && !denied)
         return NULL;
     if (session->wants_core_counters && session_counts_command(session) &&
-        sim_find_tool(session->result->arena, NULL))
+        program_simulator_path(session->result->arena, NULL))
         return "--sim counts instructions, branches and cache misses without counters; "
                "'tally doctor' says what this machine can count";
     return "'tally doctor' says what this machine can count";

@@ -22,17 +22,6 @@ struct simulation {
     struct launch_options launch;
 };
 
-const char *sim_find_tool(struct arena *arena, tally_error *error)
-{
-    const char *tool = program_helper_path(arena, "tally-sim");
-    if (!tool)
-        error_format(error, ENOENT,
-                     "--sim needs libexec/tally/tally-sim, which is built on x86-64 if Valgrind "
-                     "3.19 or later is there; install valgrind (with its -devel package, if it has "
-                     "one) and pkg-config, then build Tally afresh");
-    return tool;
-}
-
 static string_list command_under_tool(const struct simulation *simulation, int descriptor)
 {
     static const char *const options[] = {
@@ -138,7 +127,7 @@ int sim_measure(const struct sim_request *request, struct result *result, tally_
     result->backend = "sim";
     if (!result->command.count)
         return FAIL(error, EINVAL, "--sim needs a command to run: tally stat --sim -- COMMAND");
-    simulation.tool = sim_find_tool(result->arena, error);
+    simulation.tool = program_simulator_path(result->arena, error);
     if (!simulation.tool || geometry_parse(request->geometry, &simulation.geometry, error) ||
         sim_columns_choose(&simulation.columns, request, result, error))
         return -1;

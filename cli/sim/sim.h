@@ -34,7 +34,4 @@ int sim_measure(const struct sim_request *request, struct result *result, tally_
 /* What names mean under --sim. It is not the host, so that results agree between machines. */
 struct machine *sim_open_machine(tally_error *error);
 
-/* The path of the simulator, or NULL and why this build has none. */
-const char *sim_find_tool(struct arena *arena, tally_error *error);
-
 #endif

@@ -1,4 +1,4 @@
-/* Questions about an event that is already resolved. */
+/* What can be asked of an event, or done to it, once it is resolved. */
 #include "event/model.h"
 
 static bool same_part(const struct event_part *left, const struct event_part *right)
@@ -39,6 +39,11 @@ uint64_t event_register_value(const struct event_part *part)
     return part->native | selector->enable | (part->levels ? part->levels : levels);
 }
 
+uint64_t event_umask(const struct event_part *part)
+{
+    return part->native & part->core->model->layout.umask_bits;
+}
+
 void event_format_counters(uint64_t general, uint64_t fixed, struct buffer *buffer)
 {
     buffer_add(buffer, general ? "pmc" : "");
@@ -53,4 +58,47 @@ bool event_takes_field(const struct event_part *part, const struct field *field)
     if (field->optional)
         return part->definition && (part->definition->taken & layout_flag(layout, field));
     return field->word || !(field->bits & layout->code_bits);
+}
+
+int event_refuse(struct event *event, struct arena *arena, tally_cause cause, const char *reason,
+                 tally_error *error)
+{
+    event->parts.count = 0;
+    event->cause = cause;
+    event->reason = arena_string(arena, reason);
+    return event->reason ? 0 : FAIL_NO_MEMORY(error);
+}
+
+static void exclude_all_but(struct event *event, enum privilege privilege)
+{
+    VECTOR_EACH (part, &event->parts) {
+        part->exclude_kernel = privilege == PRIVILEGE_USER;
+        part->exclude_user = privilege == PRIVILEGE_KERNEL;
+    }
+}
+
+int event_narrow(struct event *event, struct arena *arena, enum privilege privilege,
+                 tally_error *error)
+{
+    exclude_all_but(event, privilege);
+    if (event->privilege == PRIVILEGE_IGNORED)
+        return 0;
+    event->privilege = privilege;
+    event->name =
+        arena_format(arena, "%s:%c", event->name, privilege == PRIVILEGE_USER ? 'u' : 'k');
+    return event->name ? 0 : FAIL_NO_MEMORY(error);
+}
+
+int events_limit_privilege(event_list *events, struct arena *arena, enum privilege privilege,
+                           tally_error *error)
+{
+    VECTOR_EACH (event, events) {
+        if (privilege == PRIVILEGE_ALL || event->privilege != PRIVILEGE_ALL ||
+            event->privilege_chosen || event->kernel_only)
+            continue;
+        event->privilege_chosen = true;
+        if (event_narrow(event, arena, privilege, error))
+            return -1;
+    }
+    return 0;
 }

@@ -98,7 +98,19 @@ bool event_same(const struct event *left, const struct event *right);
 
 /* The whole PERFEVTSEL, PMEVTYPER or PMC value of a core part: enabled, with no interrupt. */
 uint64_t event_register_value(const struct event_part *part);
+/* The bits of a core part's config that are its unit mask, in place. */
+uint64_t event_umask(const struct event_part *part);
 /* As in "pmc0-3,fixed1". */
 void event_format_counters(uint64_t general, uint64_t fixed, struct buffer *buffer);
+
+/* Makes an event unavailable. */
+int event_refuse(struct event *event, struct arena *arena, tally_cause cause, const char *reason,
+                 tally_error *error);
+/* Limits an event to user or kernel mode, and renames it with ":u" or ":k" if that changes it. */
+int event_narrow(struct event *event, struct arena *arena, enum privilege privilege,
+                 tally_error *error);
+/* Applies --all-user or --all-kernel to the events that it suits. */
+int events_limit_privilege(event_list *events, struct arena *arena, enum privilege privilege,
+                           tally_error *error);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef EVENT_LAYOUT_H
 #define EVENT_LAYOUT_H
 
-#include "base/buffer.h"
+#include "base/bits.h"
 #include "catalog/catalog.h"
 
 enum {
@@ -44,13 +44,6 @@ static inline uint64_t layout_flag(const struct layout *layout, const struct fie
     return UINT64_C(1) << (field - layout->fields.items);
 }
 
-/* "0-7,32-35" as a mask, and back. */
-bool bits_parse(struct text ranges, uint64_t *bits);
-void bits_format(uint64_t bits, struct buffer *buffer);
-/* Whether a list such as "0x1-0x1d,0x20" holds the number. */
-bool ranges_hold(struct text ranges, uint64_t number);
-/* The number in `bits` of `word`. */
-uint64_t bits_get(uint64_t word, uint64_t bits);
 /* Which of "config" to "config3" the name is. */
 bool config_word(struct text name, unsigned *word);
 

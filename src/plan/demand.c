@@ -47,20 +47,6 @@ static int number_name(struct problem *problem, struct text name, unsigned *numb
     return 0;
 }
 
-static int read_umask(struct problem *problem, uint64_t config, uint64_t *umask, tally_error *error)
-{
-    struct record field;
-    struct text list;
-    id_list bits = {0};
-    if (catalog_find(problem->core->cpu, "field", text_of("umask"), &field) &&
-        record_attribute(&field, "bits", &list) &&
-        id_list_parse(&bits, problem->arena, list, error))
-        return record_blame(&field, error);
-    VECTOR_EACH (bit, &bits)
-        *umask |= *bit < 64 ? config & UINT64_C(1) << *bit : 0;
-    return 0;
-}
-
 static int read_set(struct problem *problem, const struct event_part *part, struct demand *demand,
                     tally_error *error)
 {
@@ -80,9 +66,9 @@ static int read_set(struct problem *problem, const struct event_part *part, stru
     if (number_name(problem, name, &demand->set, error) ||
         number_name(problem, value, &demand->set_class, error))
         return -1;
-    return record_attribute(&set, "shared-umask", &value)
-               ? read_umask(problem, part->native, &demand->set_umask, error)
-               : 0;
+    if (record_attribute(&set, "shared-umask", &value))
+        demand->set_umask = event_umask(part);
+    return 0;
 }
 
 int problem_demand(struct problem *problem, size_t event, size_t part_index, struct demand *demand,

@@ -10,49 +10,6 @@ struct admission {
     id_list *held; /* or NULL */
 };
 
-int event_refuse(struct event *event, struct arena *arena, tally_cause cause, const char *reason,
-                 tally_error *error)
-{
-    event->parts.count = 0;
-    event->cause = cause;
-    event->reason = arena_string(arena, reason);
-    return event->reason ? 0 : FAIL_NO_MEMORY(error);
-}
-
-static void exclude_all_but(struct event *event, enum privilege privilege)
-{
-    VECTOR_EACH (part, &event->parts) {
-        part->exclude_kernel = privilege == PRIVILEGE_USER;
-        part->exclude_user = privilege == PRIVILEGE_KERNEL;
-    }
-}
-
-int event_narrow(struct event *event, struct arena *arena, enum privilege privilege,
-                 tally_error *error)
-{
-    exclude_all_but(event, privilege);
-    if (event->privilege == PRIVILEGE_IGNORED)
-        return 0;
-    event->privilege = privilege;
-    event->name =
-        arena_format(arena, "%s:%c", event->name, privilege == PRIVILEGE_USER ? 'u' : 'k');
-    return event->name ? 0 : FAIL_NO_MEMORY(error);
-}
-
-int events_limit_privilege(event_list *events, struct arena *arena, enum privilege privilege,
-                           tally_error *error)
-{
-    VECTOR_EACH (event, events) {
-        if (privilege == PRIVILEGE_ALL || event->privilege != PRIVILEGE_ALL ||
-            event->privilege_chosen || event->kernel_only)
-            continue;
-        event->privilege_chosen = true;
-        if (event_narrow(event, arena, privilege, error))
-            return -1;
-    }
-    return 0;
-}
-
 static struct target target_for(const struct event_part *part, struct target target)
 {
     if (part->kind == PMU_UNCORE)

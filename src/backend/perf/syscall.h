@@ -32,16 +32,6 @@ int perf_open_alone(const struct event_part *part, struct target target);
 void perf_explain(struct machine *machine, const struct event_part *part, struct target target,
                   int code, struct refusal *refusal);
 
-/* Makes an event unavailable. */
-int event_refuse(struct event *event, struct arena *arena, tally_cause cause, const char *reason,
-                 tally_error *error);
-/* Limits an event to user or kernel mode, and renames it with ":u" or ":k" if that changes it. */
-int event_narrow(struct event *event, struct arena *arena, enum privilege privilege,
-                 tally_error *error);
-/* Applies --all-user or --all-kernel to the events that it suits. */
-int events_limit_privilege(event_list *events, struct arena *arena, enum privilege privilege,
-                           tally_error *error);
-
 /*
  * Tries each event alone on `target`. One that opens only for user mode is narrowed, and renamed
  * with ":u", where that keeps its meaning. One that cannot be counted becomes unavailable.

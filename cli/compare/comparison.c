@@ -190,13 +190,9 @@ const char *verdict_name(enum verdict verdict)
 
 static bool is_noted_by_all(const struct comparison *comparison, const char *note)
 {
-    VECTOR_EACH (side, &comparison->sides) {
-        bool has_it = false;
-        VECTOR_EACH (own, &side->notes)
-            has_it |= strcmp(*own, note) == 0;
-        if (!has_it)
+    VECTOR_EACH (side, &comparison->sides)
+        if (!string_list_has(&side->notes, note))
             return false;
-    }
     return true;
 }
 

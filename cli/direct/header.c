@@ -15,14 +15,6 @@ static const char *plain(struct arena *arena, const char *name)
     return copy;
 }
 
-static bool is_listed(const string_list *names, const char *name)
-{
-    VECTOR_EACH (other, names)
-        if (strcmp(*other, name) == 0)
-            return true;
-    return false;
-}
-
 /* The parts of a sum, and names that differ only in punctuation, get _2, _3 and so on. */
 static const char *macro_stem(struct arena *arena, string_list *taken, const char *prefix,
                               const char *name)
@@ -35,7 +27,7 @@ static const char *macro_stem(struct arena *arena, string_list *taken, const cha
         else if (name[1] && stem.bytes[stem.length - 1] != '_')
             buffer_add(&stem, "_");
     const char *unique = buffer_string(&stem);
-    for (unsigned copy = 2; is_listed(taken, unique); copy++)
+    for (unsigned copy = 2; string_list_has(taken, unique); copy++)
         unique = arena_format(arena, "%s_%u", buffer_string(&stem), copy);
     VECTOR_PUSH(arena, taken, unique);
     return unique;

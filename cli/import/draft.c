@@ -92,8 +92,8 @@ void draft_write(const struct draft *draft, struct buffer *text)
         else
             buffer_add(text, attribute->value);
     }
-    for (size_t i = 0; i < draft->members.count; i++)
-        buffer_format(text, "%s%s", i ? "," : " metrics=", draft->members.items[i]);
+    buffer_add(text, draft->members.count ? " metrics=" : "");
+    buffer_join(text, &draft->members, ",");
     if (draft->description && *draft->description) {
         buffer_add(text, " ");
         write_quoted(text, draft->description);
@@ -108,8 +108,7 @@ static bool is_bulk(struct text line)
     if (!text_take_prefix(&line, "event "))
         return false;
     for (struct text rest = text_of(BULK_PREFIXES), prefix; text_split(&rest, ',', &prefix);)
-        if (line.length > prefix.length &&
-            text_same_name((struct text){line.start, prefix.length}, prefix))
+        if (text_starts_with(line, prefix))
             return true;
     return false;
 }

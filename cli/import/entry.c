@@ -15,7 +15,7 @@ int entry_read_text(struct arena *arena, const char *path, struct text *text, ta
                     errno == EFBIG ? "it is over the limit of 64 MiB" : strerror(errno));
     if (memchr(text->start, 0, text->length))
         return FAIL(error, EINVAL, "%s is binary or UTF-16; save it as UTF-8", path);
-    text_take_prefix(text, "\xEF\xBB\xBF");
+    text_take_prefix(text, BYTE_ORDER_MARK);
     return 0;
 }
 

@@ -31,8 +31,7 @@ const char *hexadecimal(struct arena *arena, uint64_t number)
 const char *joined(struct arena *arena, const string_list *strings, const char *separator)
 {
     struct buffer all = {.arena = arena};
-    VECTOR_EACH (string, strings)
-        buffer_format(&all, "%s%s", all.length ? separator : "", *string);
+    buffer_join(&all, strings, separator);
     return all.length ? buffer_string(&all) : NULL;
 }
 

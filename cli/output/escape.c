@@ -81,7 +81,7 @@ static bool is_control(const char *character)
 
 static bool is_letter_or_digit(char letter)
 {
-    return ascii_is_digit(letter) || (ascii_lower(letter) >= 'a' && ascii_lower(letter) <= 'z');
+    return ascii_is_digit(letter) || ascii_is_letter(letter);
 }
 
 static bool is_markup(enum output_format format, const char *character, const char *start)

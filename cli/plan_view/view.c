@@ -62,7 +62,7 @@ static const struct event *event_of(const struct view *view, const struct placem
 
 static const char *config_of(const struct view *view, const struct placement *placement)
 {
-    const struct event_part *part = &event_of(view, placement)->parts.items[placement->part];
+    const struct event_part *part = placed_part(view->selection, placement);
     return part->has_native ? arena_format(view->arena, "0x%" PRIx64, part->native) : NULL;
 }
 
@@ -155,7 +155,7 @@ static void write_caveat(const struct view *view, struct output *output)
 {
     VECTOR_EACH (slice, &view->plan->slices) {
         const struct placement *leader = slice->placements.items;
-        enum pmu_kind kind = event_of(view, leader)->parts.items[leader->part].kind;
+        enum pmu_kind kind = placed_part(view->selection, leader)->kind;
         if (leader->kind == COUNTER_ANY && slice->placements.count > 1 &&
             (kind == PMU_CORE || kind == PMU_UNCORE)) {
             output_paragraph(

@@ -1,4 +1,5 @@
 #include "profile/debug_file.h"
+#include "base/error.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -21,7 +22,7 @@ static bool link_exists(const char *path, const char *link)
     if (link[0] == '/')
         return access(link, R_OK) == 0;
     int folder_length = (int)(basename(path) - path);
-    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
         char candidate[PATH_MAX];
         snprintf(candidate, sizeof candidate, "%s%.*s%s%s", places[i][0], folder_length, path,
                  places[i][1], link);

@@ -1,4 +1,5 @@
 #include "profile/expression.h"
+#include "base/error.h"
 
 #include <dwarf.h>
 
@@ -12,7 +13,7 @@ struct machine {
 
 static bool push(struct machine *machine, uint64_t value)
 {
-    if (machine->depth == sizeof machine->stack / sizeof *machine->stack)
+    if (machine->depth == COUNT_OF(machine->stack))
         return false;
     machine->stack[machine->depth++] = value;
     return true;

@@ -104,10 +104,8 @@ static void note_once(struct naming *naming, const char *problem)
 {
     const char *note =
         arena_format(naming->arena, "No function names for %s: %s.", naming->image->path, problem);
-    VECTOR_EACH (earlier, &naming->functions->notes)
-        if (strcmp(*earlier, note) == 0)
-            return;
-    VECTOR_PUSH(naming->arena, &naming->functions->notes, note);
+    if (!string_list_has(&naming->functions->notes, note))
+        VECTOR_PUSH(naming->arena, &naming->functions->notes, note);
 }
 
 static void load_symbols(struct naming *naming, bool with_lines)

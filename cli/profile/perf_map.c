@@ -72,7 +72,7 @@ void perf_map_read(int descriptor, struct symbols *symbols)
         struct text line = text_trim(text_of(bytes));
         uint64_t start = 0;
         uint64_t size = 0;
-        text_take_prefix(&line, "\xef\xbb\xbf");
+        text_take_prefix(&line, BYTE_ORDER_MARK);
         if (take_hexadecimal(&line, &start) && take_hexadecimal(&line, &size) && size &&
             line.length)
             symbols_add(symbols, start, size, arena_copy(symbols->arena, line.start, line.length),

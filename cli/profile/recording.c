@@ -25,14 +25,6 @@ static int collect(void *context, int events, tally_error *error)
     return LOOP_GO_ON;
 }
 
-static bool has_newcomers(const id_list *now, const id_list *before)
-{
-    VECTOR_EACH (thread, now)
-        if (!id_list_has(before, *thread))
-            return true;
-    return false;
-}
-
 /* A thread born meanwhile may or may not have inherited the events, so it all starts over. */
 static int attach(struct profile *profile, const struct scope *scope, tally_error *error)
 {
@@ -41,7 +33,7 @@ static int attach(struct profile *profile, const struct scope *scope, tally_erro
         if (sampler_follow(&profile->sampler, &threads, error))
             return -1;
         id_list now = scope_threads(scope, profile->arena);
-        if (!has_newcomers(&now, &threads))
+        if (id_list_has_all(&threads, &now))
             return 0;
         if (tries == ATTACH_TRIES) {
             result_note(&profile->result, "Threads born while Tally attached may be missing.");

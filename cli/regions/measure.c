@@ -64,8 +64,7 @@ static void add_setting(struct arena *arena, string_list *environment, const cha
 {
     struct buffer setting = {.arena = arena};
     buffer_format(&setting, "%s=", variable);
-    VECTOR_EACH (value, values)
-        buffer_format(&setting, "%s%s", value == values->items ? "" : ",", *value);
+    buffer_join(&setting, values, ",");
     VECTOR_PUSH(arena, environment, buffer_string(&setting));
 }
 

@@ -173,9 +173,8 @@ static bool pmu_serves(struct text pmu, struct text wanted)
 {
     if (!pmu.length)
         return !is_core_type(wanted);
-    return pmu.length >= wanted.length &&
-           (!is_core_type(pmu) || !wanted.length || pmu.length == wanted.length) &&
-           text_same_name((struct text){pmu.start, wanted.length}, wanted);
+    return text_starts_with(pmu, wanted) &&
+           (!is_core_type(pmu) || !wanted.length || pmu.length == wanted.length);
 }
 
 /* Of a chain, one column for each PMU; or just the one that names no PMU. */

@@ -45,7 +45,7 @@ int lines_open(struct lines *lines, struct arena *arena, const char *path, tally
         return FAIL(error, errno, "cannot open %s: %s", path, strerror(errno));
     while (lines->descriptor >= 0 && lines->rest.length < HEAD_SIZE)
         read_more(lines);
-    text_take_prefix(&lines->rest, "\xef\xbb\xbf");
+    text_take_prefix(&lines->rest, BYTE_ORDER_MARK);
     lines->ending = memchr(lines->rest.start, '\n', lines->rest.length) ? '\n' : '\r';
     return lines->failure ? lines_close(lines, error) : 0;
 }

@@ -32,7 +32,7 @@ static bool find_columns(const struct fields *header, size_t *position)
 
 static bool is_title_letter(char letter)
 {
-    return letter == '"' || (ascii_lower(letter) >= 'a' && ascii_lower(letter) <= 'z');
+    return letter == '"' || ascii_is_letter(letter);
 }
 
 /* What lies between the header's first two titles. */

@@ -83,10 +83,8 @@ void result_note(struct result *result, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(note, sizeof note, format, arguments);
     va_end(arguments);
-    VECTOR_EACH (said, &result->notes)
-        if (strcmp(*said, note) == 0)
-            return;
-    VECTOR_PUSH(result->arena, &result->notes, arena_string(result->arena, note));
+    if (!string_list_has(&result->notes, note))
+        VECTOR_PUSH(result->arena, &result->notes, arena_string(result->arena, note));
 }
 
 int64_t result_label(struct result *result, struct text name)

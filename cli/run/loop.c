@@ -62,9 +62,7 @@ static int sleep_until_needed(struct loop *loop, tally_error *error)
 {
     uint64_t due = gather(loop);
     uint64_t now = clock_nanoseconds();
-    uint64_t left = due > now ? due - now : 0;
-    struct timespec timeout = {(time_t)(left / NANOSECONDS_PER_SECOND),
-                               (long)(left % NANOSECONDS_PER_SECOND)};
+    struct timespec timeout = timespec_of(due > now ? due - now : 0);
     if (ppoll(loop->polled.items, loop->polled.count, due == UINT64_MAX ? NULL : &timeout, NULL) <
             0 &&
         errno != EINTR)

@@ -20,14 +20,6 @@ static int open_counters(struct session *session, const struct measurement_pass 
     return measurement_open(session->measurement, pass, error);
 }
 
-static bool has_new_threads(const id_list *before, const id_list *now)
-{
-    VECTOR_EACH (thread, now)
-        if (!id_list_has(before, *thread))
-            return true;
-    return false;
-}
-
 /*
  * A thread that appears while its process is being opened may have inherited counters or not, so
  * opening it could count it twice. Starting over is the only way to be sure.
@@ -46,7 +38,7 @@ static int attach(struct session *session, struct measurement_pass *pass, tally_
         if (failed && (error->code != EAGAIN || tries == ATTACH_TRIES))
             return -1;
         threads = scope_threads(&session->scope, arena);
-        if (!failed && !has_new_threads(&pass->threads, &threads))
+        if (!failed && id_list_has_all(&pass->threads, &threads))
             return 0;
         if (tries == ATTACH_TRIES) {
             result_note(

@@ -171,19 +171,13 @@ static void add_ids(struct buffer *words, const char *one, const char *many, con
     id_list_format(ids, words);
 }
 
-static void add_joined(struct buffer *words, const string_list *list, const char *separator)
-{
-    for (size_t i = 0; i < list->count; i++)
-        buffer_format(words, "%s%s", i ? separator : "", list->items[i]);
-}
-
 const char *scope_describe(const struct scope *scope, struct arena *arena,
                            const string_list *command)
 {
     struct buffer words = {.arena = arena};
     if (scope->cgroups.count) {
         buffer_add(&words, scope->cgroups.count > 1 ? "cgroups " : "cgroup ");
-        add_joined(&words, &scope->cgroups, ", ");
+        buffer_join(&words, &scope->cgroups, ", ");
         buffer_add(&words, " on ");
     }
     if (scope->processes.count)
@@ -196,6 +190,6 @@ const char *scope_describe(const struct scope *scope, struct arena *arena,
         add_ids(&words, "CPU", "CPUs", &scope->cpus);
     if (words.length && command->count)
         buffer_add(&words, " during ");
-    add_joined(&words, command, " ");
+    buffer_join(&words, command, " ");
     return buffer_string(&words);
 }

@@ -16,8 +16,7 @@ int witness_open(int thread, uint64_t config)
     struct perf_event_attr attr;
     perf_attr_of(&part, &attr);
     attr.disabled = attr.inherit = attr.enable_on_exec = 1;
-    attr.read_format =
-        PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    attr.read_format = READ_FORMAT_TIMED_GROUP;
     return perf_open(&attr, (struct target){thread, -1, -1}, -1);
 }
 

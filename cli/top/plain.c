@@ -24,10 +24,7 @@ struct plain {
 static void say_notes(struct top *top, struct plain *plain)
 {
     VECTOR_EACH (note, &top->sheet.notes) {
-        bool said = false;
-        VECTOR_EACH (old, &plain->said)
-            said = said || strcmp(*old, *note) == 0;
-        if (said)
+        if (string_list_has(&plain->said, *note))
             continue;
         program_say("%s", *note);
         VECTOR_PUSH(top->arena, &plain->said, arena_string(top->arena, *note));

@@ -10,12 +10,6 @@
 #define HOTPLUG_PAUSE (50 * NANOSECONDS_PER_MILLISECOND)
 #define HOTPLUG_TRIES 20
 
-static struct timespec timespec_of(uint64_t nanoseconds)
-{
-    return (struct timespec){(time_t)(nanoseconds / NANOSECONDS_PER_SECOND),
-                             (long)(nanoseconds % NANOSECONDS_PER_SECOND)};
-}
-
 int top_switch_group(struct top *top, size_t group, tally_error *error)
 {
     sheet_clear(&top->sheet);

@@ -1,7 +1,5 @@
 #include "base/buffer.h"
 
-#include "base/vector.h"
-
 #include <stdio.h>
 
 char *buffer_extend(struct buffer *buffer, size_t length)
@@ -27,6 +25,14 @@ void buffer_add_text(struct buffer *buffer, struct text text)
 void buffer_add(struct buffer *buffer, const char *string)
 {
     buffer_add_text(buffer, text_of(string));
+}
+
+void buffer_join(struct buffer *buffer, const string_list *strings, const char *separator)
+{
+    for (size_t i = 0; i < strings->count; i++) {
+        buffer_add(buffer, i ? separator : "");
+        buffer_add(buffer, strings->items[i]);
+    }
 }
 
 void buffer_repeat(struct buffer *buffer, char letter, size_t count)

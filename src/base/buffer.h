@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "base/vector.h"
 
 struct buffer {
     struct arena *arena;
@@ -16,6 +17,7 @@ struct buffer {
 char *buffer_extend(struct buffer *buffer, size_t length);
 void buffer_add_text(struct buffer *buffer, struct text text);
 void buffer_add(struct buffer *buffer, const char *string);
+void buffer_join(struct buffer *buffer, const string_list *strings, const char *separator);
 void buffer_repeat(struct buffer *buffer, char letter, size_t count);
 void buffer_format(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 void buffer_format_list(struct buffer *buffer, const char *format, va_list arguments)

@@ -20,4 +20,10 @@ static inline double seconds_of(uint64_t nanoseconds)
     return (double)nanoseconds / 1e9;
 }
 
+static inline struct timespec timespec_of(uint64_t nanoseconds)
+{
+    return (struct timespec){(time_t)(nanoseconds / NANOSECONDS_PER_SECOND),
+                             (long)(nanoseconds % NANOSECONDS_PER_SECOND)};
+}
+
 #endif

@@ -22,6 +22,14 @@ size_t id_list_find(const id_list *list, int id)
     return place < list->count && list->items[place] == id ? place : NO_INDEX;
 }
 
+bool id_list_has_all(const id_list *list, const id_list *ids)
+{
+    VECTOR_EACH (id, ids)
+        if (!id_list_has(list, *id))
+            return false;
+    return true;
+}
+
 bool id_list_add(id_list *list, struct arena *arena, int id)
 {
     size_t place = first_not_below(list, id);

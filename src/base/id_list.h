@@ -18,6 +18,8 @@ int id_list_parse(id_list *list, struct arena *arena, struct text text, tally_er
 bool id_list_add(id_list *list, struct arena *arena, int id);
 /* The position of `id`, or NO_INDEX. */
 size_t id_list_find(const id_list *list, int id);
+/* Whether `list` has every id of `ids`. */
+bool id_list_has_all(const id_list *list, const id_list *ids);
 void id_list_format(const id_list *list, struct buffer *buffer);
 
 static inline bool id_list_has(const id_list *list, int id)

@@ -43,8 +43,7 @@ static size_t distance_to(struct text wanted, struct text name)
     size_t distance = gap > allowed ? SIZE_MAX : edit_distance(wanted, name);
     if (distance <= allowed)
         return distance;
-    bool completes = wanted.length >= 3 && name.length > wanted.length &&
-                     text_same_name(wanted, (struct text){name.start, wanted.length});
+    bool completes = wanted.length >= 3 && text_starts_with(name, wanted);
     return completes ? allowed + gap : SIZE_MAX;
 }
 

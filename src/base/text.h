@@ -14,6 +14,7 @@ struct text {
 };
 
 #define TEXT_ARGUMENT(text) (int)(text).length, (text).start
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static inline struct text text_of(const char *string)
 {
@@ -23,6 +24,11 @@ static inline struct text text_of(const char *string)
 static inline char ascii_lower(char letter)
 {
     return (char)(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
+}
+
+static inline bool ascii_is_letter(char letter)
+{
+    return ascii_lower(letter) >= 'a' && ascii_lower(letter) <= 'z';
 }
 
 static inline bool ascii_is_digit(char letter)
@@ -41,12 +47,18 @@ static inline bool text_equals(struct text text, const char *string)
            (!text.length || memcmp(text.start, string, text.length) == 0);
 }
 
-/* Equal but for ASCII letter case, as are the next three. */
+/* Equal but for ASCII letter case, as in the functions down to text_contains. */
 bool text_same_name(struct text left, struct text right);
 
 static inline bool text_is(struct text text, const char *name)
 {
     return text_same_name(text, text_of(name));
+}
+
+static inline bool text_starts_with(struct text text, struct text prefix)
+{
+    return text.length >= prefix.length &&
+           text_same_name((struct text){text.start, prefix.length}, prefix);
 }
 
 /* Drop the prefix or suffix from `text`, if it is there. */

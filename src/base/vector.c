@@ -24,3 +24,11 @@ bool vector_reserve(struct arena *arena, void *items_address, size_t *capacity, 
     *capacity = grown;
     return true;
 }
+
+bool string_list_has(const string_list *list, const char *string)
+{
+    VECTOR_EACH (item, list)
+        if (strcmp(*item, string) == 0)
+            return true;
+    return false;
+}

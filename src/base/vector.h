@@ -15,7 +15,7 @@
 
 /* Declares `item` as a pointer to each item in turn. */
 #define VECTOR_EACH(item, vector)                                                                  \
-    for (__typeof__(*(vector)->items) *item = (vector)->items;                                       \
+    for (__typeof__(*(vector)->items) *item = (vector)->items;                                     \
          item && item < (vector)->items + (vector)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -42,5 +42,7 @@ static inline bool vector_pushed(bool pushed)
 {
     return pushed;
 }
+
+bool string_list_has(const string_list *list, const char *string);
 
 #endif

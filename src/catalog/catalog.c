@@ -324,8 +324,7 @@ static int build_cpu(struct catalog *catalog, struct section *section, tally_err
 int catalog_need(struct catalog_cpu *cpu, struct text event, tally_error *error)
 {
     VECTOR_EACH (prefix, &cpu->postponed)
-        if (event.length >= prefix->length &&
-            text_same_name((struct text){event.start, prefix->length}, *prefix))
+        if (text_starts_with(event, *prefix))
             return read_records(cpu, true, error);
     return 0;
 }

@@ -42,7 +42,7 @@ static int keep(struct sources *sources, struct source source, const struct sour
     if (text.length && memchr(text.start, '\0', text.length < 16 ? text.length : 16))
         return FAIL(error, EINVAL, "%s:1: this is UTF-16 or not text; save it as UTF-8",
                     source.file.name);
-    if (text_take_prefix(&text, "\xef\xbb\xbf"))
+    if (text_take_prefix(&text, BYTE_ORDER_MARK))
         copy->file.start = text.start;
     return 0;
 }

@@ -126,14 +126,6 @@ int layout_cells(struct measurement *measurement, const struct event_part *part,
     return added ? 0 : FAIL_NO_MEMORY(error);
 }
 
-bool slice_is_pinned(const struct selection *selection, const struct slice *slice)
-{
-    for (size_t member = 0; member < slice->placements.count; member++)
-        if (slice_part(selection, slice, member)->pinned)
-            return true;
-    return false;
-}
-
 static int add_lane(struct measurement *measurement, const struct selection *selection,
                     const struct slice *slice, tally_error *error)
 {

@@ -25,9 +25,8 @@ int measurement_note(struct measurement *measurement, tally_error *error, const 
     va_start(arguments, format);
     vsnprintf(note, sizeof note, format, arguments);
     va_end(arguments);
-    VECTOR_EACH (old, &measurement->notes)
-        if (strcmp(*old, note) == 0)
-            return 0;
+    if (string_list_has(&measurement->notes, note))
+        return 0;
     const char *copy = arena_string(measurement->lasting, note);
     return copy && VECTOR_PUSH(&measurement->arena, &measurement->notes, copy)
                ? 0

@@ -107,13 +107,6 @@ struct measurement {
     uint64_t seed, sum_number;
 };
 
-static inline const struct event_part *slice_part(const struct selection *selection,
-                                                  const struct slice *slice, size_t member)
-{
-    const struct placement *placement = &slice->placements.items[member];
-    return &selection->events.items[placement->event].parts.items[placement->part];
-}
-
 static inline bool counts_threads(const struct measurement *measurement)
 {
     return !measurement->request.cpus.count;
@@ -124,7 +117,6 @@ int layout_places(struct measurement *measurement, tally_error *error);
 int layout_cells(struct measurement *measurement, const struct event_part *part, cell_list *cells,
                  tally_error *error);
 int layout_lanes(struct measurement *measurement, tally_error *error);
-bool slice_is_pinned(const struct selection *selection, const struct slice *slice);
 
 /* trial.c: makes a plan that the back end accepts. */
 int trial_plan(struct measurement *measurement, tally_error *error);

@@ -56,8 +56,7 @@ static struct recipe_counter counter_for(const struct event_part *part)
 {
     struct recipe_counter counter = {.part = part, .sum = NO_INDEX};
     perf_attr_of(part, &counter.attr);
-    counter.attr.read_format =
-        PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    counter.attr.read_format = READ_FORMAT_TIMED_GROUP;
     counter.attr.precise_ip = 0;
     counter.attr.pinned = false;
 #ifdef __aarch64__
@@ -74,8 +73,7 @@ static int add_group(struct recipe *recipe, const struct slice *slice, tally_err
                     RECIPE_MOST_MEMBERS, slice->pmu_name);
     struct recipe_group group = {.turn = slice->turn};
     VECTOR_EACH (placement, &slice->placements) {
-        const struct event_part *part =
-            &recipe->selection.events.items[placement->event].parts.items[placement->part];
+        const struct event_part *part = placed_part(&recipe->selection, placement);
         if (!VECTOR_PUSH(&recipe->arena, &group.members, counter_for(part)))
             return FAIL_NO_MEMORY(error);
         /* The leader starts, stops and pins the whole group. */

@@ -38,7 +38,7 @@ int host_declare(struct host *host, struct text recording, tally_error *error)
     };
     host->has_core_pmus = host->has_nodes = host->has_access = false;
     host->online = (id_list){0};
-    text_take_prefix(&recording, "\xef\xbb\xbf");
+    text_take_prefix(&recording, BYTE_ORDER_MARK);
     struct text line, path, previous = {"", 0};
     size_t repeats = 0;
     for (size_t number = 1; text_split(&recording, '\n', &line); number++) {

@@ -35,7 +35,7 @@ static struct text span(const char *start, const char *end)
 
 static bool is_letter(char letter)
 {
-    return (ascii_lower(letter) >= 'a' && ascii_lower(letter) <= 'z') || letter == '_';
+    return ascii_is_letter(letter) || letter == '_';
 }
 
 static bool is_name_letter(char letter)

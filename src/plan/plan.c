@@ -10,12 +10,6 @@ struct plan_options plan_options_of(struct machine *machine)
                                  .watchdog = host && host_watchdog_active(host)};
 }
 
-static const struct event_part *part_at(const struct selection *selection,
-                                        const struct placement *placement)
-{
-    return &selection->events.items[placement->event].parts.items[placement->part];
-}
-
 static bool has_known_counters(const struct event_part *part)
 {
     return part->kind == PMU_CORE && part->core && part->core->counters.general;
@@ -36,7 +30,7 @@ static struct slice *slice_with_room(struct plan *plan, const struct selection *
     VECTOR_EACH (slice, &plan->slices)
         if (part->kind != PMU_BREAKPOINT && slice->placements.count < GROUP_LIMIT &&
             strcmp(slice->pmu_name, part->pmu_name) == 0 &&
-            part_at(selection, slice->placements.items)->pinned == part->pinned)
+            placed_part(selection, slice->placements.items)->pinned == part->pinned)
             return slice;
     return NULL;
 }
@@ -55,7 +49,7 @@ static size_t next_turn(const struct plan *plan, const struct event_part *part)
 static bool leave_to_kernel(struct plan *plan, struct arena *arena,
                             const struct selection *selection, struct placement placement)
 {
-    const struct event_part *part = part_at(selection, &placement);
+    const struct event_part *part = placed_part(selection, &placement);
     struct slice *slice = slice_with_room(plan, selection, part);
     if (!slice) {
         struct slice fresh = {.pmu_name = part->pmu_name,
@@ -134,7 +128,8 @@ struct splitter {
 static void keep_together(struct splitter *splitter, uint64_t unit)
 {
     for (uint64_t rest = unit; rest; rest &= rest - 1)
-        if (part_at(splitter->selection, &splitter->whole.placements.items[__builtin_ctzll(rest)])
+        if (placed_part(splitter->selection,
+                        &splitter->whole.placements.items[__builtin_ctzll(rest)])
                 ->constraints.needs_slots)
             unit |= 1;
     if (!unit || unit == splitter->all)
@@ -167,7 +162,7 @@ static void cut(struct splitter *splitter)
     }
     /* The slots counter comes last, since its shares bring it along. */
     size_t first =
-        part_at(splitter->selection, splitter->whole.placements.items)->constraints.is_slots;
+        placed_part(splitter->selection, splitter->whole.placements.items)->constraints.is_slots;
     for (size_t i = first; i < first + count; i++)
         if (!(splitter->covered >> i % count & 1))
             keep_together(splitter, UINT64_C(1) << i % count);
@@ -175,10 +170,7 @@ static void cut(struct splitter *splitter)
 
 static bool add_reason(struct plan *plan, struct arena *arena, const char *reason)
 {
-    VECTOR_EACH (known, &plan->reasons)
-        if (strcmp(*known, reason) == 0)
-            return true;
-    return VECTOR_PUSH(arena, &plan->reasons, reason);
+    return string_list_has(&plan->reasons, reason) || VECTOR_PUSH(arena, &plan->reasons, reason);
 }
 
 int plan_split(struct plan *plan, struct arena *arena, const struct selection *selection,
@@ -193,7 +185,7 @@ int plan_split(struct plan *plan, struct arena *arena, const struct selection *s
     for (size_t i = 0; i < splitter.piece_count; i++) {
         struct slice piece = {.pmu_name = splitter.whole.pmu_name,
                               .core = splitter.whole.core,
-                              .turn = i ? next_turn(plan, part_at(selection, placements))
+                              .turn = i ? next_turn(plan, placed_part(selection, placements))
                                         : splitter.whole.turn};
         for (uint64_t rest = splitter.pieces[i]; rest; rest &= rest - 1)
             if (!VECTOR_PUSH(arena, &piece.placements, placements[__builtin_ctzll(rest)]))

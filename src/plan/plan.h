@@ -29,6 +29,26 @@ struct slice {
     VECTOR(struct placement) placements;
 };
 
+static inline const struct event_part *placed_part(const struct selection *selection,
+                                                   const struct placement *placement)
+{
+    return &selection->events.items[placement->event].parts.items[placement->part];
+}
+
+static inline const struct event_part *slice_part(const struct selection *selection,
+                                                  const struct slice *slice, size_t member)
+{
+    return placed_part(selection, &slice->placements.items[member]);
+}
+
+static inline bool slice_is_pinned(const struct selection *selection, const struct slice *slice)
+{
+    for (size_t member = 0; member < slice->placements.count; member++)
+        if (slice_part(selection, slice, member)->pinned)
+            return true;
+    return false;
+}
+
 struct plan {
     VECTOR(struct slice) slices;
     size_t turn_count;   /* 1 if everything counts at once */

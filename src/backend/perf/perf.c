@@ -30,12 +30,6 @@ struct backend_group {
     uint64_t words[];
 };
 
-static const struct event_part *part_at(const struct selection *selection,
-                                        const struct placement *placement)
-{
-    return &selection->events.items[placement->event].parts.items[placement->part];
-}
-
 static void close_group(struct backend_group *group)
 {
     while (group->count)
@@ -58,8 +52,7 @@ static int open_member(const struct backend *backend, const struct event_part *p
 {
     struct perf_event_attr attr;
     perf_attr_of(part, &attr);
-    attr.read_format =
-        PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    attr.read_format = READ_FORMAT_TIMED_GROUP;
     attr.precise_ip = 0; /* it places samples, and x86 refuses it without them */
     attr.inherit = target.thread >= 0 && backend->options.inherit;
     /* The leader starts, stops and pins the whole group. */
@@ -92,11 +85,9 @@ static struct backend_group *open_group(struct backend *backend, const struct se
         error_format(&refusal->error, ENOMEM, "out of memory");
         return NULL;
     }
-    bool pinned = false;
-    VECTOR_EACH (placement, &slice->placements)
-        pinned |= part_at(selection, placement)->pinned;
+    bool pinned = slice_is_pinned(selection, slice);
     VECTOR_EACH (placement, &slice->placements) {
-        const struct event_part *part = part_at(selection, placement);
+        const struct event_part *part = placed_part(selection, placement);
         int leader = group->count ? group->descriptors[0] : -1;
         int descriptor = open_member(backend, part, target, leader, pinned);
         if (descriptor < 0) {

@@ -6,6 +6,10 @@
 
 #include <linux/perf_event.h>
 
+/* A read gives the number of members, the times enabled and running, and each count. */
+#define READ_FORMAT_TIMED_GROUP                                                                    \
+    (PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
 /* Whether the part's PMU serves that CPU. */
 bool perf_counts_on(const struct event_part *part, int cpu);
 

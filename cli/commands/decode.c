@@ -107,8 +107,7 @@ static void write_table(struct lookup *lookup, const decoded_list *all)
     static const char *const titles[] = {"value", "cpu", "config", "event", "also", "description"};
     struct arena *arena = lookup->arena;
     struct table table = {.arena = arena};
-    for (size_t i = 0; i < COUNT_OF(titles); i++)
-        table_column(&table, titles[i], ALIGN_LEFT);
+    table_columns(&table, titles, COUNT_OF(titles), ALIGN_LEFT);
     VECTOR_EACH (item, all) {
         string_list others = other_names(&item->decoding);
         table_text(&table, STYLE_PLAIN, item->word);

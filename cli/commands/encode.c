@@ -124,8 +124,7 @@ static void write_table(struct lookup *lookup, const event_list *events)
     static const char *const titles[] = {"event",    "resolved", "config", "register", "extra",
                                          "counters", "SMT off",  "perf",   "remarks"};
     struct table table = {.arena = lookup->arena};
-    for (size_t i = 0; i < COUNT_OF(titles); i++)
-        table_column(&table, titles[i], ALIGN_LEFT);
+    table_columns(&table, titles, COUNT_OF(titles), ALIGN_LEFT);
     VECTOR_EACH (event, events)
         add_rows(&table, event, lookup->output.format != FORMAT_CSV);
     table_write(&table, &lookup->output);

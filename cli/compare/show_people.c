@@ -1,5 +1,6 @@
 #include "compare/show.h"
 
+#include "output/remarks.h"
 #include "output/table.h"
 
 #include <inttypes.h>
@@ -102,26 +103,6 @@ static bool has_both_values(const struct pairing *pairing)
            figure_value(pairing->candidate).status != TALLY_UNAVAILABLE;
 }
 
-/* One paragraph for each reason. */
-static void show_obstacles(struct arena *arena, const pairing_list *pairings, struct output *output)
-{
-    struct map said = {0};
-    VECTOR_EACH (first, pairings) {
-        if (!first->obstacle)
-            continue;
-        struct map_entry *entry = map_add(&said, arena, first->obstacle, strlen(first->obstacle));
-        if (entry->index != NO_INDEX)
-            continue;
-        entry->index = 0;
-        struct buffer names = {.arena = arena};
-        for (const struct pairing *same = first; same <= VECTOR_LAST(pairings); same++)
-            if (same->obstacle && strcmp(same->obstacle, first->obstacle) == 0)
-                buffer_format(&names, "%s%s", same == first ? "" : ", ", same->name);
-        output_paragraph(output, STYLE_DIM, "Not compared: %s (%s).", buffer_string(&names),
-                         first->obstacle);
-    }
-}
-
 static void show_figures(const struct comparison *comparison, const struct side *candidate,
                          const pairing_list *pairings, struct output *output)
 {
@@ -155,7 +136,7 @@ static void show_gates(const struct comparison *comparison, struct output *outpu
 void show_for_people(const struct comparison *comparison, struct output *output)
 {
     struct arena *arena = comparison->arena;
-    pairing_list left_out = {0};
+    remark_list left_out = {0};
     struct map seen = {0};
     show_sides(comparison, output);
     CANDIDATES_EACH(candidate, comparison)
@@ -166,13 +147,15 @@ void show_for_people(const struct comparison *comparison, struct output *output)
             if (pairing->obstacle &&
                 map_find(&seen, pairing->name, strlen(pairing->name)) == NO_INDEX) {
                 map_add(&seen, arena, pairing->name, strlen(pairing->name))->index = 0;
-                VECTOR_PUSH(arena, &left_out, *pairing);
+                remarks_add(&left_out, arena, pairing->name, pairing->obstacle);
             }
     }
     const char *caches = comparison->sides.items->simulated;
     if (caches)
         output_paragraph(output, STYLE_DIM, "All figures are simulated (%s).", caches);
-    show_obstacles(arena, &left_out, output);
+    VECTOR_EACH (shared, &left_out)
+        output_paragraph(output, STYLE_DIM, "Not compared: %s (%s).",
+                         remark_names(shared, arena, SIZE_MAX), shared->remark);
     string_list notes = comparison_notes(comparison);
     VECTOR_EACH (note, &notes)
         output_paragraph(output, STYLE_WARNING, "Note: %s.", *note);

@@ -74,16 +74,13 @@ void show_json(const struct comparison *comparison, struct output *output)
     json_t *candidates = json_array();
     CANDIDATES_EACH(candidate, comparison)
     json_array_append_new(candidates, candidate_json(comparison, candidate));
-    json_t *notes = json_array();
-    string_list said = comparison_notes(comparison);
-    VECTOR_EACH (note, &said)
-        json_array_append_new(notes, json_text(*note));
+    string_list notes = comparison_notes(comparison);
     const char *verdict =
         comparison->gates.count ? verdict_name(comparison_verdict(comparison)) : NULL;
     output_json(output,
                 json_pack("{si so so so so}", "format", COMPARISON_FORMAT, "baseline",
                           side_json(comparison->sides.items), "candidates", candidates, "verdict",
-                          json_text(verdict), "notes", notes),
+                          json_text(verdict), "notes", json_strings(&notes)),
                 false);
 }
 
@@ -113,8 +110,7 @@ void show_csv(const struct comparison *comparison, struct output *output)
         "baseline", "candidate", "name", "unit", "baseline_value", "candidate_value",
         "change",   "low",       "high", "mark", "status",         "reason"};
     struct table table = {.arena = comparison->arena};
-    for (size_t i = 0; i < COUNT_OF(titles); i++)
-        table_column(&table, titles[i], ALIGN_LEFT);
+    table_columns(&table, titles, COUNT_OF(titles), ALIGN_LEFT);
     CANDIDATES_EACH(candidate, comparison)
     {
         pairing_list pairings = comparison_pair_all(comparison, candidate);

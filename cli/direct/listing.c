@@ -38,14 +38,12 @@ static json_t *recipe_json(const struct recipe *recipe)
 static void write_json(struct output *output, struct machine *machine, const recipe_list *recipes,
                        const string_list *left_out)
 {
-    json_t *slices = json_array(), *names = json_array();
+    json_t *slices = json_array();
     VECTOR_EACH (recipe, recipes)
         json_array_append_new(slices, recipe_json(recipe));
-    VECTOR_EACH (name, left_out)
-        json_array_append_new(names, json_text(*name));
     output_json(output,
                 json_pack("{so so so}", "cpu", json_text(machine_name(machine)), "slices", slices,
-                          "left_out", names),
+                          "left_out", json_strings(left_out)),
                 false);
 }
 

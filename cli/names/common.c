@@ -35,14 +35,6 @@ const char *joined(struct arena *arena, const string_list *strings, const char *
     return all.length ? buffer_string(&all) : NULL;
 }
 
-json_t *json_strings(const string_list *strings)
-{
-    json_t *array = json_array();
-    VECTOR_EACH (string, strings)
-        json_array_append_new(array, json_text(*string));
-    return array;
-}
-
 const char *counters_text(struct arena *arena, const struct event_part *part)
 {
     struct buffer text = {.arena = arena};

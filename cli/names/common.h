@@ -31,7 +31,6 @@ int lookup_run(struct lookup *lookup, int (*answer)(struct lookup *lookup, void 
 const char *hexadecimal(struct arena *arena, uint64_t number);
 /* NULL for an empty list. */
 const char *joined(struct arena *arena, const string_list *strings, const char *separator);
-json_t *json_strings(const string_list *strings);
 
 /* As "pmc0-3,fixed1" or NULL, and as ["pmc0", ...]. */
 const char *counters_text(struct arena *arena, const struct event_part *part);

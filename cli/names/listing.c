@@ -187,8 +187,7 @@ static void write_table(struct listing *listing)
     struct map index = {0};
     string_list reasons = {0};
     bool csv = lookup->output.format == FORMAT_CSV;
-    for (size_t i = 0; i < COUNT_OF(titles); i++)
-        table_column(&table, titles[i], ALIGN_LEFT);
+    table_columns(&table, titles, COUNT_OF(titles), ALIGN_LEFT);
     if (csv)
         table_column(&table, "reason", ALIGN_LEFT);
     VECTOR_EACH (row, &listing->rows) {
@@ -243,8 +242,7 @@ int listing_write_cpus(struct lookup *lookup, const name_list *cpus)
     struct arena *arena = lookup->arena;
     struct table table = {.arena = arena};
     json_t *array = json_array();
-    for (size_t i = 0; i < COUNT_OF(titles); i++)
-        table_column(&table, titles[i], ALIGN_LEFT);
+    table_columns(&table, titles, COUNT_OF(titles), ALIGN_LEFT);
     VECTOR_EACH (cpu, cpus) {
         bool chosen = strcmp(cpu->name, machine_name(lookup->machine)) == 0;
         string_list aliases = {0};

@@ -37,6 +37,14 @@ json_t *json_text(const char *string)
     return json;
 }
 
+json_t *json_strings(const string_list *strings)
+{
+    json_t *array = json_array();
+    VECTOR_EACH (string, strings)
+        json_array_append_new(array, json_text(*string));
+    return array;
+}
+
 static int add_json_bytes(const char *bytes, size_t length, void *buffer)
 {
     buffer_add_text(buffer, (struct text){bytes, length});

@@ -38,14 +38,19 @@ static int choose_format(struct output *output, const struct output_options *opt
     return 0;
 }
 
+bool colour_is_declined(void)
+{
+    const char *setting = getenv("NO_COLOR");
+    return setting && *setting;
+}
+
 static void look_at_terminal(struct output *output)
 {
     struct winsize size;
     if (output->format != FORMAT_TEXT || ioctl(output->descriptor, TIOCGWINSZ, &size))
         return;
-    const char *no_colour = getenv("NO_COLOR");
     const char *terminal = getenv("TERM");
-    output->colour = !(no_colour && *no_colour) && !(terminal && strcmp(terminal, "dumb") == 0);
+    output->colour = !colour_is_declined() && !(terminal && strcmp(terminal, "dumb") == 0);
     output->width = size.ws_col;
 }
 

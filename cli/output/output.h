@@ -59,6 +59,7 @@ void output_abandon(struct output *output);
 void output_json(struct output *output, json_t *json, bool compact);
 /* A JSON string from any bytes, with invalid UTF-8 replaced; null for NULL. */
 json_t *json_text(const char *string);
+json_t *json_strings(const string_list *strings);
 
 enum style {
     STYLE_PLAIN,
@@ -69,6 +70,11 @@ enum style {
     STYLE_BAD,
     STYLE_ACCENT
 };
+
+/* Whether the user has set NO_COLOR. */
+bool colour_is_declined(void);
+/* A character of a bar that has this many eighths of a column, at least one, left to draw. */
+const char *bar_piece(long eighths);
 
 /* Adds users' text for people to read: control characters and markup stay text. */
 void output_text(struct output *output, enum style style, const char *text);

@@ -12,6 +12,13 @@ void table_column(struct table *table, const char *title, enum alignment alignme
     VECTOR_PUSH(table->arena, &table->columns, (struct table_column){title, alignment, 0});
 }
 
+void table_columns(struct table *table, const char *const *titles, size_t count,
+                   enum alignment alignment)
+{
+    for (size_t i = 0; i < count; i++)
+        table_column(table, titles[i], alignment);
+}
+
 void table_text(struct table *table, enum style style, const char *text)
 {
     VECTOR_PUSH(table->arena, &table->cells,

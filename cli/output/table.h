@@ -34,6 +34,8 @@ struct table {
 };
 
 void table_column(struct table *table, const char *title, enum alignment alignment);
+void table_columns(struct table *table, const char *const *titles, size_t count,
+                   enum alignment alignment);
 void table_cell(struct table *table, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Borrows the text. NULL leaves the cell empty. */
 void table_text(struct table *table, enum style style, const char *text);

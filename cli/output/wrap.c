@@ -1,4 +1,4 @@
-/* Fits prose to the terminal. */
+/* Fits prose and bars to the terminal. */
 #include "output/output.h"
 
 enum {
@@ -64,4 +64,10 @@ void output_paragraph(struct output *output, enum style style, const char *forma
 void output_gap(struct output *output)
 {
     buffer_repeat(&output->pending, '\n', output->format == FORMAT_TEXT);
+}
+
+const char *bar_piece(long eighths)
+{
+    static const char *const pieces[] = {"▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
+    return pieces[eighths < 8 ? eighths - 1 : 7];
 }

@@ -1,5 +1,6 @@
 #include "plan_view/view.h"
 
+#include "output/remarks.h"
 #include "output/table.h"
 
 #include <inttypes.h>
@@ -93,20 +94,17 @@ static json_t *turn_to_json(const struct view *view, size_t turn)
 static json_t *plan_to_json(const struct view *view, const char *cpu)
 {
     json_t *slices = json_array();
-    json_t *reasons = json_array();
     json_t *unavailable = json_array();
     for (size_t turn = 0; view->plan->slices.count && turn < view->plan->turn_count; turn++)
         json_array_append_new(slices, turn_to_json(view, turn));
-    VECTOR_EACH (reason, &view->plan->reasons)
-        json_array_append_new(reasons, json_text(*reason));
     omission_list omissions = list_omissions(view);
     VECTOR_EACH (omission, &omissions)
         json_array_append_new(unavailable,
                               json_pack("{s:o, s:o}", omission->kind, json_text(omission->name),
                                         "reason", json_text(omission->reason)));
     return json_pack("{s:o, s:o, s:I, s:o, s:o}", "cpu", json_text(cpu), "slices", slices,
-                     "lower_bound", (json_int_t)view->plan->lower_bound, "reasons", reasons,
-                     "unavailable", unavailable);
+                     "lower_bound", (json_int_t)view->plan->lower_bound, "reasons",
+                     json_strings(&view->plan->reasons), "unavailable", unavailable);
 }
 
 static void write_table(const struct view *view, struct output *output)
@@ -114,8 +112,7 @@ static void write_table(const struct view *view, struct output *output)
     struct table table = {.arena = view->arena};
     table_column(&table, "slice", ALIGN_RIGHT);
     const char *const titles[] = {"pmu", "counter", "config", "extra register", "event"};
-    for (size_t i = 0; i < COUNT_OF(titles); i++)
-        table_column(&table, titles[i], ALIGN_LEFT);
+    table_columns(&table, titles, COUNT_OF(titles), ALIGN_LEFT);
     for (size_t turn = 0; turn < view->plan->turn_count; turn++) {
         size_t first_cell = table.cells.count;
         VECTOR_EACH (slice, &view->plan->slices)
@@ -167,23 +164,16 @@ static void write_caveat(const struct view *view, struct output *output)
     }
 }
 
-/* Each reason is said once, after all the names that share it. */
 static void write_omissions(const struct view *view, struct output *output)
 {
     omission_list omissions = list_omissions(view);
-    VECTOR_EACH (first, &omissions) {
-        const char *reason = first->reason;
-        if (!reason)
-            continue;
-        struct buffer names = {.arena = view->arena};
-        VECTOR_EACH (omission, &omissions)
-            if (omission->reason && strcmp(omission->reason, reason) == 0) {
-                buffer_format(&names, "%s%s", names.length ? ", " : "", omission->name);
-                omission->reason = NULL;
-            }
-        output_paragraph(output, STYLE_WARNING, "Unavailable: %s: %s", buffer_string(&names),
-                         reason);
-    }
+    remark_list reasons = {0};
+    VECTOR_EACH (omission, &omissions)
+        if (omission->reason)
+            remarks_add(&reasons, view->arena, omission->name, omission->reason);
+    VECTOR_EACH (shared, &reasons)
+        output_paragraph(output, STYLE_WARNING, "Unavailable: %s: %s",
+                         remark_names(shared, view->arena, SIZE_MAX), shared->remark);
 }
 
 void plan_view_write(struct output *output, struct arena *arena, const char *cpu,

@@ -66,8 +66,7 @@ void profile_write_csv(const struct profile *profile, struct output *output)
     static const char *const titles[] = {"kind",   "name",    "function", "module", "value",
                                          "status", "samples", "file",     "line"};
     struct table table = {.arena = profile->arena};
-    for (size_t i = 0; i < COUNT_OF(titles); i++)
-        table_column(&table, titles[i], ALIGN_LEFT);
+    table_columns(&table, titles, COUNT_OF(titles), ALIGN_LEFT);
     for (size_t i = 0; i < profile->sampler.events.count; i++)
         add_event(&table, profile, i);
     add_metrics(&table, &profile->result, NULL, profile->result.total);

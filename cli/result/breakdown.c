@@ -181,8 +181,7 @@ static void write_balance(struct output *output, struct arena *arena, const stru
                                   "maximum", dimension_name(over), "imbalance (%)"};
     table_column(&table, "region", ALIGN_LEFT);
     table_column(&table, arena_format(arena, "by %s", dimension_name(over)), ALIGN_LEFT);
-    for (size_t i = 0; i < COUNT_OF(titles); i++)
-        table_column(&table, titles[i], ALIGN_RIGHT);
+    table_columns(&table, titles, COUNT_OF(titles), ALIGN_RIGHT);
     VECTOR_EACH (balance, balances) {
         if (balance->over != over || result->events.items[balance->event].implied)
             continue;

@@ -33,14 +33,6 @@ static json_t *unsigned_to_json(uint64_t integer)
     return integer <= INT64_MAX ? json_integer((json_int_t)integer) : json_real((double)integer);
 }
 
-static json_t *strings_to_json(const string_list *strings)
-{
-    json_t *array = json_array();
-    VECTOR_EACH (string, strings)
-        json_array_append_new(array, json_text(*string));
-    return array;
-}
-
 void value_to_json(const struct value *value, json_t *object)
 {
     set(object, "value",
@@ -283,7 +275,7 @@ static void describe_run(const struct result *result, json_t *document)
 {
     set_text(document, "subject", result->subject);
     if (result->command.count)
-        set(document, "command", strings_to_json(&result->command));
+        set(document, "command", json_strings(&result->command));
     set_text(document, "cpu", result->cpu);
     set_text(document, "host", result->host_name);
     set_text(document, "backend", result->backend);
@@ -318,7 +310,7 @@ json_t *result_to_json(const struct result *result)
     set(document, row_array_names[BY_REGION], json_array());
     add_rows(result, document);
     add_balance(result, document);
-    set(document, "notes", strings_to_json(&result->notes));
+    set(document, "notes", json_strings(&result->notes));
     if (result->profile)
         json_object_set(document, "profile", result->profile);
     return document;

@@ -1,6 +1,7 @@
 #include "result/summary.h"
 
 #include "output/number.h"
+#include "output/remarks.h"
 #include "output/table.h"
 #include "result/breakdown.h"
 #include "result/tree.h"
@@ -125,42 +126,19 @@ static void write_times(struct output *output, struct arena *arena, const struct
                          result->exit_status);
 }
 
-/* Things that share a remark, so that it is said once. */
-struct shared_remark {
-    const char *remark;
-    struct buffer names;
-    size_t count;
-};
-
-typedef VECTOR(struct shared_remark) remark_list;
-
-static void share_remark(remark_list *list, struct arena *arena, const char *name,
-                         const char *remark)
+static void write_remarks(struct output *output, struct arena *arena, const char *lead,
+                          const remark_list *list)
 {
-    size_t i = 0;
-    while (i < list->count && strcmp(list->items[i].remark, remark) != 0)
-        i++;
-    if (i == list->count)
-        VECTOR_PUSH(arena, list, (struct shared_remark){.remark = remark, .names.arena = arena});
-    if (list->items[i].count++ < NAMES_PER_REASON)
-        add_remark(&list->items[i].names, "%s", name);
-}
-
-static void write_remarks(struct output *output, const char *lead, remark_list *list)
-{
-    VECTOR_EACH (shared, list) {
-        if (shared->count > NAMES_PER_REASON)
-            buffer_format(&shared->names, " and %zu more", shared->count - NAMES_PER_REASON);
-        output_paragraph(output, STYLE_WARNING, "%s%s: %s", lead, buffer_string(&shared->names),
-                         shared->remark);
-    }
+    VECTOR_EACH (shared, list)
+        output_paragraph(output, STYLE_WARNING, "%s%s: %s", lead,
+                         remark_names(shared, arena, NAMES_PER_REASON), shared->remark);
 }
 
 static void note_if_unavailable(remark_list *list, struct arena *arena, const char *name,
                                 const struct value *value)
 {
     if (!value_known(value) && !result_count_is_blank(value))
-        share_remark(list, arena, name, value->reason ? value->reason : cause_name(value->cause));
+        remarks_add(list, arena, name, value->reason ? value->reason : cause_name(value->cause));
 }
 
 /* A result of regions alone has no total, and its first row speaks for the others. */
@@ -189,17 +167,17 @@ static void write_caveats(struct output *output, struct arena *arena, const stru
         if (!value_known(&outcome->value) || !outcome->formula)
             continue;
         if (outcome->formula->assumes)
-            share_remark(&assumed, arena, metric->name,
-                         arena_format(arena, "assumes %s", outcome->formula->assumes));
+            remarks_add(&assumed, arena, metric->name,
+                        arena_format(arena, "assumes %s", outcome->formula->assumes));
         if (outcome->formula != metric->formulas.items)
-            share_remark(
+            remarks_add(
                 &assumed, arena, metric->name,
                 arena_format(arena, "an input is missing, so this is %s", outcome->formula->text));
     }
     if (unavailable.count || assumed.count || result->notes.count)
         output_gap(output);
-    write_remarks(output, "Unavailable: ", &unavailable);
-    write_remarks(output, "", &assumed);
+    write_remarks(output, arena, "Unavailable: ", &unavailable);
+    write_remarks(output, arena, "", &assumed);
     VECTOR_EACH (note, &result->notes)
         output_paragraph(output, STYLE_DIM, "%s", *note);
 }

@@ -87,11 +87,10 @@ static size_t find_bottleneck(const struct tree *tree)
 
 static const char *bar(struct arena *arena, double percent)
 {
-    static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
     double clamped = percent < 0 ? 0 : percent > 100 ? 100 : percent;
     struct buffer text = {.arena = arena};
     for (int left = (int)(clamped * BAR_WIDTH * 8 / 100); left > 0; left -= 8)
-        buffer_add(&text, eighths[left < 8 ? left : 8]);
+        buffer_add(&text, bar_piece(left));
     return buffer_string(&text);
 }
 

@@ -1,4 +1,5 @@
 #include "top/paint.h"
+#include "output/output.h"
 
 #include <curses.h>
 #include <math.h>
@@ -23,9 +24,8 @@ static bool coloured;
 
 void paint_begin(void)
 {
-    const char *no_colour = getenv("NO_COLOR");
-    coloured = !(no_colour && *no_colour) && has_colors() && start_color() == OK &&
-               use_default_colors() == OK;
+    coloured =
+        !colour_is_declined() && has_colors() && start_color() == OK && use_default_colors() == OK;
     for (short colour = 1; coloured && colour <= COLOR_WHITE; colour++)
         init_pair(colour, colour, -1);
 }
@@ -70,13 +70,12 @@ void paint_line(int line, enum ink ink)
 
 void paint_bar(int line, int column, int width, double share, enum ink ink, bool unicode)
 {
-    static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
     long left = lround(fmin(fmax(share, 0), 1) * width * 8);
     if (move(line, column) == ERR)
         return;
     choose(ink);
     for (; left >= (unicode ? 1 : 4) && column < COLS; left -= 8, column++)
-        addstr(unicode ? eighths[left < 8 ? left : 8] : "#");
+        addstr(unicode ? bar_piece(left) : "#");
 }
 
 struct text wrap_next(struct text *rest, size_t width, const char *breaks)

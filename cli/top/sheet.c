@@ -1,31 +1,13 @@
 #include "top/sheet.h"
+#include "output/remarks.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-/* The columns that are missing for one reason. */
-struct gap {
-    const char *reason;
-    bool partial; /* some of their rows have values */
-    struct buffer names;
-};
-
 struct filling {
     struct sheet *sheet;
-    VECTOR(struct gap) gaps;
+    remark_list missing, partial; /* why columns have no values, or lack some */
 };
-
-static void note_gap(struct filling *filling, const char *name, const char *reason, bool partial)
-{
-    struct arena *arena = &filling->sheet->arena;
-    VECTOR_EACH (gap, &filling->gaps)
-        if (gap->partial == partial && strcmp(gap->reason, reason) == 0) {
-            buffer_format(&gap->names, ", %s", name);
-            return;
-        }
-    VECTOR_PUSH(arena, &filling->gaps, (struct gap){reason, partial, {.arena = arena}});
-    buffer_add(&VECTOR_LAST(&filling->gaps)->names, name);
-}
 
 static bool is_lasting(const struct value *value)
 {
@@ -55,7 +37,8 @@ static void add_column(struct filling *filling, struct sheet_column column)
     if (!reason && !any_known)
         reason = sheet->lines.items->values[sheet->columns.count].reason;
     if (reason)
-        note_gap(filling, column.name, reason, any_known);
+        remarks_add(any_known ? &filling->partial : &filling->missing, &sheet->arena, column.name,
+                    reason);
     if (!hopeless)
         VECTOR_PUSH(&sheet->arena, &sheet->columns, column);
 }
@@ -135,6 +118,14 @@ static void note_offline(struct sheet *sheet, const struct session *session)
         VECTOR_PUSH(&sheet->arena, &sheet->notes, buffer_string(&note));
 }
 
+static void note_gaps(struct sheet *sheet, const char *lead, const remark_list *gaps)
+{
+    VECTOR_EACH (gap, gaps)
+        VECTOR_PUSH(&sheet->arena, &sheet->notes,
+                    arena_format(&sheet->arena, "%s %s: %s", lead,
+                                 remark_names(gap, &sheet->arena, SIZE_MAX), gap->remark));
+}
+
 void sheet_fill(struct sheet *sheet, struct session *session, const struct sheet_choices *choices)
 {
     const struct result *result = &session->result;
@@ -159,10 +150,8 @@ void sheet_fill(struct sheet *sheet, struct session *session, const struct sheet
     sort_lines(sheet, choices);
 
     note_offline(sheet, session);
-    VECTOR_EACH (gap, &filling.gaps)
-        VECTOR_PUSH(&sheet->arena, &sheet->notes,
-                    arena_format(&sheet->arena, "%s %s: %s", gap->partial ? "Gaps in" : "No",
-                                 buffer_string(&gap->names), gap->reason));
+    note_gaps(sheet, "No", &filling.missing);
+    note_gaps(sheet, "Gaps in", &filling.partial);
 }
 
 void sheet_clear(struct sheet *sheet)

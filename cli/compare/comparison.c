@@ -1,4 +1,5 @@
 #include "compare/comparison.h"
+#include "event/event.h"
 
 #include <math.h>
 
@@ -28,18 +29,10 @@ static int add_gate(struct comparison *comparison, struct text text, tally_error
 
 int comparison_add_gates(struct comparison *comparison, const char *text, tally_error *error)
 {
-    /* Commas between slashes belong to an event, as in cpu/event=1,umask=2/. */
-    bool in_event = false;
-    for (const char *start = text, *end = text;; end++) {
-        in_event ^= *end == '/';
-        if (*end && (*end != ',' || in_event))
-            continue;
-        if (add_gate(comparison, (struct text){start, (size_t)(end - start)}, error))
+    for (struct text rest = text_of(text), gate; event_list_next(&rest, &gate);)
+        if (add_gate(comparison, gate, error))
             return -1;
-        if (!*end)
-            return 0;
-        start = end + 1;
-    }
+    return 0;
 }
 
 static bool is_simulated(const struct side *side)

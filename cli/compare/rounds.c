@@ -6,7 +6,6 @@
 #include "run/signals.h"
 #include "sim/sim.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -172,17 +171,16 @@ static int run_all(struct rounds *rounds, tally_error *error)
 int rounds_run(struct comparison *comparison, const struct rounds_request *request,
                tally_error *error)
 {
-    FILE *errors = tmpfile();
-    if (!errors)
+    int errors = file_open_temporary();
+    if (errors < 0)
         return FAIL(error, errno, "cannot make a temporary file: %s", strerror(errno));
     struct rounds rounds = {.comparison = comparison,
                             .request = request,
-                            .errors = fileno(errors),
+                            .errors = errors,
                             .shows_bar = isatty(STDERR_FILENO)};
-    fcntl(rounds.errors, F_SETFD, FD_CLOEXEC);
     int status = run_all(&rounds, error);
     erase_bar(&rounds);
     input_close(&rounds.input);
-    fclose(errors);
+    close(errors);
     return status;
 }

@@ -1,8 +1,10 @@
 #include "import/entry.h"
 
+#include "base/buffer.h"
 #include "base/file.h"
 #include "import/source.h"
 
+#include <glob.h>
 #include <sys/stat.h>
 
 int entry_read_text(struct arena *arena, const char *path, struct text *text, tally_error *error)
@@ -17,6 +19,21 @@ int entry_read_text(struct arena *arena, const char *path, struct text *text, ta
         return FAIL(error, EINVAL, "%s is binary or UTF-16; save it as UTF-8", path);
     text_take_prefix(text, BYTE_ORDER_MARK);
     return 0;
+}
+
+string_list entry_find_paths(struct arena *arena, const char *folder, const char *pattern)
+{
+    struct buffer whole = {.arena = arena};
+    for (const char *letter = folder; *letter; letter++)
+        buffer_format(&whole, "%s%c", strchr("*?[]{}\\", *letter) ? "\\" : "", *letter);
+    buffer_format(&whole, "/%s", pattern);
+    string_list paths = {0};
+    glob_t found = {0};
+    glob(buffer_string(&whole), GLOB_BRACE, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        VECTOR_PUSH(arena, &paths, arena_string(arena, found.gl_pathv[i]));
+    globfree(&found);
+    return paths;
 }
 
 json_t *entry_read_json(const char *path, tally_error *error)

@@ -3,11 +3,14 @@
 #define IMPORT_ENTRY_H
 
 #include "base/buffer.h"
+#include "base/vector.h"
 
 #include <jansson.h>
 
 /* A text file without its byte order mark. */
 int entry_read_text(struct arena *arena, const char *path, struct text *text, tally_error *error);
+/* glob() for a pattern below `folder`, whose own name is taken literally. Braces expand. */
+string_list entry_find_paths(struct arena *arena, const char *folder, const char *pattern);
 /* A new reference, or NULL. */
 json_t *entry_read_json(const char *path, tally_error *error);
 /* Fails unless `list` is an array of objects. Each then remembers its file, for entry_blame. */

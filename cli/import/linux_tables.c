@@ -4,7 +4,6 @@
 #include "import/mapfile.h"
 
 #include <dirent.h>
-#include <glob.h>
 #include <stdlib.h>
 
 static int is_json(const struct dirent *file)
@@ -32,16 +31,9 @@ static int list_files(struct arena *arena, const char *folder, source_file_list 
 /* The units of a system-on-chip, such as its memory controller, go with any CPU of the folder. */
 static void list_system_files(struct arena *arena, const char *folder, source_file_list *files)
 {
-    struct buffer pattern = {.arena = arena};
-    for (const char *at = folder; *at; at++)
-        buffer_format(&pattern, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
-    buffer_add(&pattern, "/*/*/sys/*.json");
-    glob_t found = {0};
-    glob(buffer_string(&pattern), 0, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        VECTOR_PUSH(arena, files,
-                    (struct source_file){.path = arena_string(arena, found.gl_pathv[i])});
-    globfree(&found);
+    string_list paths = entry_find_paths(arena, folder, "*/*/sys/*.json");
+    VECTOR_EACH (path, &paths)
+        VECTOR_PUSH(arena, files, (struct source_file){.path = *path});
 }
 
 /* metricgroups.json is one object, from a group's name to its description. */

@@ -1,9 +1,9 @@
 #include "import/store.h"
 
 #include "base/file.h"
+#include "import/entry.h"
 
 #include <fcntl.h>
-#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -125,23 +125,16 @@ int store_commit(struct store *store, tally_error *error)
 
 static void remove_unused(struct store *store)
 {
-    /* The folder's own name may hold characters that glob takes for patterns. */
-    struct buffer pattern = {.arena = store->arena};
-    for (const char *letter = store->folder; *letter; letter++)
-        buffer_format(&pattern, "%s%c", strchr("*?[]{}\\", *letter) ? "\\" : "", *letter);
-    buffer_add(&pattern, "/" SUBFOLDER_PREFIX "??????{/*.tally,}");
-    glob_t found;
-    if (glob(buffer_string(&pattern), GLOB_BRACE, NULL, &found))
-        return;
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        struct text name = text_of(found.gl_pathv[i] + strlen(store->folder) + 1);
+    string_list paths =
+        entry_find_paths(store->arena, store->folder, SUBFOLDER_PREFIX "??????{/*.tally,}");
+    VECTOR_EACH (path, &paths) {
+        struct text name = text_of(*path + strlen(store->folder) + 1);
         text_take_suffix(&name, ".tally");
         const char *use = arena_format(store->arena, "use %.*s\n", TEXT_ARGUMENT(name));
         /* Subfolders come last, and go only if they are empty. */
         if (!holds(store->earlier, use, strlen(use)))
-            (void)remove(found.gl_pathv[i]);
+            (void)remove(*path);
     }
-    globfree(&found);
 }
 
 void store_close(struct store *store)

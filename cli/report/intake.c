@@ -1,8 +1,10 @@
 #include "report/intake.h"
 
 #include "base/clock.h"
+#include "base/id_list.h"
 #include "report/capacity.h"
 #include "report/place.h"
+#include "result/cgroups.h"
 
 #include <inttypes.h>
 
@@ -325,23 +327,14 @@ static void settle_total(struct intake *intake, size_t column)
 
 static bool cgroups_overlap(const struct intake *intake)
 {
-    struct map paths = {0};
-    struct text *names = ARENA_NEW(intake->arena, struct text, intake->places.count);
-    for (size_t i = 0; i < intake->places.count; i++) {
-        const struct result_key *key = &intake->places.items[i].key;
-        if (!key_has(key, BY_CGROUP))
-            continue;
-        names[i] = text_of(intake->result->labels.items[key->at[BY_CGROUP]]);
-        text_take_prefix(&names[i], "/");
-        text_take_suffix(&names[i], "/");
-        map_add(&paths, intake->arena, names[i].start, names[i].length)->index = i;
-    }
-    for (size_t i = 0; i < intake->places.count; i++)
-        for (size_t end = 0; end < names[i].length; end++)
-            if ((!end || names[i].start[end] == '/') &&
-                map_find(&paths, names[i].start, end) != NO_INDEX)
-                return true;
-    return false;
+    id_list labels = {0};
+    VECTOR_EACH (place, &intake->places)
+        if (key_has(&place->key, BY_CGROUP))
+            id_list_add(&labels, intake->arena, (int)place->key.at[BY_CGROUP]);
+    string_list cgroups = {0};
+    VECTOR_EACH (label, &labels)
+        VECTOR_PUSH(intake->arena, &cgroups, intake->result->labels.items[*label]);
+    return memchr(cgroups_find_nested(intake->arena, &cgroups), true, cgroups.count);
 }
 
 void intake_finish(struct intake *intake)

@@ -3,7 +3,6 @@
 #include "base/file.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -20,11 +19,7 @@ static int fail_to_keep(tally_error *error)
 
 static int open_spool(struct repeated_input *input, tally_error *error)
 {
-    FILE *file = tmpfile();
-    if (!file)
-        return fail_to_keep(error);
-    input->spool = fcntl(fileno(file), F_DUPFD_CLOEXEC, 0);
-    fclose(file);
+    input->spool = file_open_temporary();
     if (input->spool < 0)
         return fail_to_keep(error);
     input->kind = INPUT_STREAM;

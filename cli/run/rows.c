@@ -1,6 +1,7 @@
 #include "run/rows.h"
 
 #include "base/clock.h"
+#include "result/cgroups.h"
 
 #include <sys/utsname.h>
 
@@ -34,29 +35,6 @@ static void add_to_source(struct rows *rows, struct map *index, struct result_ke
         VECTOR_PUSH(arena, &rows->sources, (struct row_source){.key = key});
     }
     VECTOR_PUSH(arena, &rows->sources.items[entry->index].places, place);
-}
-
-static struct text cgroup_path(const char *name)
-{
-    struct text path = text_of(name);
-    while (text_take_prefix(&path, "/") || text_take_suffix(&path, "/"))
-        continue;
-    return path;
-}
-
-/* A cgroup's counts include those of the cgroups in it, which the total must not take again. */
-static bool inside_another(const string_list *cgroups, size_t cgroup)
-{
-    struct text inner = cgroup_path(cgroups->items[cgroup]);
-    for (size_t other = 0; other < cgroups->count; other++) {
-        struct text outer = cgroup_path(cgroups->items[other]);
-        if (outer.length > inner.length || memcmp(outer.start, inner.start, outer.length) != 0)
-            continue;
-        if (outer.length == inner.length ? other < cgroup
-                                         : !outer.length || inner.start[outer.length] == '/')
-            return true;
-    }
-    return false;
 }
 
 static struct result_key cgroup_key(const struct rows *rows, const string_list *cgroups,
@@ -98,10 +76,11 @@ void rows_begin(struct rows *rows, struct result *result, struct measurement *me
     result->cpu = arena_string(result->arena, machine_name(request->machine));
     result->backend = request->backend->name;
 
+    const bool *nested = cgroups_find_nested(result->arena, cgroups);
     struct row_source total = {0};
     for (size_t i = 0; i < measurement_place_count(measurement); i++) {
         size_t cgroup = measurement_place(measurement, i).cgroup;
-        if (cgroup == NO_INDEX || !inside_another(cgroups, cgroup))
+        if (cgroup == NO_INDEX || !nested[cgroup])
             VECTOR_PUSH(result->arena, &total.places, i);
     }
     VECTOR_PUSH(result->arena, &rows->sources, total);

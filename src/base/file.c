@@ -112,3 +112,14 @@ int file_replace(const char *path, struct text contents)
     unlink(names.temporary);
     return fail_with(failure);
 }
+
+int file_open_temporary(void)
+{
+    FILE *file = tmpfile();
+    if (!file)
+        return -1;
+    int descriptor = fcntl(fileno(file), F_DUPFD_CLOEXEC, 0);
+    int failure = errno;
+    fclose(file);
+    return descriptor < 0 ? fail_with(failure) : descriptor;
+}

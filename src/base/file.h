@@ -16,5 +16,7 @@ int file_replace(const char *path, struct text contents);
 
 /* Whether file_replace could work now. Changes nothing. */
 int file_check_replaceable(const char *path);
+/* The descriptor of an empty file with no name, which closes on exec; or -1. */
+int file_open_temporary(void);
 
 #endif

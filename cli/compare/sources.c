@@ -21,7 +21,9 @@ static bool names_saved_result(const char *word)
 static int load_side(struct side *side, tally_error *error)
 {
     struct result result = {.arena = side->arena};
-    if (result_load(&result, side->name, error))
+    int failed = result_load(&result, side->name, error);
+    json_decref(result.profile);
+    if (failed)
         return -1;
     if (result.has_exit_status && result.exit_status)
         return FAIL(error, EINVAL,

@@ -110,7 +110,7 @@ int recording_run(struct profile *profile, struct recording_request *request, ta
     bool failed = open_sampler(profile, request, launch.pid, error) ||
                   sample_to_the_end(profile, scope, command, error);
     if (failed && command)
-        launch_cancel(command);
+        launch_abandon(command);
     sampler_close(&profile->sampler);
     scope_close(scope);
     return failed ? -1 : 0;

@@ -78,12 +78,13 @@ static int show_rows(struct top *top, tally_error *error)
 int plain_run(struct top *top, const struct output_options *options, tally_error *error)
 {
     struct plain plain = {.writer.output = &plain.output};
-    if (options->path &&
-        text_take_suffix(&(struct text){options->path, strlen(options->path)}, ".html"))
-        return FAIL(error, EINVAL, "top writes no page; use 'tally stat -a -A -I 1000 -o %s'",
-                    options->path);
     if (output_open(&plain.output, top->arena, options, STDOUT_FILENO, true, error))
         return -1;
+    if (plain.output.format == FORMAT_HTML) {
+        output_abandon(&plain.output);
+        return FAIL(error, EINVAL, "top writes no page; use 'tally stat -a -A -I 1000 -o %s'",
+                    options->path);
+    }
     top->presenter = &plain;
     top->show = show_rows;
     int status = loop_run(&top->loop, error);

@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -52,7 +53,10 @@ int file_write_all(int descriptor, struct text contents)
 {
     while (contents.length) {
         ssize_t written = write(descriptor, contents.start, contents.length);
-        if (written < 0 && errno != EINTR)
+        /* Any program that shares a pipe or a terminal can make it non-blocking. */
+        if (written < 0 && errno == EAGAIN)
+            poll(&(struct pollfd){descriptor, POLLOUT, 0}, 1, -1);
+        else if (written < 0 && errno != EINTR)
             return -1;
         if (written > 0)
             contents = (struct text){contents.start + written, contents.length - (size_t)written};

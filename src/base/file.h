@@ -8,7 +8,7 @@
 /* The contents have a NUL after them. Past `limit` bytes it fails with EFBIG. */
 int file_read(struct arena *arena, const char *path, size_t limit, struct text *contents);
 
-/* Retries after signals and short writes. */
+/* Retries after signals and short writes, and waits for room in a full pipe. */
 int file_write_all(int descriptor, struct text contents);
 
 /* Readers see the old file or the new one, whole. Keeps its mode, and follows symbolic links. */

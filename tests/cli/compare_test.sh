@@ -139,3 +139,9 @@ test_bad_requests_name_their_cause() {
     expect_exit 125 tally compare --sim --fail-over wall-time=2 true true
     expect_text err Valgrind
 }
+
+test_a_slash_in_one_gate_leaves_the_next_alone() {
+    saved a.json mem:0x1000/8:w simulated 100 '.counts += [.counts[0] | .event = "branches"]'
+    expect_exit 0 tally compare --json --fail-over mem:0x1000/8:w=1,branches=1 a.json a.json
+    expect_json out '[.candidates[0].gates[].name] == ["mem:0x1000/8:w", "branches"]'
+}

@@ -133,4 +133,6 @@ test_mistakes_are_named() {
     expect_text err 9999
     expect_exit 125 tally top sleep 1
     expect_text err 'runs no command'
+    expect_exit 125 tally top -n 1 -o page.htm
+    expect_text err 'writes no page'
 }

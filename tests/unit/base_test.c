@@ -7,9 +7,11 @@
 #include "base/value.h"
 #include "base/vector.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 TEST(an_arena_refuses_sizes_that_overflow)
@@ -125,6 +127,23 @@ TEST(replacing_a_file_keeps_its_mode_and_its_link)
     arena_free(&arena);
 }
 
+TEST(a_write_waits_for_a_pipe_that_does_not_block)
+{
+    static char bytes[1 << 20];
+    int ends[2], status = 0;
+    assert_int_equal(pipe(ends) || fcntl(ends[1], F_SETFL, O_NONBLOCK), 0);
+    if (!fork())
+        _exit(file_write_all(ends[1], (struct text){bytes, sizeof bytes}));
+    close(ends[1]);
+    size_t total = 0;
+    for (ssize_t length; (length = read(ends[0], bytes, 64)) > 0;)
+        total += (size_t)length;
+    close(ends[0]);
+    wait(&status);
+    assert_int_equal(status, 0);
+    assert_int_equal(total, sizeof bytes);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -134,6 +153,7 @@ int main(void)
         cmocka_unit_test(numbers_must_be_whole_texts_that_fit),
         cmocka_unit_test(a_sum_takes_the_weakest_status),
         cmocka_unit_test(merged_statistics_equal_those_of_all_samples),
-        cmocka_unit_test(replacing_a_file_keeps_its_mode_and_its_link)};
+        cmocka_unit_test(replacing_a_file_keeps_its_mode_and_its_link),
+        cmocka_unit_test(a_write_waits_for_a_pipe_that_does_not_block)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

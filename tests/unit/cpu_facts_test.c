@@ -86,7 +86,7 @@ static void check_note(const char *cpu, const char *name, const char *config, co
     const struct event_part *part = only_part(cpu, name);
     bool is_raw = !part->definition;
     assert_int_equal(part->constraints.halves_counters, strstr(note, "SMT leak") != NULL);
-    assert_int_equal(part->sharing != SHARED_BY_NONE, strstr(note, "shared per node") != NULL);
+    assert_int_equal(part->sharing == SHARED_BY_SOCKET, strstr(note, "shared per node") != NULL);
     if (!is_raw && noted(note, "unit ") && text_is(text_of(cpu), "k8"))
         assert_true(text_equals(part->definition->block, noted(note, "unit ")));
     if (noted(note, "alias "))

@@ -96,9 +96,30 @@ test_what_never_ran_or_cannot_follow_a_thread_is_not_zero() {
     expect_equal "$(said page-faults) $(said read)" "counted 3"
 }
 
-test_rdpmc_gives_what_the_kernel_does() {
+test_a_pinned_event_that_loses_its_counter_is_not_zero() {
+    values_on haswell lost=1 instructions:uD
+    expect_text out "instructions:uD unavailable nan 0 a pinned event lost its counter"
+}
+
+test_scales_and_formulas_ignore_the_locale() {
+    localedef -i de_DE -f ISO-8859-1 "$PWD/de_DE" 2>err || skip "cannot make a locale: $(cat err)"
+    { haswell 1 && printf "$PMUS/cpu/events/%s\n" half:event=0x11 half.scale:0.5; } >host.txt
+    export LOCPATH=$PWD TALLY_HOST=host.txt
+    NUMERIC_LOCALE=de_DE EVENTS='cpu/half/,x=2.5*r12' expect_exit 0 with_double pmu counting totals 1
+    expect_equal "$(said cpu/half/ 3) $(said x 3)" "500,00 2500,00"
+    expect_exit 0 env LC_ALL=de_DE tally report -M x=cycles/8 - <<<'cycles 1234567'
+    expect_text out 1,234,567
+    expect_exit 0 env LC_ALL=de_DE tally report --csv -M x=cycles/8 - <<<'cycles 1234567'
+    expect_text out ,154320.875,
+}
+
+need_rdpmc_to_fault() {
     [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
     [[ $(cat /sys/bus/event_source/devices/cpu*/rdpmc 2>/dev/null) != *2* ]] || skip "RDPMC is open"
+}
+
+test_rdpmc_gives_what_the_kernel_does() {
+    need_rdpmc_to_fault
     export TALLY_HOST=$SOURCE/tests/hosts/corei7_haswell_4770.txt EVENTS=r11:u,r12:u
     # The counter passes zero on the way, and two reads of two counters lie between the bounds.
     expect_exit 0 with_double rdpmc counting agrees 1
@@ -107,6 +128,16 @@ test_rdpmc_gives_what_the_kernel_does() {
         expect_exit 0 with_double rdpmc env $fault=1 counting agrees 1
         expect_equal "$(said user-space) $(said widest)" "0 $((2 << 37))"
     done
+}
+
+test_shares_of_the_slots_are_never_read_with_rdpmc() {
+    need_rdpmc_to_fault
+    icelake >host.txt
+    export TALLY_HOST=host.txt
+    EVENTS=r11:u,r12:u expect_exit 0 with_double rdpmc counting agrees 1
+    expect_equal "$(said user-space)" 1
+    EVENTS=slots:u,topdown-retiring:u expect_exit 0 with_double rdpmc counting agrees 1
+    expect_equal "$(said user-space)" 0
 }
 
 test_real_counters_agree_in_user_space() {

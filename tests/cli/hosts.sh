@@ -49,3 +49,8 @@ hybrid() {
     printf "$PMUS/%s\n" cpu_core/type:4 cpu_core/cpus:0-3 cpu_atom/type:10 cpu_atom/cpus:4-5
     topology 3 0
 }
+
+icelake() {
+    cat "$SOURCE/tests/hosts/corei7_icelake_u.txt"
+    topology 1 0
+}

@@ -103,3 +103,18 @@ test_a_file_in_the_data_folder_needs_no_rebuild() {
     expect_exit 125 tally list --cpus
     expect_text err 'save it as UTF-8'
 }
+
+test_a_generic_name_shows_what_it_means_on_each_cpu() {
+    tally encode --cpu haswell --json cache-misses >out
+    expect_json out '.[0].config == "0x412e" and (.[0].resolved | test("LLC"))'
+    tally encode --cpu zen4 --json cache-misses >out
+    expect_json out '.[0].config == "0x964" and (.[0].resolved | test("l2_"))'
+}
+
+test_a_share_of_the_slots_takes_no_field() {
+    local field
+    for field in cmask=1 edge inv ldlat=3; do
+        expect_exit 125 tally encode --cpu icelake "topdown-retiring:$field"
+        expect_text err "takes no"
+    done
+}

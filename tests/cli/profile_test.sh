@@ -1,5 +1,7 @@
 # shellcheck shell=bash
 # tally profile. The workloads are tests/programs/quarters.c and tests/profile/tangle.c.
+# shellcheck source=hosts.sh
+. "$SOURCE/tests/cli/hosts.sh"
 
 need_kernel_samples() {
     tally stat --strict -e context-switches -- true 2>/dev/null || skip "needs the right to count the kernel"
@@ -102,6 +104,20 @@ test_refuses_a_pmu_that_cannot_sample() {
     tally stat --strict -e msr/tsc/ -- true 2>/dev/null || skip "cannot count msr/tsc/"
     expect_exit 125 tally profile -e msr/tsc/ -- true
     expect_text err "can count it but cannot sample it"
+}
+
+# The double stays in one program, so this starts the helper itself.
+test_refuses_uncore_events_and_slots() {
+    local profile=(expect_exit 125 with_double pmu "$BUILD/libexec/tally/tally-profile")
+    export TALLY_HOST=host.txt
+    haswell 1 >host.txt
+    "${profile[@]}" -e power/energy-pkg/ -- true
+    expect_text err "whole socket"
+    icelake >host.txt
+    for event in slots topdown-retiring; do
+        "${profile[@]}" -e $event -- true
+        expect_text err "cannot sample them"
+    done
 }
 
 test_unwinds_without_frame_pointers() {

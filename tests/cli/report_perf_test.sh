@@ -57,6 +57,21 @@ test_rows_of_cpus_cores_dies_and_threads_add_up() {
     done
 }
 
+test_a_total_ratio_is_of_the_sums() {
+    printf 'CPU%s\n' '0  100  cycles' '0  400  instructions' '1  900  cycles' '1  900  instructions' >perf.txt
+    report -M ipc perf.txt
+    expect_json result.json '[., .cpus[] | .metrics[0].value] == [1.3, 4, 1]'
+}
+
+test_older_and_odder_spellings_of_units() {
+    printf '  2.500000 task-clock (msec)  #  0.5 CPUs utilized\n' >perf.txt
+    printf '2.50/msec/task-clock/2500000/100.00/0.5/M/sec\n' >perf.csv
+    for file in perf.txt perf.csv; do
+        report $file
+        expect_json result.json '.counts | length == 1 and .[0].value == 2.5 and .[0].unit == "msec"'
+    done
+}
+
 test_uncore_units_add_up_under_one_name() {
     printf 'CPU0  1,000.25 MiB  data_read [uncore_imc_%s]\n' 0 1 >perf.txt
     report perf.txt

@@ -178,3 +178,48 @@ test_shares_of_any_thread_counts_do_not_depend_on_the_scope() {
     tally report --json -M issue_active_share r.json >again.json
     expect_equal "$(metric_of again.json issue_active_share)" "$alone"
 }
+
+test_only_the_leader_of_pinned_events_is_pinned() {
+    haswell 1 >host.txt
+    stat_with '' -e r0101:D,r0102:D
+    expect_equal "$(sort -u log)" "-1 4:101 4:102"
+}
+
+test_each_cause_of_a_missing_count_stays_apart() {
+    haswell 1 >host.txt
+    local asked=('runs=0 refuse.30=13 refuse.20=2' -e 'instructions,power/energy-pkg/,uncore_imc_0/event=1/,page-faults')
+    stat_with "${asked[@]}"
+    expect_json r.json '[.counts[].cause] == ["not counted", "denied", "unsupported", null]'
+    local format reason
+    for format in txt csv; do
+        stat_with "${asked[@]}" -o "r.$format"
+        for reason in "never ran it" "denies it" "no such event"; do
+            expect_text "r.$format" "$reason"
+        done
+    done
+}
+
+test_what_needs_a_whole_cpu_is_denied_and_never_narrowed() {
+    { haswell 1 && echo /proc/sys/kernel/perf_event_paranoid:2; } >host.txt
+    stat_with paranoid=2 -e instructions,power/energy-pkg/,UOPS_ISSUED.ANY:any=1
+    expect_json r.json '.counts[0] | .event == "instructions:u" and .value == 1000'
+    expect_json r.json 'all(.counts[1:][]; .cause == "denied" and (.reason | test("paranoid=0")))'
+}
+
+test_an_offline_uncore_reader_is_a_gap() {
+    haswell 4 >host.txt
+    stat_with offline=4 -a --per-socket -e power/energy-pkg/
+    expect_json r.json '[.sockets[].counts[0].value] == [250, null] and .counts[0].status == "estimated"'
+}
+
+test_slots_lead_their_shares_and_are_read_every_few_seconds() {
+    icelake >host.txt
+    local scope
+    for scope in -D0 -C0; do
+        TALLY_HOST=host.txt PMU_DOUBLE='timed=1 stale=2' PMU_LOG=log \
+            LD_PRELOAD="$BUILD/doubles/pmu.so $BUILD/doubles/hurry.so" ASAN_OPTIONS=verify_asan_link_order=0 \
+            tally stat $scope -e topdown-retiring -o r.json -- sleep 0.1
+        expect_json r.json '.seconds > 4 and .counts[0].status == "counted"'
+    done
+    expect_equal "$(sort -u log | xargs)" "-1 4:400 4:8000 0 4:400 4:8000"
+}

@@ -72,7 +72,7 @@ test_setuid_command_is_no_false_zero() {
 
 test_default_table() {
     need_perf_event
-    expect_exit 0 env LC_ALL=de_DE.UTF-8 tally stat -- sh -c 'workload faults 2000; echo hello'
+    expect_exit 0 tally stat -- sh -c 'workload faults 2000; echo hello'
     expect_equal "$(cat out)" hello
     grep -Eq '^ +[0-9]+,[0-9]{3} +page-faults' err || fail "$(cat err)"
     expect_text err task-clock

@@ -8,7 +8,9 @@
  *   refuse.T  the errno for events of type T; `refuse` is for every type
  *   timed     if 1, threads run by the clock, and events count their nanoseconds of running
  *   offline   a CPU that is offline
- *   lost      if 1, a pinned group loses its counters
+ *   lost      if 1, pinned groups lose their counters once the first, the trial, has closed
+ *   paranoid  as perf_event_paranoid, for a user without capabilities
+ *   stale     a group that goes unread for this many seconds fails from then on
  *   step      if 1, a thread runs for a further second before each read
  *   busy      how many reads in a row give ECHILD
  *
@@ -33,18 +35,21 @@
 
 enum {
     MOST_DESCRIPTORS = 16384,
-    COUNT = 1000
+    COUNT = 1000,
+    FIRST_UNCORE_TYPE = 20,
+    ANY_THREAD = 1 << 21
 };
 
 struct group {
     long members; /* 0 for a descriptor that is no event */
     long type, cpu, busy_reads;
     bool on_thread, pinned, started;
-    uint64_t enabled, enabled_since;
+    uint64_t enabled, enabled_since, read_at;
     char names[256];
 };
 
 static struct group groups[MOST_DESCRIPTORS];
+static bool pinned_trial_is_over;
 
 __attribute__((constructor)) static void spare_children(void)
 {
@@ -78,11 +83,20 @@ static bool is_too_large(const struct group *group, const char *limit, long extr
     return group->type != PERF_TYPE_SOFTWARE && group->members + extra > setting(limit, -1, 64);
 }
 
-static long refusal(long type, int cpu, const struct group *leader)
+/* In the order of the kernel's own checks. */
+static long refusal(const struct perf_event_attr *attr, int thread, int cpu,
+                    const struct group *leader)
 {
+    long type = type_of(attr), paranoid = setting("paranoid", -1, 0);
+    if (paranoid > 1 && !attr->exclude_kernel)
+        return EACCES;
+    if (type >= FIRST_UNCORE_TYPE && (attr->exclude_kernel || attr->exclude_user))
+        return EINVAL;
+    if (paranoid > 0 && (thread < 0 || (attr->type == PERF_TYPE_RAW && attr->config & ANY_THREAD)))
+        return EACCES;
     if (cpu >= 0 && cpu == setting("offline", -1, -1))
         return ENODEV;
-    if (leader && (leader->cpu != cpu || is_too_large(leader, "accepts", 1) ||
+    if (leader && (attr->pinned || leader->cpu != cpu || is_too_large(leader, "accepts", 1) ||
                    (leader->type != type && type != PERF_TYPE_SOFTWARE)))
         return EINVAL;
     return setting("refuse", type, setting("refuse", -1, 0));
@@ -90,7 +104,7 @@ static long refusal(long type, int cpu, const struct group *leader)
 
 static int open_event(const struct perf_event_attr *attr, int thread, int cpu, struct group *leader)
 {
-    errno = (int)refusal(type_of(attr), cpu, leader);
+    errno = (int)refusal(attr, thread, cpu, leader);
     int descriptor = errno ? -1 : open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (descriptor < 0 || descriptor >= MOST_DESCRIPTORS)
         return -1;
@@ -99,7 +113,7 @@ static int open_event(const struct perf_event_attr *attr, int thread, int cpu, s
                        .type = type_of(attr),
                        .cpu = cpu,
                        .on_thread = thread >= 0,
-                       .pinned = attr->pinned && thread,
+                       .pinned = attr->pinned,
                        .started = attr->enable_on_exec,
                        .enabled_since = attr->enable_on_exec ? clock_nanoseconds() : 0};
     struct group *group = leader ? leader : &groups[descriptor];
@@ -154,8 +168,15 @@ ssize_t read(int fd, void *buf, size_t nbytes)
     struct group *group = group_of(fd);
     if (!group)
         return NEXT(read)(fd, buf, nbytes);
-    if (group->pinned && setting("lost", -1, 0))
+    if (group->pinned && pinned_trial_is_over && setting("lost", -1, 0))
         return 0;
+    long stale = setting("stale", -1, 0);
+    if (stale && group->type != PERF_TYPE_SOFTWARE &&
+        enabled_time(group) - group->read_at > stale * NANOSECONDS_PER_SECOND) {
+        errno = EIO;
+        return -1;
+    }
+    group->read_at = enabled_time(group);
     if (group->busy_reads++ < setting("busy", -1, 0)) {
         errno = ECHILD;
         return -1;
@@ -184,7 +205,9 @@ int close(int fd)
         fprintf(log, "%ld%s\n", group->cpu, group->names);
         fclose(log);
     }
-    if (group)
+    if (group) {
+        pinned_trial_is_over |= group->pinned && group->started;
         group->members = 0;
+    }
     return NEXT(close)(fd);
 }

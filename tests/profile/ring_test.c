@@ -1,4 +1,4 @@
-#include "profile/ring.h"
+#include "profile/collect.h"
 #include "support/testing.h"
 
 enum {
@@ -73,11 +73,43 @@ TEST(an_impossible_size_is_counted_and_skipped)
     }
 }
 
+/* The losses that an event is charged after a record of 5 in the ring, and one of 70 in the CPU. */
+static uint64_t losses_with(bool kernel_counts_losses)
+{
+    const uint64_t id = 9;
+    const uint64_t in_ring[] = {PERF_RECORD_LOST | UINT64_C(48) << 48, id, 5, 0, 1, id};
+    const uint64_t in_cpu[] = {PERF_RECORD_LOST_SAMPLES | UINT64_C(40) << 48, 70, 0, 2, id};
+    struct kernel kernel;
+    boot(&kernel);
+    memcpy(kernel.data[0], in_ring, sizeof in_ring);
+    memcpy(kernel.data[1], in_cpu, sizeof in_cpu);
+    kernel.controls[0].data_head = sizeof in_ring;
+    kernel.controls[1].data_head = sizeof in_cpu;
+
+    struct arena arena = {0};
+    struct sampled_event event = {0};
+    struct sampler sampler = {.cpus.count = RING_COUNT,
+                              .events = {&event, 1, 1},
+                              .rings = kernel.rings,
+                              .kernel_counts_losses = kernel_counts_losses};
+    map_add(&sampler.event_by_id, &arena, &id, sizeof id)->index = 0;
+    collect_samples(&sampler, &(struct stacks){0});
+    arena_free(&arena);
+    return event.lost;
+}
+
+TEST(each_loss_counts_once)
+{
+    assert_int_equal(losses_with(true), 70);
+    assert_int_equal(losses_with(false), 75);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(records_come_whole_and_in_order_across_rings_that_wrap),
         cmocka_unit_test(an_impossible_size_is_counted_and_skipped),
+        cmocka_unit_test(each_loss_counts_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

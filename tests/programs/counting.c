@@ -6,6 +6,7 @@
 #include "tally.h"
 
 #include <inttypes.h>
+#include <locale.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -272,6 +273,8 @@ static void execs(long rounds)
 
 int main(int argc, char **argv)
 {
+    if (getenv("NUMERIC_LOCALE"))
+        setlocale(LC_NUMERIC, getenv("NUMERIC_LOCALE"));
     static const struct mode modes[] = {
         {"plain", plain},       {"totals", totals}, {"crowd", crowd},     {"misuse", misuse},
         {"controls", controls}, {"agrees", agrees}, {"foreign", foreign}, {"forks", forks},

@@ -131,6 +131,10 @@ test_the_units_capability_is_enough() {
     expect_text t.prom tally_context_switches_total
 }
 
+test_the_service_does_not_own_the_record_of_registers() {
+    ! grep -qx RuntimeDirectory=tally "$SOURCE/packaging/tally-prometheus.service" || fail "it does"
+}
+
 test_systemd_unit() {
     need_program systemd-analyze
     sed "s|/usr/bin/tally|$BUILD/tally|" "$SOURCE/packaging/tally-prometheus.service" >tally.service

@@ -4,7 +4,9 @@
 #include "program/program.h"
 #include "tally.h"
 
+#include <sys/ioctl.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 struct examination {
     struct diagnosis *diagnosis;
@@ -98,14 +100,56 @@ static const char *hypervisor_hint(struct host *host)
     return "";
 }
 
+static int general_counters(struct examination *examination, const struct counter_set *set)
+{
+    return __builtin_popcountll(
+        host_smt_active(examination->host) ? set->general : set->general | set->general_smt_off);
+}
+
+/*
+ * Some watchdogs use no counter, and /proc does not tell them apart. The others count cycles, so
+ * a group with cycles on every counter that can take them does not run.
+ */
+static bool watchdog_holds_counter(struct examination *examination)
+{
+    struct event cycles;
+    if (!host_watchdog_active(examination->host))
+        return false;
+    if (event_resolve(examination->machine, examination->arena, text_of("cycles:u"), &cycles,
+                      NULL) ||
+        cycles.parts.count != 1)
+        return true;
+    struct perf_event_attr attr;
+    perf_attr_of(cycles.parts.items, &attr);
+    attr.read_format =
+        PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    const struct counter_set *set = &examination->cores->items->counters;
+    size_t wanted = (size_t)general_counters(examination, set) + (set->fixed != 0);
+    id_list group = {0};
+    while (group.count < wanted) {
+        attr.disabled = !group.count;
+        int descriptor = perf_open(&attr, TARGET_SELF, group.count ? group.items[0] : -1);
+        if (descriptor < 0)
+            break;
+        VECTOR_PUSH(examination->arena, &group, descriptor);
+    }
+    struct {
+        uint64_t members, enabled, running, counts[1 + 64];
+    } reading;
+    bool ran = wanted && group.count == wanted &&
+               !ioctl(group.items[0], PERF_EVENT_IOC_ENABLE, 0) &&
+               read(group.items[0], &reading, sizeof reading) > 0 && reading.running;
+    VECTOR_EACH (descriptor, &group)
+        close(*descriptor);
+    return !ran;
+}
+
 static const char *describe_counters(struct examination *examination)
 {
     struct buffer text = {.arena = examination->arena};
-    bool smt = host_smt_active(examination->host);
     VECTOR_EACH (core, examination->cores) {
         const struct counter_set *set = &core->counters;
-        int general =
-            __builtin_popcountll(smt ? set->general : set->general | set->general_smt_off);
+        int general = general_counters(examination, set);
         buffer_format(&text, "%s%s", text.length ? "; " : "", core->pmu_name);
         if (general)
             buffer_format(&text, ": %d general and %d fixed for each thread", general,
@@ -136,9 +180,9 @@ static const char *fault_in_use(tally_counters *counters)
     for (volatile int round = 0; round < 10000; round++)
         continue;
     if (tally_read_values(counters, &value, 1) == TALLY_UNAVAILABLE)
-        return "they open but never run; end the program that holds them";
+        return "they never run; end the program that holds them";
     return value.count ? NULL
-                       : "they open but stay at 0, as on an emulator or a hypervisor that only "
+                       : "they stay at 0, as on an emulator or a hypervisor that only "
                          "pretends to have them";
 }
 
@@ -157,7 +201,7 @@ static bool examine_hardware(struct examination *examination)
     reason = counters ? fault_in_use(counters) : reason_in(&error);
     find(examination, name, reason ? FINDING_LIMITED : FINDING_YES, "%s%s%s",
          describe_counters(examination), reason ? ", but " : "", reason ? reason : "");
-    if (host_watchdog_active(examination->host))
+    if (watchdog_holds_counter(examination))
         find(examination, "every counter", FINDING_LIMITED,
              "the NMI watchdog holds one; to free it, run 'sudo sysctl kernel.nmi_watchdog=0'");
     if (!reason && tally_reads_in_user_space(counters))

@@ -46,7 +46,7 @@ test_nobody_is_told_the_smallest_fix() {
 
 test_a_full_machine() {
     haswell 2 >host.txt
-    examine '' /proc/sys/kernel/nmi_watchdog:1 /sys/devices/system/cpu/smt/active:1
+    examine runs=4 /proc/sys/kernel/nmi_watchdog:1 /sys/devices/system/cpu/smt/active:1
     expect_check 'CPU model' yes haswell
     expect_check 'hardware events' yes "4 general and 3 fixed"
     expect_check 'every counter' limited nmi_watchdog=0
@@ -54,6 +54,12 @@ test_a_full_machine() {
     expect_json out '.advice == null'
     examine share.4=0
     expect_check 'hardware events' limited "never ran"
+}
+
+test_a_watchdog_that_holds_no_counter_is_not_blamed() {
+    haswell 2 >host.txt
+    examine '' /proc/sys/kernel/nmi_watchdog:1
+    expect_no_text out watchdog
 }
 
 test_each_refusal_has_its_own_cause() {

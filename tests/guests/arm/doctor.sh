@@ -5,6 +5,7 @@
 exits "doctor" 0 tally doctor --csv
 contains "the model" "CPU model,yes,neoverse-n1" "$OUT"
 contains "the counters" "hardware events,yes" "$OUT"
+lacks "a watchdog that uses no counter" watchdog "$OUT"
 contains "the fix for user-space reads" "kernel.perf_user_access=1" "$OUT"
 
 exits "nobody's doctor" 0 as_nobody tally doctor --csv

@@ -1,13 +1,15 @@
 #include "sim/columns.h"
 
-#include "plan/selection.h"
+#include "count/wishes.h"
 
 #define SIMULATED_EVENTS                                                                           \
     "instructions,branches,branch-misses,memory-accesses,l1i-misses,l1d-misses,cache-references,"  \
     "cache-misses"
-#define DEFAULT_METRICS "branch_miss_rate"
+#define DEFAULT_METRICS "branch_miss_rate,l1d_miss_rate,cache_miss_rate"
 
-static const char not_simulated[] = "--sim has only " SIMULATED_EVENTS;
+static const char not_simulated[] =
+    "--sim has only instructions, branches, branch-misses, memory-accesses, l1i-misses, "
+    "l1d-misses, cache-references and cache-misses";
 
 /* Other spellings are found through the catalog. */
 static const char *const event_names[SIM_EVENT_COUNT] = {
@@ -42,8 +44,14 @@ static size_t find_simulated(struct machine *machine, struct arena *arena,
     return NO_INDEX;
 }
 
+static const char *obstacle_to(void *context, size_t column)
+{
+    const struct sim_columns *columns = context;
+    return columns->event_of_column.items[column] == NO_INDEX ? not_simulated : NULL;
+}
+
 static int choose_on(struct machine *machine, struct sim_columns *columns,
-                     const struct selection_request *names, struct result *result,
+                     const struct selection_request *names, bool strict, struct result *result,
                      tally_error *error)
 {
     struct arena *arena = result->arena;
@@ -61,19 +69,12 @@ static int choose_on(struct machine *machine, struct sim_columns *columns,
                                                        .privilege = PRIVILEGE_USER,
                                                        .implied = i >= selection.asked_count});
     }
+    VECTOR_EACH (metric, &selection.metrics.metrics)
+        if (metric->reason)
+            metric->reason = not_simulated;
     result->constants = selection.constants;
     result_set_metrics(result, &selection.metrics, selection.event_of_input.items);
-    return 0;
-}
-
-static int check_columns(const struct sim_columns *columns, const struct result *result,
-                         bool strict, tally_error *error)
-{
-    for (size_t i = 0; i < result->events.count; i++)
-        if (columns->event_of_column.items[i] == NO_INDEX && strict)
-            return FAIL(error, ENOTSUP, "cannot count %s: %s", result->events.items[i].name,
-                        not_simulated);
-    return 0;
+    return wishes_check(&selection, obstacle_to, columns, strict, error);
 }
 
 int sim_columns_choose(struct sim_columns *columns, const struct sim_request *request,
@@ -85,9 +86,9 @@ int sim_columns_choose(struct sim_columns *columns, const struct sim_request *re
         VECTOR_PUSH(result->arena, &names.metrics, DEFAULT_METRICS);
     }
     struct machine *machine = sim_open_machine(error);
-    int status = machine ? choose_on(machine, columns, &names, result, error) : -1;
+    int status = machine ? choose_on(machine, columns, &names, request->strict, result, error) : -1;
     machine_close(machine);
-    return status ? -1 : check_columns(columns, result, request->strict, error);
+    return status;
 }
 
 void sim_columns_add(const struct sim_columns *columns, struct result *result,

@@ -152,7 +152,10 @@ test_what_is_not_simulated_is_unavailable() {
     simulate result.json -e instructions,cycles,task-clock,page-faults,instructions:k -M ipc -- true
     expect_json result.json '[.counts[], .metrics[] | select(.value != null).event] == ["instructions"]'
     expect_text result.json l1i=32K:8,l1d=32K:8,ll=8M:16,line=64
-    expect_exit 125 tally stat --sim --strict -e cycles -- touch ran
+    expect_exit 125 tally stat --sim --strict -e cycles,instructions -- touch ran
+    expect_exit 125 tally stat --sim -e cycles -- touch ran
+    expect_exit 125 tally stat --sim -M topdown -- touch ran
+    expect_text err "--sim has only instructions, branches"
     [[ ! -e ran ]]
 }
 

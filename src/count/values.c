@@ -153,7 +153,8 @@ static bool pool_sources(struct sum *sum, size_t place, struct reading *pooled)
         pooled->running += reading.running;
         pooled->enabled = reading.enabled > pooled->enabled ? reading.enabled : pooled->enabled;
     }
-    return false;
+    /* Tally's own turns never overlap, so together they missed nothing. */
+    return sum->series->sources.items[0].lane->rotated && pooled->running >= pooled->enabled;
 }
 
 static const struct lane_place *failure_at(const struct sum *sum, size_t place)

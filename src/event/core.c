@@ -282,13 +282,31 @@ static bool driver_takes_config1(struct resolver *resolver, const struct event_p
     return false;
 }
 
+/* Sysfs says nothing of other codes, so a known model's catalog decides. */
+static bool is_unknown_code(struct resolver *resolver, const struct event_part *part)
+{
+    struct model *model = part->core->model;
+    struct text flag;
+    definition_list same_code = {0};
+    return model->layout.selector.listed.length && !part->definition &&
+           !record_attribute(catalog_cpu_record(model->cpu), "stand-in", &flag) &&
+           !model_with_code(model, part->native, resolver->arena, &same_code, NULL) &&
+           !same_code.count;
+}
+
 int core_check_host(struct resolver *resolver, const struct event_part *part)
 {
     if (!part->pmu || part->type != part->pmu->type)
         return 0;
     const struct layout *layout = &part->core->model->layout;
     uint64_t code = bits_get(part->native, layout->code_bits);
-    if (ranges_hold(layout->selector.listed, code) && !lists_code(resolver, part, code))
+    bool sysfs_decides = ranges_hold(layout->selector.listed, code);
+    if (!sysfs_decides && is_unknown_code(resolver, part) && !lists_code(resolver, part, code))
+        return resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
+                               "%s has no event with this code, so it would read 0; if its manual "
+                               "has one, add it to your catalog",
+                               catalog_cpu_name(part->core->cpu));
+    if (sysfs_decides && !lists_code(resolver, part, code))
         return resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
                                "%s does not implement this event; 'tally list' shows those it has",
                                part->pmu_name);

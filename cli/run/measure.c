@@ -5,6 +5,7 @@
 #include "direct/guard.h"
 #include "program/program.h"
 #include "run/descriptors.h"
+#include "run/idle.h"
 #include "run/session.h"
 #include "run/signals.h"
 
@@ -80,6 +81,8 @@ static int choose_events(struct session *session, tally_error *error)
         events_limit_privilege(&session->selection.events, arena, request->privilege, error))
         return -1;
     note_sharers(session);
+    if (session->scope.cpus.count && !session->scope.cgroups.count)
+        idle_refuse_metrics(&session->selection, &wanted);
     session->wants_core_counters = selection_uses_core_pmu(&session->selection);
     if (request->leave_shared)
         session_leave_shared_events(session);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "run/descriptors.h"
+#include "run/idle.h"
 #include "run/measure.h"
 
 /* Enough for each slice of a large group to be seen, and few enough to cost little. */
@@ -47,6 +48,7 @@ static int start_counting(struct session *session, const struct group *group, ta
     if (!session->backend ||
         selection_make(&session->selection, &session->arena, machine, &group->request, error))
         return -1;
+    idle_refuse_metrics(&session->selection, &group->request);
     session->request.machine = machine;
     session->request.shortest_turn = session->subject->interval / TURNS_IN_AN_INTERVAL;
     session->request.backend = session->backend;

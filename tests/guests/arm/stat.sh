@@ -30,14 +30,22 @@ between "a whole CPU" 2000000 2200000 "$(value_of instructions:u)"
 
 count -- workload loop 1000000
 between "the default summary's IPC" 0.99 1.01 "$(value_of ipc)"
-count -e instructions:u,L1D_CACHE_REFILL,r03 -- true
+count -e instructions:u,L1D_CACHE_REFILL,r03,r1234,r40 -- true
 equal "an event that the PMU lacks" unavailable "$(status_of L1D_CACHE_REFILL)"
 equal "and by its code" unavailable "$(status_of r03)"
+equal "a code that neither sysfs nor the model has" unavailable "$(status_of r1234)"
+equal "and one that the model has" counted "$(status_of r40)"
 exits "nothing to count" 125 tally stat -e L1D_CACHE_REFILL -- true
 
 # This kernel's watchdog is on, and uses no counter.
 count -e cycles,cycles:u,cycles:k,instructions,instructions:u,instructions:k,r08:u -- workload loop 1000000
 equal "all seven counters at once" "$short counted" "$(value_of r08:u) $(status_of cycles)"
+
+count -M a=cycles+r40+r41+r42+r43+r44+r45,b=cycles+r50+r51+r52+r53+r56+r57 -- sleep 0.1
+between "an event in every slice is nearly always on" 0.9 1 "$(field coverage cycles | grep . || echo 1)"
+
+count -a -- sleep 1
+lacks "an idle CPU is not called busy" cpus_used "$ERR"
 
 # Eight different events for six counters and the cycle counter.
 many=instructions:u,instructions:k,instructions,cycles:u,cycles:k,cycles,r08:uk,r11:uk

@@ -1,5 +1,6 @@
 #include "compare/show.h"
 
+#include "output/number.h"
 #include "output/remarks.h"
 #include "output/table.h"
 
@@ -80,17 +81,15 @@ static void show_sides(const struct comparison *comparison, struct output *outpu
 
 static void add_row(struct table *table, const struct pairing *pairing)
 {
-    struct value before = figure_value(pairing->baseline);
-    struct value after = figure_value(pairing->candidate);
     const char *mark = pairing_mark(pairing);
     enum style style = !mark                         ? STYLE_PLAIN
                        : strcmp(mark, "worse") == 0  ? STYLE_BAD
                        : strcmp(mark, "better") == 0 ? STYLE_GOOD
                                                      : STYLE_BOLD;
     table_text(table, STYLE_PLAIN, pairing->name);
-    table_value(table, STYLE_PLAIN, &before);
-    table_value(table, STYLE_PLAIN, &after);
-    table_text(table, STYLE_DIM, pairing->unit);
+    table_quantity(table, STYLE_PLAIN, figure_value(pairing->baseline), pairing->unit);
+    table_quantity(table, STYLE_PLAIN, figure_value(pairing->candidate), pairing->unit);
+    table_text(table, STYLE_DIM, unit_for_people(pairing->unit));
     table_text(table, style, pairing->obstacle ? "" : change_text(table->arena, &pairing->change));
     table_text(table, STYLE_DIM,
                pairing->obstacle ? "" : interval_text(table->arena, &pairing->change));

@@ -53,7 +53,7 @@ struct number_text number_rounded(double number)
     if (!(size >= 1e-5 && size < 1e18))
         return printed(3, number + 0.0);
     /* Below 1, three significant digits are enough. */
-    double enough = size < 1 ? 99.95 : 999.5;
+    double enough = size < 0.9995 ? 99.95 : 999.5;
     int decimals = 0;
     for (; size < enough; decimals++)
         size *= 10;
@@ -80,6 +80,23 @@ struct number_text number_for_people(const struct value *value)
     append(&text, "~", value->status == TALLY_ESTIMATED);
     append(&text, number.digits, number.length);
     return text;
+}
+
+static bool is_nanoseconds(const char *unit)
+{
+    return unit && strcmp(unit, "ns") == 0;
+}
+
+const char *unit_for_people(const char *unit)
+{
+    return is_nanoseconds(unit) ? "ms" : unit ? unit : "";
+}
+
+struct value value_for_people(struct value value, const char *unit)
+{
+    if (is_nanoseconds(unit))
+        value_scale(&value, 1e-6);
+    return value;
 }
 
 struct number_text number_for_programs(const struct value *value)

@@ -22,6 +22,10 @@ struct number_text number_rounded(double number);
 /* "~" marks an estimate, and "-" stands for what is unavailable. */
 struct number_text number_for_people(const struct value *value);
 
+/* Clocks count nanoseconds, but people read milliseconds. Other units stay. NULL gives "". */
+const char *unit_for_people(const char *unit);
+struct value value_for_people(struct value value, const char *unit);
+
 /* For programs: no grouping, and nothing for what is unavailable. */
 struct number_text number_integer(uint64_t integer);
 struct number_text number_precise(double number);

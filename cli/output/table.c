@@ -42,6 +42,18 @@ void table_value(struct table *table, enum style style, const struct value *valu
         memcpy(ARENA_NEW(table->arena, struct value, 1), value, sizeof *value);
 }
 
+void table_quantity(struct table *table, enum style style, struct value value, const char *unit)
+{
+    value = value_for_people(value, unit);
+    table_value(table, style, &value);
+}
+
+const char *table_title(struct arena *arena, const char *name, const char *unit)
+{
+    unit = unit_for_people(unit);
+    return *unit ? arena_format(arena, "%s (%s)", name, unit) : name;
+}
+
 void table_integer(struct table *table, enum style style, uint64_t integer)
 {
     struct value value = value_integer(integer, TALLY_COUNTED);

@@ -43,6 +43,9 @@ void table_integer(struct table *table, enum style style, uint64_t integer);
 void table_number(struct table *table, enum style style, double number);
 /* "~" marks an estimate, and "-" stands for what is unavailable. */
 void table_value(struct table *table, enum style style, const struct value *value);
+/* For tables that only people read: a value in unit_for_people, and a title that names it. */
+void table_quantity(struct table *table, enum style style, struct value value, const char *unit);
+const char *table_title(struct arena *arena, const char *name, const char *unit);
 /* Leaves the rest of the row empty. */
 void table_end_row(struct table *table);
 

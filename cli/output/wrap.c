@@ -63,7 +63,9 @@ void output_paragraph(struct output *output, enum style style, const char *forma
 
 void output_gap(struct output *output)
 {
-    buffer_repeat(&output->pending, '\n', output->format == FORMAT_TEXT);
+    struct text written = {output->pending.bytes, output->pending.length};
+    if (output->format == FORMAT_TEXT && !text_take_suffix(&written, "\n\n"))
+        buffer_add(&output->pending, "\n");
 }
 
 const char *bar_piece(long eighths)

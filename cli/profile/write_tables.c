@@ -114,17 +114,18 @@ static void add_metric_row(const struct report *report, struct table *table,
 {
     const struct profile *profile = report->profile;
     for (size_t i = 0; i < profile->result.metrics.metrics.count; i++)
-        table_value(table, STYLE_BOLD, &row->metrics[i].value);
+        table_quantity(table, STYLE_BOLD, row->metrics[i].value,
+                       profile->result.metrics.metrics.items[i].unit);
     for (size_t i = 0; i < profile->result.events.count; i++)
         if (profile->sampled_of_event.items[i] != NO_INDEX)
-            table_value(table, STYLE_PLAIN, &row->counts[i]);
+            table_quantity(table, STYLE_PLAIN, row->counts[i],
+                           profile->result.events.items[i].unit);
     add_name(report, table, name);
 }
 
 static void add_titled_column(struct table *table, const char *name, const char *unit)
 {
-    table_column(table, unit && *unit ? arena_format(table->arena, "%s (%s)", name, unit) : name,
-                 ALIGN_RIGHT);
+    table_column(table, table_title(table->arena, name, unit), ALIGN_RIGHT);
 }
 
 static void write_metrics(const struct report *report)

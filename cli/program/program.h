@@ -4,9 +4,9 @@
 
 #include "base/arena.h"
 
-/* The exit status when Tally itself fails. */
 enum {
-    EXIT_TALLY = 125
+    EXIT_TALLY = 125,      /* the exit status when Tally itself fails */
+    EXIT_SIGNAL_BASE = 128 /* plus the number of the signal that ended a command */
 };
 
 /* Runs `command` with an arena that is freed afterwards. Running out of memory exits with 125. */

@@ -142,7 +142,6 @@ int regions_measure(const struct measure_request *request, struct result *result
     result->has_exit_status = true;
     result->total->seconds = elapsed.mean;
     if (elapsed.count > 1)
-        result_note(result, "regions are sums over %llu runs, and the command's times are means",
-                    (unsigned long long)elapsed.count);
+        result->elapsed = elapsed;
     return 0;
 }

@@ -23,14 +23,19 @@ static const struct value *figure_value(const struct result *result, const struc
                                          : &row->metrics[figure - result->events.count].value;
 }
 
+static const char *figure_unit(const struct result *result, size_t figure)
+{
+    return figure < result->events.count
+               ? result->events.items[figure].unit
+               : result->metrics.metrics.items[figure - result->events.count].unit;
+}
+
 static const char *figure_title(struct arena *arena, const struct result *result, size_t figure)
 {
-    bool is_event = figure < result->events.count;
-    const struct metric *metric =
-        is_event ? NULL : &result->metrics.metrics.items[figure - result->events.count];
-    const char *name = is_event ? result->events.items[figure].name : metric->name;
-    const char *unit = is_event ? result->events.items[figure].unit : metric->unit;
-    return unit && *unit ? arena_format(arena, "%s (%s)", name, unit) : name;
+    const char *name = figure < result->events.count
+                           ? result->events.items[figure].name
+                           : result->metrics.metrics.items[figure - result->events.count].name;
+    return table_title(arena, name, figure_unit(result, figure));
 }
 
 /* A stream keeps the figures that are only missing for now. */
@@ -86,12 +91,15 @@ static void fill_table(struct table *table, const struct result *result, const r
                        const size_t *figures, size_t figure_count)
 {
     struct result_key shape = {0};
-    VECTOR_EACH (row, rows)
+    bool is_timed = false;
+    VECTOR_EACH (row, rows) {
         shape.dimensions |= (*row)->key.dimensions;
+        is_timed |= (*row)->seconds > 0;
+    }
     add_key_columns(table, &shape);
     if (key_has(&shape, BY_REGION)) {
         table_column(table, "calls", ALIGN_RIGHT);
-        table_column(table, "seconds", ALIGN_RIGHT);
+        table_column(table, "elapsed (ms)", ALIGN_RIGHT);
     }
     for (size_t i = 0; i < figure_count; i++)
         table_column(table, figure_title(table->arena, result, figures[i]), ALIGN_RIGHT);
@@ -99,13 +107,14 @@ static void fill_table(struct table *table, const struct result *result, const r
         add_key_cells(table, result, &shape, &(*row)->key);
         if (key_has(&shape, BY_REGION)) {
             table_integer(table, STYLE_PLAIN, (*row)->calls);
-            if ((*row)->seconds > 0)
-                table_number(table, STYLE_PLAIN, (*row)->seconds);
+            if (is_timed)
+                table_number(table, STYLE_PLAIN, 1000 * (*row)->seconds);
             else
                 table_text(table, STYLE_PLAIN, NULL);
         }
         for (size_t i = 0; i < figure_count; i++)
-            table_value(table, STYLE_PLAIN, figure_value(result, *row, figures[i]));
+            table_quantity(table, STYLE_PLAIN, *figure_value(result, *row, figures[i]),
+                           figure_unit(result, figures[i]));
     }
 }
 
@@ -156,7 +165,7 @@ static void write_spreads(struct output *output, struct arena *arena, const stru
                 struct value value = count->is_integer && n != 1
                                          ? value_integer((uint64_t)numbers[n], count->status)
                                          : value_number(numbers[n], count->status);
-                table_value(&table, STYLE_PLAIN, &value);
+                table_quantity(&table, STYLE_PLAIN, value, figure_unit(result, i));
             }
         }
     }
@@ -169,7 +178,8 @@ static void add_extreme(struct table *table, const struct result *result,
                         const struct balance *balance, const struct result_row *row)
 {
     const struct result_key shape = key_of(balance->over, 0);
-    table_value(table, STYLE_PLAIN, &row->counts[balance->event]);
+    table_quantity(table, STYLE_PLAIN, row->counts[balance->event],
+                   figure_unit(result, balance->event));
     add_key_cells(table, result, &shape, &row->key);
 }
 
@@ -190,7 +200,7 @@ static void write_balance(struct output *output, struct arena *arena, const stru
         table_text(&table, STYLE_ACCENT, balance->region);
         table_text(&table, STYLE_PLAIN, figure_title(arena, result, balance->event));
         add_extreme(&table, result, balance, balance->least);
-        table_value(&table, STYLE_PLAIN, &mean);
+        table_quantity(&table, STYLE_PLAIN, mean, figure_unit(result, balance->event));
         add_extreme(&table, result, balance, balance->most);
         table_value(&table, STYLE_PLAIN, &imbalance);
     }

@@ -3,10 +3,12 @@
 #include "output/number.h"
 #include "output/remarks.h"
 #include "output/table.h"
+#include "program/program.h"
 #include "result/breakdown.h"
 #include "result/tree.h"
 
 #include <inttypes.h>
+#include <signal.h>
 
 enum {
     NAMES_PER_REASON = 12
@@ -38,9 +40,10 @@ static const char *remarks_on_count(struct arena *arena, const struct result *re
         return buffer_string(&remarks);
     if (count->status == TALLY_ESTIMATED && count->coverage > 0)
         buffer_format(&remarks, " from %.3g%% of the time", 100 * count->coverage);
-    if (count->has_bounds)
-        add_remark(&remarks, "95%%: %s to %s", number_rounded(count->low).digits,
-                   number_rounded(count->high).digits);
+    struct value shown = value_for_people(*count, result->events.items[event].unit);
+    if (shown.has_bounds)
+        add_remark(&remarks, "95%%: %s to %s", number_rounded(shown.low).digits,
+                   number_rounded(shown.high).digits);
     if (spread && spread[event].count > 1 && result->elapsed.count > 1)
         add_remark(&remarks, "±%.2f%%", relative_deviation(&spread[event]));
     if (result->events.items[event].sharing == SHARED_BY_CORE)
@@ -58,8 +61,8 @@ static void add_counts(struct table *table, const struct result *result)
         bool known = value_known(count);
         if (event->is_copy || result_count_is_blank(count) || (event->implied && !known))
             continue;
-        table_value(table, event->implied ? STYLE_DIM : STYLE_PLAIN, count);
-        table_text(table, STYLE_DIM, known ? event->unit : "");
+        table_quantity(table, event->implied ? STYLE_DIM : STYLE_PLAIN, *count, event->unit);
+        table_text(table, STYLE_DIM, known ? unit_for_people(event->unit) : "");
         table_text(table, known && !event->implied ? STYLE_PLAIN : STYLE_DIM, event->name);
         table_text(table, count->status == TALLY_ESTIMATED ? STYLE_WARNING : STYLE_DIM,
                    remarks_on_count(table->arena, result, i));
@@ -103,6 +106,24 @@ static void write_totals(struct output *output, struct arena *arena, const struc
         output_gap(output);
 }
 
+static bool has_regions(const struct result *result)
+{
+    VECTOR_EACH (row, &result->rows)
+        if (key_has(&(*row)->key, BY_REGION))
+            return true;
+    return false;
+}
+
+static void write_exit_status(struct output *output, int status)
+{
+    int number = status - EXIT_SIGNAL_BASE;
+    if (number > 0 && number <= SIGSYS)
+        output_paragraph(output, STYLE_BAD, "The command ended with status %d (%s).", status,
+                         strsignal(number));
+    else
+        output_paragraph(output, STYLE_BAD, "The command ended with status %d.", status);
+}
+
 static void write_times(struct output *output, struct arena *arena, const struct result *result)
 {
     struct buffer line = {.arena = arena};
@@ -118,12 +139,11 @@ static void write_times(struct output *output, struct arena *arena, const struct
     if (line.length)
         output_paragraph(output, STYLE_PLAIN, "%s", buffer_string(&line));
     if (result->elapsed.count > 1)
-        output_paragraph(output, STYLE_DIM,
-                         "Means of %" PRIu64 " runs; ± is their standard deviation.",
-                         result->elapsed.count);
+        output_paragraph(
+            output, STYLE_DIM, "Means of %" PRIu64 " runs%s; ± is their standard deviation.",
+            result->elapsed.count, has_regions(result) ? ", but regions are sums" : "");
     if (result->has_exit_status && result->exit_status)
-        output_paragraph(output, STYLE_BAD, "The command ended with status %d.",
-                         result->exit_status);
+        write_exit_status(output, result->exit_status);
 }
 
 static void write_remarks(struct output *output, struct arena *arena, const char *lead,
@@ -150,6 +170,18 @@ static const struct result_row *representative_row(const struct result *result)
     return result->rows.count ? result->rows.items[0] : result->total;
 }
 
+/* A region may lack a count that the others have. */
+static const struct value *count_to_explain(const struct result *result, size_t event)
+{
+    const struct result_row *first = representative_row(result);
+    if (first != result->total)
+        VECTOR_EACH (row, &result->rows)
+            if (!value_known(&(*row)->counts[event]) &&
+                !result_count_is_blank(&(*row)->counts[event]))
+                return &(*row)->counts[event];
+    return &first->counts[event];
+}
+
 static void write_caveats(struct output *output, struct arena *arena, const struct result *result)
 {
     const struct result_row *row = representative_row(result);
@@ -158,7 +190,7 @@ static void write_caveats(struct output *output, struct arena *arena, const stru
     for (size_t i = 0; i < result->events.count; i++) {
         const struct result_event *event = &result->events.items[i];
         if (!event->is_copy && !event->implied)
-            note_if_unavailable(&unavailable, arena, event->name, &row->counts[i]);
+            note_if_unavailable(&unavailable, arena, event->name, count_to_explain(result, i));
     }
     for (size_t i = 0; i < result->metrics.metrics.count; i++) {
         const struct metric *metric = &result->metrics.metrics.items[i];

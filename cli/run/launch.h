@@ -9,8 +9,7 @@
 
 enum {
     EXIT_CANNOT_RUN = 126,
-    EXIT_NOT_FOUND = 127,
-    EXIT_SIGNAL_BASE = 128
+    EXIT_NOT_FOUND = 127
 };
 
 struct launch_options {

@@ -283,3 +283,27 @@ test_sysfs_pmu() {
     tally stat -e msr/tsc/ -M 'rate=msr@tsc@ / duration_time' -o r.json -- workload loop 1000000
     expect_between "$(count_of r.json msr/tsc/)" 100000 1e11
 }
+
+test_people_get_milliseconds_and_programs_nanoseconds() {
+    need_perf_event
+    expect_exit 0 tally stat -e duration_time -I 150 -- sleep 0.2
+    expect_text err "duration_time (ms)"
+    grep -qE '^ +([2-9][0-9]{2}\.[0-9]|[0-9]+,[0-9]{3}) +ms +duration_time' err || fail "$(cat err)"
+    tally stat -e duration_time -o r.json -- sleep 0.01
+    expect_json r.json '.counts[0] | .unit == "ns" and .value >= 1e7'
+}
+
+test_the_table_names_the_signal() {
+    expect_exit 139 tally stat -e duration_time -- sh -c 'ulimit -c 0; kill -SEGV $$'
+    expect_text err "status 139 (Segmentation fault)"
+}
+
+test_idle_time_is_not_taken_for_busy_time() {
+    need_whole_cpus
+    tally stat -a -o r.json -- true
+    expect_json r.json 'all(.metrics[]; .name != "cpus_used" and .name != "clock_rate")'
+    expect_exit 125 tally stat -a -M cpus_used -- true
+    expect_text err "includes idle time"
+    tally stat -a -M 'mine=task\-clock/1e9/duration_time' -o r.json -- true
+    expect_equal "$(metric_of r.json mine status)" counted
+}

@@ -1,8 +1,18 @@
 // Lays out whatever the result holds.
 
+// Clocks count nanoseconds, but people read milliseconds.
+function convertClock(reading) {
+  reading.unit = "ms";
+  for (const key of ["value", "low", "high"]) if (reading[key] != null) reading[key] /= 1e6;
+  if (reading.spread) reading.spread.stddev /= 1e6;
+}
+
 // Only the totals are sure to name a count's unit.
 function shareUnits(holder, units) {
-  for (const count of holder.counts ?? []) count.unit ??= units.get(count.event);
+  for (const count of holder.counts ?? []) {
+    count.unit ??= units.get(count.event);
+    if (count.unit === "ns") convertClock(count);
+  }
   for (const key of ["intervals", "regions", ...BREAKDOWNS.keys()]) {
     for (const row of holder[key] ?? []) shareUnits(row, units);
   }
@@ -40,7 +50,13 @@ function readingsSection(id, title, readings) {
 
 function showResult(result) {
   const { counts = [], metrics = [], intervals = [], notes = [] } = result;
-  shareUnits(result, new Map(counts.map((count) => [count.event, count.unit])));
+  const units = new Map(counts.map((count) => [count.event, count.unit]));
+  shareUnits(result, units);
+  for (const balance of result.balance ?? []) {
+    if (units.get(balance.event) !== "ns") continue;
+    [balance.min, balance.max].forEach(convertClock);
+    balance.mean /= 1e6;
+  }
   const top = heading(result);
   fill(document.body, {}, [
     top,

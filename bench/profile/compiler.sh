@@ -4,13 +4,13 @@
 compile=(g++ -O2 -c "$SOURCE/bench/profile/words.cc" -o /dev/null)
 export DEBUGINFOD_URLS=''
 
-# These give the percentage of cc1plus's samples whose stack has main.
+# These give the percentage of all samples whose stack has the compiler's main.
 tally_share_of_main() {
-    jq '.profile.events[0].functions | def total(name): map(select(.name == name) | .total_samples) | max;
-        100 * total("main") / total("cc1plus")' "$1"
+    awk -F, '$1 == "samples" { all = $5 } $1 == "total" && $3 == "main" && $4 == "cc1plus" { whole = $7 }
+        END { print 100 * whole / all }' "$1"
 }
 
 perf_share_of_main() {
-    perf script -i "$1" --comms cc1plus --no-inline --max-stack 4400 -F comm,ip,sym 2>/dev/null |
-        awk -v RS= '/ main(\n|$)/ { whole++ } END { print 100 * whole / NR }'
+    perf script -i "$1" --no-inline --max-stack 4400 -F comm,ip,sym 2>/dev/null |
+        awk -v RS= '/^cc1plus/ && / main(\n|$)/ { whole++ } END { print 100 * whole / NR }'
 }

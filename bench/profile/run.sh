@@ -28,13 +28,14 @@ perf_on_true() { "${record[@]}" -c 10000000 -- true && "${report[@]}"; }
 versus "Profile of \`true\`, report included" ms "$(median_milliseconds tally profile -- true)" \
     "$perf_name record and report" "$(median_milliseconds perf_on_true)" 10x
 
-ours=$(own_seconds tally profile --every 100us -o result.json --pprof stacks.pb.gz -- "${compile[@]}")
+# Each side keeps every stack in a file, and lists each function's self and total share.
+ours=$(own_seconds tally profile --every 100us -o functions.csv --pprof stacks.pb.gz -- "${compile[@]}")
 recording=$(own_seconds "${record[@]}" -c 100000 --call-graph dwarf -- "${compile[@]}")
 reporting=$(own_seconds "${report[@]}")
 megabytes() { calculate "$(cat "$@" | wc -c) / 1e6"; }
 versus "Profile of g++ at 10 kHz with full stacks, its own CPU" s "$ours" \
     "$perf_name DWARF record and report" "($recording + $reporting)" 10x
-versus "The same, on disk (JSON and pprof)" MB "$(megabytes result.json stacks.pb.gz)" \
+versus "The same, on disk (CSV and pprof)" MB "$(megabytes functions.csv stacks.pb.gz)" \
     "$perf_name" "$(megabytes perf.data)" 20x
-row "The same, stacks that reach \`main\`" "$(calculate "$(tally_share_of_main result.json)")%" \
+row "The same, stacks that reach \`main\`" "$(calculate "$(tally_share_of_main functions.csv)")%" \
     "$perf_name: $(calculate "$(perf_share_of_main perf.data)")%" '' 'as many'

@@ -16,10 +16,10 @@ test_pprof_reads_the_profile() {
 
 test_stacks_of_gcc_reach_main_as_often_as_perfs() {
     . "$SOURCE/bench/profile/compiler.sh"
-    tally profile --every 2ms -o result.json -- "${compile[@]}"
+    tally profile --every 2ms -o functions.csv -- "${compile[@]}"
     perf record -q -N -o perf.data -e cpu-clock -c 2000000 --call-graph dwarf,32768 -- "${compile[@]}"
     local ours theirs
-    ours=$(tally_share_of_main result.json)
+    ours=$(tally_share_of_main functions.csv)
     theirs=$(perf_share_of_main perf.data)
     echo "stacks that reach main: Tally $ours%, perf $theirs%"
     # The two runs take different samples.

@@ -3,7 +3,7 @@
 
 #include <dwarf.h>
 
-struct machine {
+struct stack_machine {
     const struct unwind_state *state;
     uint64_t cfa;
     uint64_t stack[16];
@@ -11,7 +11,7 @@ struct machine {
     bool is_address;
 };
 
-static bool push(struct machine *machine, uint64_t value)
+static bool push(struct stack_machine *machine, uint64_t value)
 {
     if (machine->depth == COUNT_OF(machine->stack))
         return false;
@@ -19,7 +19,7 @@ static bool push(struct machine *machine, uint64_t value)
     return true;
 }
 
-static bool push_register(struct machine *machine, uint64_t number, uint64_t offset)
+static bool push_register(struct stack_machine *machine, uint64_t number, uint64_t offset)
 {
     return number < REGISTER_COUNT &&
            push(machine, machine->state->registers.values[number] + offset);
@@ -54,7 +54,7 @@ static bool combine(uint8_t atom, uint64_t *left, uint64_t right)
     }
 }
 
-static bool change_top(struct machine *machine, const Dwarf_Op *operation)
+static bool change_top(struct stack_machine *machine, const Dwarf_Op *operation)
 {
     if (machine->depth == 0)
         return false;
@@ -78,7 +78,7 @@ static bool change_top(struct machine *machine, const Dwarf_Op *operation)
     }
 }
 
-static bool execute(struct machine *machine, const Dwarf_Op *operation)
+static bool execute(struct stack_machine *machine, const Dwarf_Op *operation)
 {
     uint8_t atom = operation->atom;
     if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31)
@@ -100,7 +100,7 @@ static bool execute(struct machine *machine, const Dwarf_Op *operation)
 bool expression_evaluate(const Dwarf_Op *operations, size_t count, const struct unwind_state *state,
                          uint64_t cfa, struct expression_value *value)
 {
-    struct machine machine = {.state = state, .cfa = cfa, .is_address = true};
+    struct stack_machine machine = {.state = state, .cfa = cfa, .is_address = true};
     for (size_t i = 0; i < count; i++)
         if (!execute(&machine, &operations[i]))
             return false;

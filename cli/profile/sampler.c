@@ -20,12 +20,6 @@ enum {
     FILES_OF_IMAGES = 4096
 };
 
-/* It counts nothing. It owns a ring, or reports mappings where the sampled PMU does not reach. */
-static const struct event_part dummy = {.kind = PMU_SOFTWARE,
-                                        .type = PERF_TYPE_SOFTWARE,
-                                        .config = PERF_COUNT_SW_DUMMY,
-                                        .exclude_kernel = true};
-
 static struct record_layout layout_of(const struct sampler *sampler)
 {
     /* Asked for its period, a software event samples every occurrence unless it goes by time. */
@@ -63,7 +57,7 @@ static void describe_sampling(const struct sampler *sampler, const struct event 
 
 static void describe_tracking(const struct sampler *sampler, struct perf_event_attr *attr)
 {
-    describe(sampler, &dummy, attr);
+    describe(sampler, &PERF_DUMMY_PART, attr);
     attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
 }
 
@@ -152,7 +146,7 @@ static int open_ring_owner(struct sampler *sampler, struct target target, size_t
 {
     struct perf_event_attr attr;
     uint64_t batch = peak_bytes_per_second(sampler) / WAKEUPS_PER_SECOND;
-    describe(sampler, &dummy, &attr);
+    describe(sampler, &PERF_DUMMY_PART, &attr);
     attr.watermark = 1;
     attr.wakeup_watermark = (uint32_t)(batch < size / 8 ? batch : size / 8);
     int descriptor = perf_open(&attr, target, -1);
@@ -177,7 +171,7 @@ static int open_rings(struct sampler *sampler, size_t size, tally_error *error)
         struct target target = {.thread = 0, .cpu = sampler->cpus.items[i], .cgroup = -1};
         int descriptor = open_ring_owner(sampler, target, size);
         if (descriptor < 0)
-            return fail_to_open(sampler, &dummy, target, error);
+            return fail_to_open(sampler, &PERF_DUMMY_PART, target, error);
         VECTOR_PUSH(sampler->arena, &sampler->ring_descriptors, descriptor);
         int code = ring_map(&sampler->rings[i], descriptor, size);
         if (code == 0)
@@ -228,7 +222,7 @@ static int add_target(struct sampler *sampler, struct target target, tally_error
     struct sampler_source source = {.event = NO_INDEX};
     describe_tracking(sampler, &attr);
     if (add_source(sampler, &attr, target, source))
-        return errno == ESRCH ? 0 : fail_to_open(sampler, &dummy, target, error);
+        return errno == ESRCH ? 0 : fail_to_open(sampler, &PERF_DUMMY_PART, target, error);
     for (source.event = 0; source.event < sampler->events.count; source.event++) {
         const struct event *event = sampler->events.items[source.event].event;
         VECTOR_EACH (part, &event->parts) {

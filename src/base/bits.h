@@ -14,4 +14,10 @@ uint64_t bits_get(uint64_t word, uint64_t bits);
 /* The reverse: `value` in `bits`, of which there is at least one. */
 uint64_t bits_spread(uint64_t value, uint64_t bits);
 
+/* The lowest `count` bits. */
+static inline uint64_t low_bits(uint64_t count)
+{
+    return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;
+}
+
 #endif

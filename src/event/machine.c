@@ -1,5 +1,6 @@
 #include "event/machine.h"
 
+#include "base/bits.h"
 #include "event/model.h"
 
 #include <stdio.h>
@@ -42,11 +43,6 @@ static int read_counters(struct core_type *core, tally_error *error)
     return 0;
 }
 
-static uint64_t first_bits(unsigned count)
-{
-    return count < 64 ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
-}
-
 /* Intel's architectural leaf. On a hybrid CPU it tells only what all core types share. */
 static void apply_cpuid(struct host *host, struct core_type *core)
 {
@@ -55,17 +51,17 @@ static void apply_cpuid(struct host *host, struct core_type *core)
         return;
     unsigned version = leaf[0] & 0xff;
     struct counter_set *counters = &core->counters;
-    counters->general = counters->general_smt_off = first_bits(leaf[0] >> 8 & 0xff);
+    counters->general = counters->general_smt_off = low_bits(leaf[0] >> 8 & 0xff);
     counters->width = leaf[0] >> 16 & 0xff;
-    core->model->missing_events = leaf[1] | (uint32_t)~first_bits(leaf[0] >> 24);
+    core->model->missing_events = leaf[1] | (uint32_t)~low_bits(leaf[0] >> 24);
     counters->fixed = 0;
     if (version < 2)
         return;
-    counters->fixed = first_bits(leaf[3] & 0x1f) | (version >= 5 ? leaf[2] : 0);
+    counters->fixed = low_bits(leaf[3] & 0x1f) | (version >= 5 ? leaf[2] : 0);
     counters->fixed_width = leaf[3] >> 5 & 0xff ? leaf[3] >> 5 & 0xff : counters->width;
     /* Early CPUs report too few fixed counters; a hypervisor means what it says. */
     if (version < 5 && host_cpuid(host, 1, 0, features) && !(features[2] >> 31))
-        counters->fixed |= first_bits(3);
+        counters->fixed |= low_bits(3);
 }
 
 static int find_revision(struct core_type *core, const struct identity *identity,

@@ -58,10 +58,8 @@ static int read_set(struct problem *problem, const struct event_part *part, stru
         return FAIL(error, EINVAL, "the catalog has no record 'set %.*s'", TEXT_ARGUMENT(name));
     if (record_number(&set, "counter", &counter, error))
         return -1;
-    if (counter >= FIRST_FIXED || !record_attribute(&set, "class", &value)) {
-        error_format(error, EINVAL, "a set needs class=NAME and counter=N");
-        return record_blame(&set, error);
-    }
+    if (counter >= FIRST_FIXED || !record_attribute(&set, "class", &value))
+        return RECORD_FAIL(&set, error, "a set needs class=NAME and counter=N");
     demand->set_counter = (unsigned)counter;
     if (number_name(problem, name, &demand->set, error) ||
         number_name(problem, value, &demand->set_class, error))

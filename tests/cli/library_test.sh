@@ -13,7 +13,7 @@ test_headers_exports_and_manual_agree() {
     expect_between "$(wc -l <declared.txt)" 30 200
     diff declared.txt <(exported -D "$BUILD/libtally.so")
     diff declared.txt <(exported -g "$BUILD/libtally.a")
-    grep -ohE '\btally_\w+' "$SOURCE"/docs/{library,regions,direct}.md | sort -u >documented.txt
+    grep -ohE '\btally_\w+' "$SOURCE"/docs/{library,library-catalog,regions,direct}.md | sort -u >documented.txt
     expect_equal "$(comm -23 declared.txt documented.txt)" ""
     grep -ohE '\btally_\w+' "$SOURCE"/include/tally/*.h | sort -u >known.txt
     expect_equal "$(comm -13 known.txt documented.txt)" ""

@@ -24,8 +24,7 @@ static const char *const role_names[ROLE_LIMIT] = {
 
 static int refuse(const struct record *record, const char *problem, tally_error *error)
 {
-    error_format(error, EINVAL, "register %.*s: %s", TEXT_ARGUMENT(record->name), problem);
-    return record_blame(record, error);
+    return RECORD_FAIL(record, error, "register %.*s: %s", TEXT_ARGUMENT(record->name), problem);
 }
 
 static int read_presence(const struct record *record, struct host *host, bool *present,
@@ -56,9 +55,8 @@ static int read_presence(const struct record *record, struct host *host, bool *p
 static bool is_register_name(struct text name)
 {
     for (size_t i = 0; i < name.length; i++) {
-        char letter = ascii_lower(name.start[i]);
-        if ((letter < 'a' || letter > 'z') && !ascii_is_digit(letter) && letter != '_' &&
-            letter != '#')
+        char letter = name.start[i];
+        if (!ascii_is_letter(letter) && !ascii_is_digit(letter) && letter != '_' && letter != '#')
             return false;
     }
     return name.length < REGISTER_NAME_SIZE - 2;
@@ -84,11 +82,9 @@ static int read_bank(struct register_bank *bank, const struct record *record, ta
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         if (record_number(record, numbers[i].key, numbers[i].number, error))
             return -1;
-        if (*numbers[i].number > numbers[i].most) {
-            error_format(error, EINVAL, "%s is at most %llu", numbers[i].key,
-                         (unsigned long long)numbers[i].most);
-            return record_blame(record, error);
-        }
+        if (*numbers[i].number > numbers[i].most)
+            return RECORD_FAIL(record, error, "%s is at most %llu", numbers[i].key,
+                               (unsigned long long)numbers[i].most);
     }
     bank->sign_extends = record_attribute(record, "sign-extends", &(struct text){0});
     if (record_attribute(record, "name", &bank->name) && !is_register_name(bank->name))

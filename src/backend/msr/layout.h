@@ -2,6 +2,7 @@
 #ifndef BACKEND_MSR_LAYOUT_H
 #define BACKEND_MSR_LAYOUT_H
 
+#include "base/bits.h"
 #include "event/machine.h"
 
 enum register_role {
@@ -63,11 +64,6 @@ struct register_id layout_register(const struct register_layout *layout, enum re
 static inline bool layout_has(const struct register_layout *layout, enum register_role role)
 {
     return layout->banks[role].present;
-}
-
-static inline uint64_t low_bits(uint64_t count)
-{
-    return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;
 }
 
 #endif

@@ -96,8 +96,7 @@ static const struct energy_meter *meter_of(const struct msr_backend *owner,
                                            const struct selection *selection,
                                            const struct placement *placement)
 {
-    const struct event *event = &selection->events.items[placement->event];
-    return energy_meter_of(&owner->meters, &event->parts.items[placement->part]);
+    return energy_meter_of(&owner->meters, placed_part(selection, placement));
 }
 
 static bool is_energy(const struct msr_backend *owner, const struct selection *selection,

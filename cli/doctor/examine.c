@@ -196,12 +196,13 @@ static bool examine_hardware(struct examination *examination)
              !has_pmu && strstr(reason, "virtual PMU") ? hypervisor_hint(examination->host) : "");
         return false;
     }
+    bool lacks_a_counter = watchdog_holds_counter(examination);
     tally_error error;
     tally_counters *counters = tally_open(event, NULL, &error);
     reason = counters ? fault_in_use(counters) : reason_in(&error);
     find(examination, name, reason ? FINDING_LIMITED : FINDING_YES, "%s%s%s",
          describe_counters(examination), reason ? ", but " : "", reason ? reason : "");
-    if (watchdog_holds_counter(examination))
+    if (lacks_a_counter)
         find(examination, "every counter", FINDING_LIMITED,
              "the NMI watchdog holds one; to free it, run 'sudo sysctl kernel.nmi_watchdog=0'");
     if (!reason && tally_reads_in_user_space(counters))

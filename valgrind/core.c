@@ -7,6 +7,7 @@
 #include <pub_tool_libcbase.h>
 #include <pub_tool_libcfile.h>
 #include <pub_tool_libcproc.h>
+#include <pub_tool_machine.h>
 #include <pub_tool_options.h>
 #include <pub_tool_tooliface.h>
 #include <pub_tool_vki.h>
@@ -14,6 +15,7 @@
 
 extern UWord *VG_(client_auxv);
 extern VexControl vex_control;
+void VG_(set_SP)(ThreadId thread, Addr pointer);
 Int VG_(safe_fd)(Int fd);
 Int VG_(fcntl)(Int fd, Int command, Addr argument);
 SysRes VG_(am_shared_mmap_file_float_valgrind)(SizeT size, UInt protection, Int fd, Off64T offset);
@@ -42,13 +44,20 @@ static HChar **find_variable(const HChar *prefix)
     return NULL;
 }
 
+/* The stack starts with the arguments' count and pointers, the environment's, and the auxiliary
+ * vector. */
+static Addr end_of_vectors(void)
+{
+    UWord *last = VG_(client_auxv);
+    while (last[0] != 0)
+        last += 2;
+    return (Addr)(last + 2);
+}
+
 /* The auxiliary vector must start right after the environment, so it moves down too. */
 static void remove_variable(HChar **variable)
 {
-    UWord *end = VG_(client_auxv);
-    while (end[0] != 0)
-        end += 2;
-    VG_(memmove)((void *)variable, (void *)(variable + 1), (Addr)(end + 2) - (Addr)(variable + 1));
+    VG_(memmove)((void *)variable, (void *)(variable + 1), end_of_vectors() - (Addr)(variable + 1));
     VG_(client_auxv)--;
 }
 
@@ -64,6 +73,19 @@ void core_restore_environment(void)
     HChar **library = find_variable("VALGRIND_LIB=");
     if (library != NULL)
         remove_variable(library);
+}
+
+void core_align_stack(ThreadId thread)
+{
+    static Bool is_aligned;
+    if (is_aligned)
+        return;
+    is_aligned = True;
+    const Addr old = VG_(get_SP)(thread), aligned = VG_PGROUNDDN(old);
+    VG_(memmove)((void *)aligned, (void *)old, end_of_vectors() - old);
+    VG_(client_envp) -= (old - aligned) / sizeof(UWord);
+    VG_(client_auxv) -= (old - aligned) / sizeof(UWord);
+    VG_(set_SP)(thread, aligned);
 }
 
 void core_make_faults_precise(void)

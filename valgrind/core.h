@@ -16,6 +16,11 @@ void *core_map_shared(Int fd, SizeT size);
 
 /* Takes Valgrind's own variables out of the program's environment. */
 void core_restore_environment(void);
+/*
+ * Before the first thread runs, moves its stack down to a page boundary, so that the size of the
+ * environment does not choose its cache sets. Does nothing for later threads.
+ */
+void core_align_stack(ThreadId thread);
 
 /* From now on, a signal handler sees the true registers of an access that faults. */
 void core_make_faults_precise(void);

@@ -143,6 +143,7 @@ static void register_tool(void)
     VG_(needs_command_line_options)(ledger_take_option, print_usage, print_usage);
     VG_(needs_syscall_wrapper)(before_system_call, after_system_call);
     VG_(needs_client_requests)(regions_take_request);
+    VG_(track_pre_thread_first_insn)(core_align_stack);
     VG_(track_pre_deliver_signal)(before_signal_handler);
     VG_(atfork)(NULL, NULL, after_fork_in_child);
 }

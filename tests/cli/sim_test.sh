@@ -199,3 +199,12 @@ END
     expect_exit 125 ./tally stat --sim -- true
     expect_text err 'another release'
 }
+
+test_the_environment_does_not_move_the_stack() {
+    need_simulated_workloads
+    local size
+    for size in 1 200 3000 9000; do
+        PAD=$(printf "%${size}s") simulate /dev/null -e instructions -- simulated stack 0
+    done >offsets
+    expect_equal "$(sort -u offsets | wc -l)" 1
+}

@@ -198,16 +198,21 @@ static void resumes_after_fault(void)
     printf("%ld %ld\n", *(long *)guarded_page, value);
 }
 
+static void stack(void)
+{
+    printf("%lu\n", (unsigned long)__builtin_frame_address(0) % PAGE);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {{"loop", loop},     {"branchy", branchy},          {"accesses", accesses},
-                 {"repeat", repeat}, {"random", random_branches},   {"fork", forks},
-                 {"exec", execs},    {"threads", threads},          {"regions", regions},
-                 {"crowd", crowd},   {"kill", kills_child},         {"avx512", avx512},
-                 {"trap", trap},     {"fault", resumes_after_fault}};
+    } modes[] = {{"loop", loop},     {"branchy", branchy},           {"accesses", accesses},
+                 {"repeat", repeat}, {"random", random_branches},    {"fork", forks},
+                 {"exec", execs},    {"threads", threads},           {"regions", regions},
+                 {"crowd", crowd},   {"kill", kills_child},          {"avx512", avx512},
+                 {"trap", trap},     {"fault", resumes_after_fault}, {"stack", stack}};
     arguments = argv;
     for (size_t i = 0; argc == 3 && i < sizeof modes / sizeof *modes; i++)
         if (strcmp(argv[1], modes[i].name) == 0) {

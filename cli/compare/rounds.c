@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "regions/regions.h"
 #include "run/measure.h"
 #include "run/signals.h"
 #include "sim/sim.h"
@@ -72,13 +73,15 @@ static int measure_side(struct rounds *rounds, const struct side *side, struct r
         return sim_measure(&(struct sim_request){.launch = launch,
                                                  .events = request->events,
                                                  .metrics = request->metrics,
-                                                 .geometry = request->geometry},
+                                                 .geometry = request->geometry,
+                                                 .regions = request->regions},
                            result, error);
-    return measure(&(struct measure_request){.launch = launch,
+    const struct measure_request counting = {.launch = launch,
                                              .events = request->events,
                                              .metrics = request->metrics,
-                                             .machine = request->machine},
-                   result, error);
+                                             .machine = request->machine};
+    return request->regions ? regions_measure(&counting, result, error)
+                            : measure(&counting, result, error);
 }
 
 static int run_side(struct rounds *rounds, struct side *side, bool is_kept, tally_error *error)

@@ -11,7 +11,7 @@ struct rounds_request {
     struct machine *machine;
     string_list events, metrics;
     id_list pin;
-    bool simulate;
+    bool simulate, regions;
     const char *geometry;
     uint64_t warm_up_rounds;
     double precision; /* the margin that is wanted, in percent */

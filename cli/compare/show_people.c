@@ -154,7 +154,7 @@ void show_for_people(const struct comparison *comparison, struct output *output)
         output_paragraph(output, STYLE_DIM, "All figures are simulated (%s).", caches);
     VECTOR_EACH (shared, &left_out)
         output_paragraph(output, STYLE_DIM, "Not compared: %s (%s).",
-                         remark_names(shared, arena, SIZE_MAX), shared->remark);
+                         remark_names(shared, arena, NAMES_PER_REASON), shared->remark);
     string_list notes = comparison_notes(comparison);
     VECTOR_EACH (note, &notes)
         output_paragraph(output, STYLE_WARNING, "Note: %s.", *note);

@@ -36,6 +36,15 @@ static void add_sample(struct side *side, struct figure model, struct value valu
         statistics_add(&figure->samples, value.number);
 }
 
+/* In the result's arena. */
+static const char *name_in(const struct result *result, const struct result_row *row,
+                           const char *name)
+{
+    if (!key_has(&row->key, BY_REGION))
+        return name;
+    return arena_format(result->arena, "%s@%s", name, result->labels.items[row->key.at[BY_REGION]]);
+}
+
 /* An event that a result lists twice is still one sample. */
 static void add_counts(struct side *side, const struct result *result, const struct result_row *row,
                        bool is_mean)
@@ -44,20 +53,25 @@ static void add_counts(struct side *side, const struct result *result, const str
         const struct result_event *event = &result->events.items[i];
         if (result_find_event(result, event->name) == i)
             add_sample(side,
-                       (struct figure){event->name, event->unit, .better = BETTER_LOWER,
-                                       .privilege = event->privilege},
+                       (struct figure){name_in(result, row, event->name), event->unit,
+                                       .better = BETTER_LOWER, .privilege = event->privilege},
                        row->counts[i], is_mean && row->spread ? &row->spread[i] : NULL);
     }
 }
 
-static void add_run(struct side *side, const struct result *result, const struct result_row *row,
+static void add_row(struct side *side, const struct result *result, const struct result_row *row,
                     bool is_mean)
 {
+    /* A program that counts its own regions has no total. */
+    if (!result_row_has_counts(result, row))
+        return;
     add_counts(side, result, row, is_mean);
     for (size_t i = 0; i < result->metrics.metrics.count; i++) {
         const struct metric *metric = &result->metrics.metrics.items[i];
         if (result_find_event(result, metric->name) == NO_INDEX)
-            add_sample(side, (struct figure){metric->name, metric->unit, .better = metric->better},
+            add_sample(side,
+                       (struct figure){name_in(result, row, metric->name), metric->unit,
+                                       .better = metric->better},
                        row->metrics[i].value, NULL);
     }
 }
@@ -67,6 +81,26 @@ static void add_resource(struct side *side, const char *name, const char *unit, 
     if (amount > 0)
         add_sample(side, (struct figure){name, unit, .better = BETTER_LOWER},
                    value_number(amount, TALLY_COUNTED), NULL);
+}
+
+/* A result has only its regions' sums over all runs, so their means are one sample. */
+static void add_regions(struct side *side, struct result *result, uint64_t runs)
+{
+    VECTOR_EACH (item, &result->rows) {
+        struct result_row *row = *item;
+        if (row->key.dimensions != key_of(BY_REGION, 0).dimensions)
+            continue;
+        row->seconds /= (double)runs;
+        for (size_t i = 0; i < result->events.count; i++)
+            row->counts[i].number /= (double)runs;
+        result_evaluate_row(result, row);
+        add_resource(side, name_in(result, row, WALL_TIME), "ms", row->seconds * 1000);
+        add_sample(side, (struct figure){name_in(result, row, CALLS), .better = BETTER_LOWER},
+                   value_number((double)row->calls / (double)runs,
+                                result->simulated ? TALLY_SIMULATED : TALLY_COUNTED),
+                   NULL);
+        add_row(side, result, row, false);
+    }
 }
 
 static void keep_notes(struct side *side, const struct result *result)
@@ -91,7 +125,8 @@ void side_add_result(struct side *side, struct result *result)
         side->cpu = arena_string(side->arena, result->cpu);
         side->simulated = arena_string(side->arena, result->simulated);
     }
-    side->runs += is_mean ? result->elapsed.count : runs.count;
+    uint64_t run_count = is_mean ? result->elapsed.count : runs.count;
+    side->runs += run_count;
     keep_notes(side, result);
 
     VECTOR_EACH (run, &runs)
@@ -101,7 +136,8 @@ void side_add_result(struct side *side, struct result *result)
     if (!runs.items[0]->run_peak_bytes)
         add_resource(side, PEAK_MEMORY, "MiB", (double)result->peak_memory_bytes / 0x1p20);
     VECTOR_EACH (run, &runs)
-        add_run(side, result, *run, is_mean);
+        add_row(side, result, *run, is_mean);
+    add_regions(side, result, run_count);
 }
 
 static const struct figure *find_exactly(const struct side *side, struct text name)
@@ -110,20 +146,24 @@ static const struct figure *find_exactly(const struct side *side, struct text na
     return index == NO_INDEX ? NULL : &side->figures.items[index];
 }
 
+struct text figure_base_name(const char *name)
+{
+    return (struct text){name, strcspn(name, "@")};
+}
+
 const struct figure *side_find(const struct side *side, const char *name)
 {
-    struct text wanted = text_of(name);
-    const struct figure *figure = find_exactly(side, wanted);
+    const struct figure *figure = find_exactly(side, text_of(name));
     if (figure)
         return figure;
-    if (text_take_suffix(&wanted, ":u"))
-        return find_exactly(side, wanted);
-    VECTOR_EACH (other, &side->figures) {
-        struct text own = text_of(other->name);
-        if (text_take_suffix(&own, ":u") && text_same_name(own, wanted))
-            return other;
-    }
-    return NULL;
+    struct text base = figure_base_name(name);
+    const char *region = name + base.length;
+    const char *modifier = text_take_suffix(&base, ":u") ? "" : ":u";
+    struct arena scratch = {0};
+    figure = find_exactly(
+        side, text_of(arena_format(&scratch, "%.*s%s%s", TEXT_ARGUMENT(base), modifier, region)));
+    arena_free(&scratch);
+    return figure;
 }
 
 struct value figure_value(const struct figure *figure)

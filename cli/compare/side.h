@@ -6,8 +6,9 @@
 
 #define WALL_TIME "wall-time"
 #define PEAK_MEMORY "peak-memory"
+#define CALLS "calls"
 
-/* Wall time, peak memory, a count or a metric. */
+/* Wall time, peak memory, a count or a metric. A region's is named FIGURE@REGION. */
 struct figure {
     const char *name, *unit;
     enum better better;
@@ -34,6 +35,13 @@ struct side {
 void side_add_result(struct side *side, struct result *result);
 /* In any letter case; failing that, with ":u" added or taken away. NULL if it has none. */
 const struct figure *side_find(const struct side *side, const char *name);
+
+/* A figure's name without its region. */
+struct text figure_base_name(const char *name);
+static inline bool figure_is_of_region(const char *name)
+{
+    return strchr(name, '@');
+}
 
 /* The mean of its samples. Unavailable for NULL. */
 struct value figure_value(const struct figure *figure);

@@ -81,6 +81,17 @@ static bool is_resource(const char *name)
     return text_is(text_of(name), WALL_TIME) || text_is(text_of(name), PEAK_MEMORY);
 }
 
+/* What to count for a figure; NULL for a region's calls. A region's figure turns regions on. */
+static const char *measured_name(struct arena *arena, const char *name,
+                                 struct rounds_request *request)
+{
+    if (!figure_is_of_region(name))
+        return name;
+    request->regions = true;
+    struct text base = figure_base_name(name);
+    return text_is(base, CALLS) ? NULL : arena_copy(arena, base.start, base.length);
+}
+
 /* As a metric or else as an event, unless it is there already. A failure changes nothing. */
 static int add_figure(struct arena *arena, const char *name, struct rounds_request *request,
                       tally_error *error)
@@ -105,6 +116,9 @@ static int add_figure(struct arena *arena, const char *name, struct rounds_reque
 static int add_gated_figure(struct arena *arena, const char *name, struct rounds_request *request,
                             tally_error *error)
 {
+    name = measured_name(arena, name, request);
+    if (!name)
+        return 0;
     if (!is_resource(name))
         return add_figure(arena, name, request, error);
     if (request->simulate)
@@ -117,11 +131,19 @@ static int add_gated_figure(struct arena *arena, const char *name, struct rounds
 /* A figure that this machine does not know is left to show as the saved side's alone. */
 static void add_saved_figures(const struct comparison *comparison, struct rounds_request *request)
 {
+    struct arena *arena = comparison->arena;
+    bool names_were_given = request->events.count || request->metrics.count;
+    struct map tried = {0};
     tally_error ignored;
     VECTOR_EACH (side, &comparison->sides)
-        VECTOR_EACH (figure, &side->figures)
-            if (figure->status != TALLY_UNAVAILABLE && !is_resource(figure->name))
-                add_figure(comparison->arena, figure->name, request, &ignored);
+        VECTOR_EACH (figure, &side->figures) {
+            const char *name = measured_name(arena, figure->name, request);
+            if (names_were_given || !name || figure->status == TALLY_UNAVAILABLE ||
+                is_resource(name) || map_find(&tried, name, strlen(name)) != NO_INDEX)
+                continue;
+            map_add(&tried, arena, name, strlen(name))->index = 0;
+            add_figure(arena, name, request, &ignored);
+        }
 }
 
 static int settle_geometry(struct comparison *comparison, struct rounds_request *request,
@@ -144,8 +166,7 @@ int sources_complete_request(struct comparison *comparison, struct rounds_reques
 {
     if (request->simulate && settle_geometry(comparison, request, error))
         return -1;
-    if (!request->events.count && !request->metrics.count)
-        add_saved_figures(comparison, request);
+    add_saved_figures(comparison, request);
     VECTOR_EACH (gate, &comparison->gates)
         if (add_gated_figure(comparison->arena, gate->name, request, error))
             return -1;

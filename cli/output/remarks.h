@@ -4,6 +4,11 @@
 
 #include "base/buffer.h"
 
+/* As many as a table's footnote should list. */
+enum {
+    NAMES_PER_REASON = 12
+};
+
 struct shared_remark {
     const char *remark;
     string_list names;

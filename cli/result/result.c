@@ -18,6 +18,14 @@ bool result_count_is_blank(const struct value *count)
     return count->reason == not_counted;
 }
 
+bool result_row_has_counts(const struct result *result, const struct result_row *row)
+{
+    for (size_t i = 0; i < result->events.count; i++)
+        if (!result_count_is_blank(&row->counts[i]))
+            return true;
+    return false;
+}
+
 void result_restore_blank(struct value *count)
 {
     if (count->reason && strcmp(count->reason, not_counted) == 0)

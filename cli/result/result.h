@@ -141,6 +141,7 @@ void result_add_count(struct result_row *row, size_t event, const struct value *
 
 /* Whether nothing was ever put there. */
 bool result_count_is_blank(const struct value *count);
+bool result_row_has_counts(const struct result *result, const struct result_row *row);
 /* Makes a count that was read back from a file blank again, if it was so when written. */
 void result_restore_blank(struct value *count);
 /* The row's spread, made if need be. */

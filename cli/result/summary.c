@@ -10,10 +10,6 @@
 #include <inttypes.h>
 #include <signal.h>
 
-enum {
-    NAMES_PER_REASON = 12
-};
-
 static void add_remark(struct buffer *remarks, const char *format, ...) PRINTF_LIKE(2, 3);
 static void add_remark(struct buffer *remarks, const char *format, ...)
 {
@@ -164,10 +160,8 @@ static void note_if_unavailable(remark_list *list, struct arena *arena, const ch
 /* A result of regions alone has no total, and its first row speaks for the others. */
 static const struct result_row *representative_row(const struct result *result)
 {
-    for (size_t i = 0; i < result->events.count; i++)
-        if (!result_count_is_blank(&result->total->counts[i]))
-            return result->total;
-    return result->rows.count ? result->rows.items[0] : result->total;
+    bool has_total = result_row_has_counts(result, result->total);
+    return has_total || !result->rows.count ? result->total : result->rows.items[0];
 }
 
 /* A region may lack a count that the others have. */

@@ -145,3 +145,23 @@ test_a_slash_in_one_gate_leaves_the_next_alone() {
     expect_exit 0 tally compare --json --fail-over mem:0x1000/8:w=1,branches=1 a.json a.json
     expect_json out '[.candidates[0].gates[].name] == ["mem:0x1000/8:w", "branches"]'
 }
+
+test_a_gate_on_a_region() {
+    need_simulated_workloads
+    tally stat --sim --regions -r 2 -e instructions -o baseline.json -- simulated regions 1000
+    expect_exit 0 tally compare --sim --json --fail-over instructions:u@inner=0,calls@inner=0 \
+        baseline.json 'simulated regions 1000'
+    expect_equal "$(figure instructions@inner change)" 0
+    expect_exit 1 tally compare --sim --fail-over instructions@inner=5 'simulated regions 1000' \
+        'simulated regions 1100'
+    expect_exit 125 tally compare --sim --json --fail-over 'instructions@nowhere=5' baseline.json baseline.json
+    expect_text err "gate instructions@nowhere=5 undecided"
+}
+
+test_counted_regions_are_compared_for_one_run() {
+    need_perf_event
+    tally stat --regions -r 3 -e page-faults -o three.csv -- marked plain 20
+    expect_exit 0 tally compare --json -r 2 three.csv 'marked plain 20'
+    expect_equal "$(figure calls@loop baseline.value) $(figure calls@loop candidate.value)" "10 10"
+    expect_json out 'all(.candidates[0].figures[]; .reason == null or (.name | startswith("wall-time@")))'
+}

@@ -75,6 +75,14 @@ static struct machine *open_machine(struct result *result, const char *chosen, t
     return machine_open("generic", error);
 }
 
+static bool lacks_formulas(const struct result *result)
+{
+    VECTOR_EACH (metric, &result->metrics.metrics)
+        if (metric->reason)
+            return true;
+    return false;
+}
+
 static int report(struct result *result, const struct report_options *options,
                   struct output *output, tally_error *error)
 {
@@ -94,7 +102,10 @@ static int report(struct result *result, const struct report_options *options,
         return -1;
     struct result_writer writer = {.output = output};
     int status = result_recompute(result, machine, &options->metrics, error);
-    if (status && !result->cpu)
+    if (!status && !result->cpu && lacks_formulas(result))
+        result_note(result,
+                    "The file names no CPU; give it with --cpu NAME for that CPU's metrics.");
+    if (status && !result->cpu && error->code == ENOENT)
         error_prefix(error, "the file names no CPU, which you can give with --cpu NAME: ");
     if (!status)
         status = result_write(&writer, result, error);

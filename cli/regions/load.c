@@ -178,18 +178,20 @@ bool regions_recognize(const char *path)
     return is_read && strcmp(magic, REGION_MAGIC) == 0;
 }
 
-int regions_load(struct result *result, const char *path, tally_error *error)
+int regions_load(struct result *result, const string_list *paths, tally_error *error)
 {
     struct region_loader loader = {.totals.result = result};
-    string_list paths = loader_list(result->arena, path);
-    if (!paths.count)
-        loader_add(&loader, path);
-    VECTOR_EACH (file, &paths)
-        loader_add(&loader, *file);
+    VECTOR_EACH (path, paths) {
+        string_list files = loader_list(result->arena, *path);
+        if (!files.count)
+            loader_add(&loader, *path);
+        VECTOR_EACH (file, &files)
+            loader_add(&loader, *file);
+    }
     if (loader.loaded > 1)
         result_note(result, "these are the sums of %zu processes", loader.loaded);
     if (!loader_finish(&loader, error))
         return 0;
-    error_prefix(error, "%s: ", path);
+    error_prefix(error, "%s: ", *paths->items);
     return -1;
 }

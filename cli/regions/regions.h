@@ -12,7 +12,7 @@ int regions_measure(const struct measure_request *request, struct result *result
 
 /* Whether the path is a region file, or a folder with some. It reads nothing from a pipe. */
 bool regions_recognize(const char *path);
-/* Fills a result that has only its arena set. The files of a folder add up. */
-int regions_load(struct result *result, const char *path, tally_error *error);
+/* Fills a result that has only its arena set. The files, and those of folders, add up. */
+int regions_load(struct result *result, const string_list *paths, tally_error *error);
 
 #endif

@@ -1,6 +1,7 @@
 #include "report/columns.h"
 
 #include "base/clock.h"
+#include "report/figure.h"
 #include "report/load.h"
 
 #include <inttypes.h>
@@ -35,30 +36,18 @@ static bool is_core_type(struct text pmu)
            text_take_prefix(&pmu, "apple_");
 }
 
-/* In nanoseconds or bytes; 0 for any other unit. */
-static double size_of_unit(const char *unit)
-{
-    static const struct {
-        const char *name;
-        double size;
-    } units[] = {{"ns", 1},       {"us", 1e3},      {"ms", 1e6}, {"msec", 1e6}, {"s", 1e9},
-                 {"sec", 1e9},    {"seconds", 1e9}, {"B", 1},    {"Bytes", 1},  {"KiB", 0x1p10},
-                 {"MiB", 0x1p20}, {"GiB", 0x1p30},  {"MB", 1e6}};
-    for (size_t i = 0; i < COUNT_OF(units); i++)
-        if (text_is(text_of(unit), units[i].name))
-            return units[i].size;
-    return 0;
-}
-
-static bool resolve(struct columns *columns, const struct column_name *name, struct event *event)
+/* Also learns a privilege that is not at the name's end, as in cycles:u=1:k=0. */
+static bool resolve(struct columns *columns, struct column_name *name, struct event *event)
 {
     struct arena *arena = columns->result->arena;
-    if (!event_resolve(columns->machine, arena, name->stem, event, NULL))
-        return true;
     /* Aliases and generic events mean the same under any core type. */
-    return is_core_type(name->pmu) &&
-           !event_resolve(columns->machine, arena, name->event, event, NULL) &&
-           event->parts.count == 1;
+    bool known = !event_resolve(columns->machine, arena, name->stem, event, NULL) ||
+                 (is_core_type(name->pmu) &&
+                  !event_resolve(columns->machine, arena, name->event, event, NULL) &&
+                  event->parts.count == 1);
+    if (known && name->privilege == PRIVILEGE_ALL && event->privilege != PRIVILEGE_IGNORED)
+        name->privilege = event->privilege;
+    return known;
 }
 
 /* The same text for parts that count the same thing. */
@@ -66,10 +55,11 @@ static struct text code_of(struct arena *arena, const struct event_part *parts, 
 {
     struct buffer code = {.arena = arena};
     for (const struct event_part *part = parts; part < parts + count; part++)
-        buffer_format(&code, "%s %" PRId64 " %" PRIx64 " %" PRIx64 " %" PRIx64 ";",
+        buffer_format(&code, "%s %" PRId64 " %" PRIx64 " %" PRIx64 " %" PRIx64 " %d;",
                       part->pmu_name ? part->pmu_name : "",
                       part->has_native ? INT64_C(-1) : part->type,
-                      part->has_native ? part->native : part->config, part->config1, part->config2);
+                      part->has_native ? part->native : part->config, part->config1, part->config2,
+                      part->exclude_host);
     return text_of(buffer_string(&code));
 }
 
@@ -112,7 +102,7 @@ static void spread_seconds(struct result *result)
     size_t duration = result_find_event(result, METRIC_DURATION);
     if (total->seconds <= 0 && duration != NO_INDEX && value_known(&total->counts[duration]))
         total->seconds = total->counts[duration].number *
-                         size_of_unit(result->events.items[duration].unit) /
+                         unit_size(text_of(result->events.items[duration].unit)) /
                          (double)NANOSECONDS_PER_SECOND;
     VECTOR_EACH (row, &result->rows) {
         const struct result_key *key = &(*row)->key;
@@ -280,17 +270,38 @@ static size_t find_at_privilege(struct columns *columns, const char *name,
     return add_sum(columns, name, &found, one_term);
 }
 
+/* The counts of user and kernel mode make the whole; one alone has to do. */
+static size_t find_in_levels(struct columns *columns, const char *name, struct column_name wanted,
+                             const struct event *event)
+{
+    struct result *result = columns->result;
+    index_list levels = {0};
+    for (wanted.privilege = PRIVILEGE_USER; wanted.privilege <= PRIVILEGE_KERNEL;
+         wanted.privilege++) {
+        size_t column = find_at_privilege(columns, name, &wanted, event);
+        if (column != NO_INDEX)
+            VECTOR_PUSH(result->arena, &levels, column);
+    }
+    if (levels.count == 2 && (result->events.items[*levels.items].privilege == PRIVILEGE_IGNORED ||
+                              !value_known(&result->total->counts[levels.items[1]])))
+        levels.count = 1;
+    size_t sum = add_sum(columns, name, &levels, false);
+    if (levels.count == 2)
+        result->events.items[sum].privilege = PRIVILEGE_ALL;
+    return sum;
+}
+
 size_t columns_find(struct columns *columns, const char *name, double *scale)
 {
     struct column_name wanted = split_name(name);
     struct event event;
     bool known = resolve(columns, &wanted, &event);
     size_t column = find_at_privilege(columns, name, &wanted, known ? &event : NULL);
-    bool any_privilege = wanted.privilege == PRIVILEGE_ALL;
-    while (column == NO_INDEX && any_privilege && wanted.privilege++ < PRIVILEGE_KERNEL)
-        column = find_at_privilege(columns, name, &wanted, known ? &event : NULL);
-    double from = column == NO_INDEX ? 0 : size_of_unit(columns->result->events.items[column].unit);
-    double to = known ? size_of_unit(event.unit) : 0;
+    if (column == NO_INDEX && wanted.privilege == PRIVILEGE_ALL)
+        column = find_in_levels(columns, name, wanted, known ? &event : NULL);
+    double from =
+        column == NO_INDEX ? 0 : unit_size(text_of(columns->result->events.items[column].unit));
+    double to = known ? unit_size(text_of(event.unit)) : 0;
     *scale = from > 0 && to > 0 ? from / to : 1;
     return column;
 }

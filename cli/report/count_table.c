@@ -3,6 +3,10 @@
 #include "report/readers.h"
 #include "report/table_layout.h"
 
+enum {
+    SHORTEST_NANOSECONDS = 100000
+};
+
 struct table_reader {
     struct intake *intake;
     struct table_layout layout;
@@ -23,6 +27,25 @@ static struct text cell(const struct table_reader *reader, enum role role)
     return fields_at(&reader->fields, reader->layout.column[role]);
 }
 
+/* "2.5 s # by the clock" is 2.5, with a unit. */
+static struct text take_figure(struct text cell, struct reading *reading)
+{
+    if (!cell.length || !ascii_is_digit(*cell.start))
+        return cell;
+    struct text figure = cell;
+    text_split(&cell, '#', &figure);
+    figure = text_trim(figure);
+    text_take_suffix(&figure, "\u00a0");
+    const char *space = memrchr(figure.start, ' ', figure.length);
+    if (!space || reading->unit.length)
+        return figure;
+    struct text unit = {space + 1, figure.length - (size_t)(space + 1 - figure.start)};
+    if (unit_size(unit) <= 0)
+        return figure;
+    reading->unit = unit;
+    return text_trim((struct text){figure.start, (size_t)(space - figure.start)});
+}
+
 /* The numbers that can be read only one way decide for the rest. */
 static void learn_decimal_mark(struct table_reader *reader, struct lines preview)
 {
@@ -31,7 +54,8 @@ static void learn_decimal_mark(struct table_reader *reader, struct lines preview
         for (size_t i = 0; i < reader->fields.cells.count; i++) {
             if (!reader->layout.events.count && i != reader->layout.column[ROLE_COUNT])
                 continue;
-            enum lone_mark mark = figure_evidence(fields_at(&reader->fields, i));
+            enum lone_mark mark =
+                figure_evidence(take_figure(fields_at(&reader->fields, i), &(struct reading){0}));
             conflict |=
                 mark != MARK_UNKNOWN && reader->lone != MARK_UNKNOWN && mark != reader->lone;
             if (mark != MARK_UNKNOWN)
@@ -71,9 +95,18 @@ static int take_keys(struct table_reader *reader, struct reading *reading, tally
     return 0;
 }
 
+/* No run is that short in nanoseconds, so its writer had seconds or milliseconds in mind. */
+static bool lacks_time_unit(const struct reading *reading)
+{
+    return !reading->unit.length && value_known(&reading->value) &&
+           (!reading->value.is_integer || reading->value.integer < SHORTEST_NANOSECONDS) &&
+           text_is(reading->event, METRIC_DURATION);
+}
+
 static int add_count(struct table_reader *reader, struct reading *reading, struct text figure,
                      tally_error *error)
 {
+    figure = take_figure(figure, reading);
     /* No one who separates cells with commas also uses them as decimal marks. */
     bool comma_groups = reader->lone == MARK_UNKNOWN && *reader->layout.separator.start == ',' &&
                         memchr(figure.start, ',', figure.length);
@@ -87,6 +120,9 @@ static int add_count(struct table_reader *reader, struct reading *reading, struc
         result_note(reader->intake->result, "Counts such as 1.23E+12 have lost digits, and so are "
                                             "estimates. Save them in a number format.");
     }
+    if (lacks_time_unit(reading))
+        return FAIL(error, EINVAL, "%s needs a unit, as in '%.*s s' or '%.*s ms'", METRIC_DURATION,
+                    TEXT_ARGUMENT(figure), TEXT_ARGUMENT(figure));
     for (tally_status status = TALLY_ESTIMATED; status <= TALLY_SIMULATED; status++)
         if (value_known(&reading->value) && text_is(cell(reader, ROLE_STATUS), status_name(status)))
             reading->value.status = status;
@@ -101,6 +137,7 @@ static int read_event_columns(struct table_reader *reader, struct reading *readi
         for (enum role role = 0; role < ROLE_TOTAL; role++)
             is_key |= reader->layout.column[role] == i;
         reading->event = reader->layout.events.items[i];
+        reading->unit = cell(reader, ROLE_UNIT);
         if (!is_key && add_count(reader, reading, fields_at(&reader->fields, i), error))
             return -1;
     }
@@ -126,7 +163,8 @@ static int read_row(struct table_reader *reader, tally_error *error)
     bool is_caption =
         !figure.length && !layout->events.count &&
         (!reading.event.length || memchr(reading.event.start, ' ', reading.event.length));
-    if (!reader->started || is_caption || text_is(reading.event, "total"))
+    if (!reader->started || is_caption || text_is(reading.event, "total") ||
+        table_is_title(figure, ROLE_COUNT))
         return 0;
     if (has_stray_number(reader))
         return FAIL(error, EINVAL,

@@ -24,7 +24,8 @@ static size_t figure_group_gap(struct text text)
 {
     /* No-break, narrow no-break and thin spaces, the typographic apostrophe, and Latin-1's space.
      */
-    static const char *const gaps[] = {" ", "'", "\u00a0", "\u202f", "\u2009", "\u2019", "\xa0"};
+    static const char *const gaps[] = {" ",      "'",      "_",      "\u00a0",
+                                       "\u202f", "\u2009", "\u2019", "\xa0"};
     for (size_t i = 0; i < COUNT_OF(gaps); i++) {
         size_t length = strlen(gaps[i]);
         if (text.length > length && memcmp(text.start, gaps[i], length) == 0 &&
@@ -216,4 +217,18 @@ enum lone_mark figure_evidence(struct text text)
     if (fraction == can_be_whole(&shape) || last == ' ')
         return MARK_UNKNOWN;
     return (last == '.') == fraction ? MARK_DOT_IS_DECIMAL : MARK_COMMA_IS_DECIMAL;
+}
+
+double unit_size(struct text unit)
+{
+    static const struct {
+        const char *name;
+        double size;
+    } units[] = {{"ns", 1},       {"us", 1e3},      {"ms", 1e6}, {"msec", 1e6}, {"s", 1e9},
+                 {"sec", 1e9},    {"seconds", 1e9}, {"B", 1},    {"Bytes", 1},  {"KiB", 0x1p10},
+                 {"MiB", 0x1p20}, {"GiB", 0x1p30},  {"MB", 1e6}};
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (text_is(unit, units[i].name))
+            return units[i].size;
+    return 0;
 }

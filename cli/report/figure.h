@@ -33,4 +33,7 @@ bool figure_plain(struct text text, double *number);
 /* The decimal mark that this number proves its file to have, or MARK_UNKNOWN. */
 enum lone_mark figure_evidence(struct text text);
 
+/* In nanoseconds or bytes; 0 for any other unit. */
+double unit_size(struct text unit);
+
 #endif

@@ -13,6 +13,8 @@ struct intake_column {
     double first_percent;
     uint64_t counted_lines, starved_lines;
     struct value absence; /* why a line had no count */
+    bool is_duration;
+    uint64_t next_round; /* the first whose duration is still to be added */
 };
 
 struct sighting {
@@ -56,7 +58,10 @@ static size_t add_column(struct intake *intake, struct result_event event, doubl
     struct result *result = intake->result;
     size_t room = result->row_capacity;
     size_t column = result_add_event(result, event);
-    VECTOR_PUSH(intake->arena, &intake->columns, (struct intake_column){.first_percent = percent});
+    struct text name = text_of(event.name);
+    VECTOR_PUSH(intake->arena, &intake->columns,
+                (struct intake_column){.first_percent = percent,
+                                       .is_duration = text_take_prefix(&name, METRIC_DURATION)});
     if (intake->interval)
         result_widen_row(result, intake->interval, room);
     else
@@ -81,13 +86,23 @@ static const char *column_name(struct arena *arena, struct text name, bool *is_p
     return arena_copy(arena, stem.start, stem.length);
 }
 
-static size_t name_of(struct intake *intake, const struct reading *reading)
+/* A name takes any letter case, but its modifiers keep theirs: cycles:h is not cycles:H. */
+static struct text folded(struct arena *arena, struct text name)
+{
+    size_t end = name.length;
+    while (end && name.start[end - 1] && strchr("ukhpPGHIiDW", name.start[end - 1]))
+        end--;
+    if (!end || (name.start[end - 1] != ':' && name.start[end - 1] != '/'))
+        end = name.length;
+    char *copy = arena_copy(arena, name.start, name.length);
+    for (size_t i = 0; i < end; i++)
+        copy[i] = (char)ascii_lower(copy[i]);
+    return (struct text){copy, name.length};
+}
+
+static size_t add_name(struct intake *intake, const struct reading *reading)
 {
     struct text text = reading->event;
-    struct map_entry *entry = map_add(&intake->name_index, intake->arena, text.start, text.length);
-    if (entry->index != NO_INDEX)
-        return entry->index;
-    entry->index = intake->column_of_name.count;
     struct arena *arena = intake->result->arena;
     bool is_part = false;
     struct result_event event = {.name = column_name(arena, text, &is_part),
@@ -97,7 +112,22 @@ static size_t name_of(struct intake *intake, const struct reading *reading)
     if (column == NO_INDEX)
         column = add_column(intake, event, reading->percent_running);
     VECTOR_PUSH(intake->arena, &intake->column_of_name, column);
-    return entry->index;
+    return intake->column_of_name.count - 1;
+}
+
+static size_t name_of(struct intake *intake, const struct reading *reading)
+{
+    struct text text = reading->event;
+    size_t name = map_find(&intake->name_index, text.start, text.length);
+    if (name != NO_INDEX)
+        return name;
+    struct text key = folded(intake->arena, text);
+    struct map_entry *entry = map_add(&intake->name_index, intake->arena, key.start, key.length);
+    if (entry->index == NO_INDEX)
+        entry->index = add_name(intake, reading);
+    name = entry->index;
+    map_add(&intake->name_index, intake->arena, text.start, text.length)->index = name;
+    return name;
 }
 
 static struct intake_place *place_of(struct intake *intake, const struct reading *reading)
@@ -215,9 +245,15 @@ static void add_to_rows(struct intake *intake, const struct reading *reading,
     tally->starved_lines += starved && !intake->run;
     if (!value_known(&value))
         tally->absence = value;
-    add_to_row(run_row(intake), column, &value, starved);
     if (place_row)
         add_to_row(place_row, column, &value, starved);
+    /* The same time passes for every CPU and thread. */
+    if (tally->is_duration && value_known(&value)) {
+        if (intake->round < tally->next_round)
+            return;
+        tally->next_round = intake->round + 1;
+    }
+    add_to_row(run_row(intake), column, &value, starved);
     if (reading->time)
         add_to_row(intake->interval, column, &value, starved);
 }
@@ -291,10 +327,17 @@ static void settle_copies(struct intake *intake)
 {
     struct result *result = intake->result;
     bool any = false;
-    VECTOR_EACH (event, &result->events)
-        any |= event->is_copy;
+    bool all = true;
+    for (size_t i = 0; i < result->events.count; i++) {
+        any |= result->events.items[i].is_copy;
+        all &= result->events.items[i].is_copy || intake->columns.items[i].copies.count;
+    }
     if (!any)
         return;
+    if (all)
+        result_note(result,
+                    "Every event is listed more than once, and its first line is the total. "
+                    "If these are runs, save them with perf's -o FILE --append.");
     number_slices(intake);
     fill_from_copies(result, result->total);
     VECTOR_EACH (row, &result->rows)

@@ -89,7 +89,7 @@ static int read_any(struct result *result, struct lines *lines, tally_error *err
     struct text separator = own_csv_find_separator(lines_preview(lines), arena);
     if (separator.length)
         return own_csv_read(result, lines, separator, error);
-    struct intake intake = {.result = result, .arena = arena, .name_index.ignore_case = true};
+    struct intake intake = {.result = result, .arena = arena};
     if (read_foreign(&intake, lines, error))
         return -1;
     intake_finish(&intake);
@@ -110,7 +110,7 @@ static int require_counts(const struct result *result, const struct lines *lines
 int result_load(struct result *result, const char *path, tally_error *error)
 {
     if (regions_recognize(path))
-        return regions_load(result, path, error);
+        return regions_load(result, &(string_list){&path, 1, 1}, error);
     struct arena scratch = {0};
     struct lines lines;
     int status = lines_open(&lines, &scratch, path, error);

@@ -1,6 +1,7 @@
 #include "report/merge.h"
 
 #include "base/buffer.h"
+#include "regions/regions.h"
 #include "report/capacity.h"
 #include "report/load.h"
 #include "report/stored.h"
@@ -272,8 +273,18 @@ static int add_files(struct merger *merger, tally_error *error)
     return 0;
 }
 
+static bool are_region_files(const string_list *paths)
+{
+    VECTOR_EACH (path, paths)
+        if (!regions_recognize(*path))
+            return false;
+    return true;
+}
+
 int result_merge(struct result *result, const string_list *paths, tally_error *error)
 {
+    if (are_region_files(paths))
+        return regions_load(result, paths, error);
     struct merger merger = {.stored = {.result = result, .arena = result->arena},
                             .first.arena = result->arena,
                             .paths = paths};
@@ -303,6 +314,6 @@ int result_merge(struct result *result, const string_list *paths, tally_error *e
     }
     result_average_runs(result);
     if (merger.has_regions)
-        result_note(result, "Each region's calls and counts are summed over the files.");
+        result_note(result, "Regions are sums over the files; only the totals are means.");
     return 0;
 }

@@ -90,6 +90,17 @@ static bool take_times(struct fields *fields, size_t at, struct reading *reading
            figure_plain(fields_at(fields, at + 1), &reading->percent_running);
 }
 
+/* With -x: a name runs up to the numbers after it, as in sched:sched_switch:k. */
+static void join_at_colons(struct fields *fields, size_t first)
+{
+    size_t end = first + 1;
+    for (struct text next; (next = fields_at(fields, end)).length; end++)
+        if (ascii_is_digit(*next.start) || *next.start == '/')
+            break;
+    if (end > first + 1)
+        fields_join(fields, first, end - first);
+}
+
 static enum row_kind parse_row(struct fields *fields, struct reading *reading, struct text *figure)
 {
     *reading = (struct reading){.percent_running = 100};
@@ -102,6 +113,8 @@ static enum row_kind parse_row(struct fields *fields, struct reading *reading, s
     reading->unit = fields_at(fields, at + 1);
     if (*fields->separator.start != '/')
         fields_join_event(fields, at + 2);
+    if (*fields->separator.start == ':' && fields->separator.length == 1)
+        join_at_colons(fields, at + 2);
     reading->event = fields_at(fields, at + 2);
     if (!reading->event.length || is_digits(reading->event) ||
         (reading->unit.length && ascii_is_digit(*reading->unit.start)))

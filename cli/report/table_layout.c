@@ -22,6 +22,11 @@ static bool is_one_of(struct text word, const char *choices)
     return false;
 }
 
+bool table_is_title(struct text cell, enum role role)
+{
+    return cell.length && !ascii_is_digit(*cell.start) && is_one_of(cell, role_titles[role]);
+}
+
 bool table_cell_is_absent(struct text cell)
 {
     return !cell.length || (!ascii_is_digit(*cell.start) &&
@@ -96,7 +101,7 @@ static void join_digit_groups(const struct table_layout *layout, struct fields *
 static bool is_rule(const struct fields *fields)
 {
     struct text cell = fields_at(fields, !fields_at(fields, 0).length);
-    return cell.length > 1 && strchr("-=:`", cell.start[0]) && strchr("-=`", cell.start[1]);
+    return cell.length > 1 && strchr("-=:`+", cell.start[0]) && strchr("-=`", cell.start[1]);
 }
 
 bool table_next_row(const struct table_layout *layout, struct fields *fields, struct lines *lines)
@@ -132,7 +137,7 @@ static void assign_roles(struct table_layout *layout, const struct fields *heade
         for (size_t i = header->cells.count; i-- > 0;) {
             struct text title = fields_at(header, i);
             text_take_prefix(&title, "#");
-            if (is_one_of(text_trim(title), role_titles[role]))
+            if (table_is_title(text_trim(title), role))
                 layout->column[role] = i;
         }
     }
@@ -148,6 +153,10 @@ static bool find_header(struct table_layout *layout, struct lines preview, struc
         for (size_t i = 0; i < layout->width; i++)
             if (text_is(fields_at(fields, i), "event"))
                 *event = i;
+        /* LIKWID puts "Event | Counter | HWThread 0" above a CPU's counts. */
+        if (*count == NO_INDEX && *event != NO_INDEX && *event + 3 == layout->width &&
+            text_is(fields_at(fields, *event + 1), "counter"))
+            *count = *event + 2;
         if (*event != NO_INDEX && *count != NO_INDEX) {
             layout->header_line = preview.number;
             return true;

@@ -29,6 +29,8 @@ struct table_layout {
 struct table_layout table_layout_find(struct lines preview, struct arena *arena);
 /* The next row that is not a comment, with unquoted commas put back in names and numbers. */
 bool table_next_row(const struct table_layout *layout, struct fields *fields, struct lines *lines);
+/* Whether a header would give that role to the cell's column. */
+bool table_is_title(struct text cell, enum role role);
 /* Whether a cell stands for no count: it is empty, or says "n/a" or the like. */
 bool table_cell_is_absent(struct text cell);
 /* Whether the row has a name and a number where the layout expects them. */

@@ -39,7 +39,7 @@ typedef struct tally_encoding {
     /* For struct perf_event_attr, with config1 and config2. */
     uint64_t perf_config;
     uint32_t perf_type, breakpoint_type, precise;
-    bool exclude_user, exclude_kernel;
+    bool exclude_user, exclude_kernel, exclude_host, exclude_guest;
 
     char pmu[64];   /* as in "cpu" */
     char name[256]; /* in full, without the privilege, as in "L2_RQSTS.MISS:cmask=1" */

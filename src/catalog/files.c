@@ -44,6 +44,16 @@ static int keep(struct sources *sources, struct source source, const struct sour
                     source.file.name);
     if (text_take_prefix(&text, BYTE_ORDER_MARK))
         copy->file.start = text.start;
+    if (!text.length || memchr(text.start, '\n', text.length))
+        return 0;
+    /* Its lines may end in carriage returns alone. */
+    char *lines = arena_copy(&sources->arena, text.start, text.length);
+    if (!lines)
+        return FAIL_NO_MEMORY(error);
+    for (char *end = lines; (end = strchr(end, '\r'));)
+        *end = '\n';
+    copy->file.start = lines;
+    copy->file.end = lines + text.length;
     return 0;
 }
 

@@ -83,6 +83,8 @@ static int fill(tally_encoding *encoding, const struct event *event, size_t inde
     encoding->precise = part->precise;
     encoding->exclude_user = part->exclude_user;
     encoding->exclude_kernel = part->exclude_kernel;
+    encoding->exclude_host = part->exclude_host;
+    encoding->exclude_guest = part->exclude_guest;
     if (copy_string(encoding->pmu, sizeof encoding->pmu, part->pmu_name) &&
         copy_string(encoding->name, sizeof encoding->name, part->name))
         return 0;

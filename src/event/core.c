@@ -89,10 +89,9 @@ static int resolve_raw(struct resolver *resolver, const struct core_type *core,
     struct text digits = spelling->head;
     uint64_t config;
     struct draft draft;
-    if (!text_take_prefix(&digits, "r"))
-        return NOT_FOUND;
+    text_take_prefix(&digits, "r");
     text_take_prefix(&digits, "0x");
-    if (!text_to_unsigned_in(digits, 16, &config))
+    if (digits.length == spelling->head.length || !text_to_unsigned_in(digits, 16, &config))
         return NOT_FOUND;
     if (core_draft_start(resolver, core, &draft,
                          arena_format(resolver->arena, "r%" PRIx64, config)))

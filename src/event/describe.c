@@ -72,15 +72,31 @@ void part_add_terms(const struct event_part *part, struct buffer *buffer)
     buffer_add(buffer, "/");
 }
 
+static bool is_narrowed(const struct event_part *part)
+{
+    return (part->exclude_user || part->exclude_kernel) && !part->levels;
+}
+
+bool part_has_letters(const struct event_part *part)
+{
+    return is_narrowed(part) || part->precise || part->pinned || part->exclude_host ||
+           part->exclude_guest || part->exclude_idle;
+}
+
 void part_add_letters(const struct event_part *part, struct buffer *buffer)
 {
-    bool narrowed = (part->exclude_user || part->exclude_kernel) && !part->levels;
-    if (!narrowed && !part->precise && !part->pinned)
+    if (!part_has_letters(part))
         return;
     if (buffer->length && buffer->bytes[buffer->length - 1] != '/')
         buffer_add(buffer, ":");
-    if (narrowed)
+    if (is_narrowed(part))
         buffer_add(buffer, part->exclude_user ? "k" : "u");
+    if (part->with_hypervisor)
+        buffer_add(buffer, "h");
+    if (part->exclude_host || part->exclude_guest)
+        buffer_add(buffer, part->exclude_host ? "G" : "H");
+    if (part->exclude_idle)
+        buffer_add(buffer, "I");
     if (part->precise)
         buffer_repeat(buffer, 'p', part->precise);
     if (part->pinned)
@@ -124,6 +140,8 @@ const char *part_remarks(const struct event_part *part, struct arena *arena)
     remark(&remarks, part->sharing == SHARED_BY_CORE, "shared by a core", none);
     remark(&remarks, part->sharing == SHARED_BY_SOCKET, "shared by a socket or node", none);
     remark(&remarks, part->core && !part->has_native, "the kernel chooses the code", none);
+    remark(&remarks, part->exclude_host || part->exclude_guest,
+           "the kernel, not this register value, tells guest from host", none);
     if (definition && definition->block.length)
         remark(&remarks, true, "unit ", definition->block);
     if (definition && definition->revision && part->core)

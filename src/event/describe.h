@@ -19,6 +19,7 @@ uint64_t part_fixed_counters(const struct event_part *part);
 /* Adds PMU/TERMS/, and perf's letters for the privilege and precision. */
 void part_add_terms(const struct event_part *part, struct buffer *buffer);
 void part_add_letters(const struct event_part *part, struct buffer *buffer);
+bool part_has_letters(const struct event_part *part);
 
 /* "PERFEVTSEL", for a part that has a value for it. */
 const char *part_register_name(const struct event_part *part, struct arena *arena);

@@ -124,9 +124,14 @@ static int apply_letters(struct resolver *resolver, const struct draft *draft, s
             precise = most_precise(resolver, draft->part);
         else if (letter == 'D')
             resolver->pinned = true;
-        else if (letter != 'W') /* Every group is split if it does not fit. */
+        else if (letter == 'S' || letter == 'R')
             return FAIL(resolver->error, ENOTSUP,
-                        "Tally lacks perf's modifier '%c'; it has u, k, p, P, D and W", letter);
+                        "Tally lacks perf's modifier '%c', which reads samples", letter);
+        /* W and b choose only how perf gets a count. */
+        resolver->hypervisor |= letter == 'h';
+        resolver->guest |= letter == 'G';
+        resolver->host |= letter == 'H';
+        resolver->not_idle |= letter == 'I';
     }
     if (precise > 3)
         return FAIL(resolver->error, ERANGE, "the most precise is :ppp");
@@ -184,6 +189,31 @@ static const struct field *field_with_value(const struct layout *layout, uint64_
     return owner;
 }
 
+/* As a value it wins over a modifier: L2_LD:E is a line state, and L2_LD:e the edge. */
+static bool is_capital_letter(struct text key)
+{
+    return key.length == 1 && key.start[0] != ascii_lower(key.start[0]);
+}
+
+static bool names_value(const struct event_part *part, struct text key)
+{
+    return is_capital_letter(key) && part->core && part->definition &&
+           field_with_value(&part->core->model->layout, part->definition->taken, key);
+}
+
+/* Intel's formulas write c2, i1 and e1 without an =, and USER and SUP for the levels. */
+static void take_intel_form(struct text *key, struct text *value)
+{
+    if (key->length > 1 && ascii_is_digit(key->start[1]) && strchr("cie", key->start[0])) {
+        *value = (struct text){key->start + 1, key->length - 1};
+        key->length = 1;
+    } else if (text_is(*key, "user")) {
+        *key = text_of("u");
+    } else if (text_is(*key, "sup")) {
+        *key = text_of("k");
+    }
+}
+
 static int fail_unknown_modifier(struct resolver *resolver, const struct event_part *part,
                                  struct text key)
 {
@@ -234,7 +264,8 @@ static const struct field *find_field(struct resolver *resolver, const struct ev
         const struct layout *layout = &part->core->model->layout;
         uint64_t taken = part->definition ? part->definition->taken : 0;
         field = layout_field(layout, key, taken);
-        if (!value->start && key.length > 1 && (!field || field->values.length)) {
+        bool is_word = key.length > 1 && (!field || field->values.length);
+        if (!value->start && (is_word || is_capital_letter(key))) {
             const struct field *owner = field_with_value(layout, taken, key);
             if (owner) {
                 *value = key;
@@ -254,7 +285,9 @@ static int draft_modify(struct resolver *resolver, struct draft *draft, struct t
     const struct event_part *part = draft->part;
     struct text key, value;
     term_split(modifier, &key, &value);
-    if (!value.start && is_letters(key))
+    if (!value.start && part->core)
+        take_intel_form(&key, &value);
+    if (!value.start && is_letters(key) && !names_value(part, key))
         return apply_letters(resolver, draft, key);
     if (text_equals(key, "u") || text_equals(key, "k"))
         return apply_level(resolver, key, value);
@@ -292,6 +325,24 @@ static int apply_modifiers(struct resolver *resolver, struct draft *draft,
     return 0;
 }
 
+static int obey_fields(struct resolver *resolver, struct event_part *part)
+{
+    VECTOR_EACH (field, &part->core->model->layout.fields) {
+        if (field->word || !(part->native & field->bits))
+            continue;
+        if (field->counters && !(part->constraints.general &= field->counters))
+            return FAIL(resolver->error, EINVAL, "none of its counters takes %.*s",
+                        TEXT_ARGUMENT(field->name));
+        if (field->listed && part->pmu &&
+            !host_pmu_file(resolver->machine->host, part->pmu, "format", field->name) &&
+            resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
+                            "this CPU lacks %.*s or has it switched off, so Linux would ignore it",
+                            TEXT_ARGUMENT(field->name)))
+            return -1;
+    }
+    return 0;
+}
+
 int draft_finish(struct resolver *resolver, struct draft *draft, const struct modifiers *modifiers)
 {
     struct event_part *part = draft->part;
@@ -313,6 +364,8 @@ int draft_finish(struct resolver *resolver, struct draft *draft, const struct mo
     part->any_thread = part->native & any_thread;
     if (part->any_thread)
         part->sharing = SHARED_BY_CORE;
+    if ((part->native & part->core->model->layout.ruled_bits) && obey_fields(resolver, part))
+        return -1;
     if (!((part->native ^ before) & ~any_thread))
         return 0;
     part->constraints.fixed = 0;

@@ -15,7 +15,10 @@ static bool same_part(const struct event_part *left, const struct event_part *ri
            left->breakpoint_type == right->breakpoint_type && left->levels == right->levels &&
            left->exclude_user == right->exclude_user &&
            left->exclude_kernel == right->exclude_kernel && left->precise == right->precise &&
-           left->pinned == right->pinned && !(left->scale < right->scale) &&
+           left->pinned == right->pinned && left->exclude_host == right->exclude_host &&
+           left->exclude_guest == right->exclude_guest &&
+           left->exclude_idle == right->exclude_idle &&
+           left->with_hypervisor == right->with_hypervisor && !(left->scale < right->scale) &&
            !(left->scale > right->scale);
 }
 

@@ -33,6 +33,8 @@ struct event_part {
     uint64_t config, config1, config2, config3;
     uint32_t breakpoint_type;
     bool exclude_user, exclude_kernel, pinned;
+    bool exclude_host, exclude_guest, exclude_idle;
+    bool with_hypervisor; /* although user or kernel mode is excluded */
     unsigned precise;
 
     /*

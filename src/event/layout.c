@@ -161,6 +161,10 @@ static int read_field(const struct record *record, struct field *field, tally_er
             valid = bits_parse(value, &field->bits);
         else if (text_is(key, "in"))
             valid = config_word(value, &field->word);
+        else if (text_is(key, "counters"))
+            valid = bits_parse(value, &field->counters);
+        else if (text_is(key, "listed"))
+            field->listed = true;
         else if (text_is(key, "alias"))
             field->aliases = value;
         else if (text_is(key, "values"))
@@ -232,6 +236,8 @@ int layout_read(struct layout *layout, struct arena *arena, struct catalog_cpu *
             return -1;
         if (!field->word && !field->privilege)
             layout->config_bits |= field->bits;
+        if (!field->word && (field->counters || field->listed))
+            layout->ruled_bits |= field->bits;
     }
     layout->code_bits = bits_of(layout, "event");
     layout->umask_bits = bits_of(layout, "umask");

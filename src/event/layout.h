@@ -12,9 +12,11 @@ enum {
 
 struct field {
     struct text name, aliases, values;
-    uint64_t bits; /* a value fills them from the lowest up */
+    uint64_t bits;     /* a value fills them from the lowest up */
+    uint64_t counters; /* the only ones that take it; 0 for all */
     unsigned word;
     bool optional, combine, privilege, below_increment;
+    bool listed; /* a host has it only if sysfs lists it */
 };
 
 /* The bits of the register that are no part of the config. */
@@ -31,6 +33,7 @@ struct layout {
     struct selector selector;
     uint64_t code_bits, umask_bits, any_thread_bits;
     uint64_t config_bits; /* of every field in the first word */
+    uint64_t ruled_bits;  /* of those with `counters` or `listed` */
 };
 
 int layout_read(struct layout *layout, struct arena *arena, struct catalog_cpu *cpu,

@@ -64,6 +64,33 @@ static int resolve_respelled(struct resolver *resolver, const struct core_type *
     return resolve_on_core(resolver, core, &spelling);
 }
 
+static bool has_prefix(const struct core_type *core, struct text prefix)
+{
+    struct text names = {0};
+    record_attribute(catalog_cpu_record(core->cpu), "libpfm", &names);
+    for (struct text name; text_split(&names, ',', &name);)
+        if (text_same_name(name, prefix))
+            return true;
+    return text_is(prefix, catalog_cpu_name(core->cpu));
+}
+
+/* libpfm4's PMU::NAME. Two of its PMUs are on any CPU; the others must be this one. */
+static int take_prefix(struct resolver *resolver, struct text prefix)
+{
+    if (text_is(prefix, "perf") || text_is(prefix, "perf_raw") || text_is(prefix, "ix86arch"))
+        return 0;
+    const core_type_list *cores = machine_core_types(resolver->machine, resolver->error);
+    if (!cores)
+        return -1;
+    resolver->prefix = prefix;
+    VECTOR_EACH (core, cores)
+        if (has_prefix(core, prefix))
+            return 0;
+    return FAIL(resolver->error, EINVAL,
+                "'%.*s::' is no core PMU of %s; leave it out, or choose another CPU with --cpu",
+                TEXT_ARGUMENT(prefix), machine_name(resolver->machine));
+}
+
 /* A name counts on every core type that has it. */
 static int resolve_on_cores(struct resolver *resolver, const struct spelling *spelling,
                             const struct text *to_respell)
@@ -74,6 +101,8 @@ static int resolve_on_cores(struct resolver *resolver, const struct spelling *sp
     if (!cores)
         return -1;
     VECTOR_EACH (core, cores) {
+        if (resolver->prefix.length && !has_prefix(core, resolver->prefix))
+            continue;
         size_t first = event->parts.count;
         int status = to_respell ? resolve_respelled(resolver, core, *to_respell)
                                 : resolve_spelling_on(resolver, core, spelling);
@@ -105,6 +134,13 @@ static int resolve_text(struct resolver *resolver, struct text text)
     if (spelling_parse(text, NULL, &spelling, resolver->error))
         return -1;
     bool slashed = spelling.terms.start;
+    struct text rest = spelling.modifiers.text;
+    if (!slashed && rest.length > 1 && rest.start[0] == ':') {
+        text = (struct text){rest.start + 1, rest.length - 1};
+        if (take_prefix(resolver, spelling.head) ||
+            spelling_parse(text, NULL, &spelling, resolver->error))
+            return -1;
+    }
     int status = NOT_FOUND;
     if (resolver->machine->host && !slashed) {
         struct catalog_cpu *common = machine_common_cpu(resolver->machine, resolver->error);
@@ -145,6 +181,27 @@ static int settle_privilege(struct resolver *resolver)
         part->exclude_kernel = !kernel;
         part->precise = resolver->precise;
         part->pinned = resolver->pinned;
+        part->with_hypervisor = resolver->hypervisor && user != kernel;
+    }
+    if (!resolver->hypervisor || asked)
+        return 0;
+    return resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
+                           "most machines have no level for :h alone, and would give 0; use :kh");
+}
+
+static int settle_context(struct resolver *resolver)
+{
+    if (resolver->not_idle && resolver->field_changed)
+        return FAIL(resolver->error, EINVAL,
+                    "write :i to invert; :I is perf's modifier that leaves out idle time");
+    bool only_guest = resolver->guest && !resolver->host;
+    VECTOR_EACH (part, &resolver->event->parts) {
+        part->exclude_idle = resolver->not_idle;
+        part->exclude_host = part->core && only_guest;
+        part->exclude_guest = part->core && resolver->host && !resolver->guest;
+        if (only_guest && !part->core)
+            return resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
+                                   "only a core's counters tell a guest from its host");
     }
     return 0;
 }
@@ -156,8 +213,7 @@ static const char *name_in_full(const struct resolver *resolver)
     if (!event->parts.count)
         return event->name;
     bool hybrid = parts->core && machine_core_types(resolver->machine, NULL)->count > 1;
-    if (event->parts.count == 1 && !hybrid && !event->privilege_chosen && !resolver->precise &&
-        !resolver->pinned)
+    if (event->parts.count == 1 && !hybrid && !part_has_letters(parts))
         return parts->name;
     struct buffer name = {.arena = resolver->arena};
     for (size_t i = 0; i < event->parts.count; i++) {
@@ -177,7 +233,7 @@ static const char *name_in_full(const struct resolver *resolver)
 static int resolve(struct resolver *resolver, struct text name)
 {
     struct event *event = resolver->event;
-    if (resolve_text(resolver, name) || settle_privilege(resolver))
+    if (resolve_text(resolver, name) || settle_privilege(resolver) || settle_context(resolver))
         return -1;
     VECTOR_EACH (part, &event->parts)
         if (part->core && core_check_host(resolver, part))

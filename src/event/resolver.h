@@ -18,7 +18,8 @@ struct resolver {
     /* Modifiers of the whole event. A level is 1 if asked for, -1 if left out, else 0. */
     int user, kernel;
     unsigned precise;
-    bool pinned;
+    bool pinned, hypervisor, guest, host, not_idle;
+    struct text prefix; /* libpfm4's name for the PMU, before its "::" */
 
     unsigned depth, steps; /* through aliases */
     bool field_changed;    /* by a modifier, since this was last cleared */
@@ -76,6 +77,8 @@ int resolve_software(struct resolver *resolver, struct catalog_cpu *cpu,
 int resolve_tracepoint(struct resolver *resolver, const struct spelling *spelling,
                        bool last_resort);
 int resolve_breakpoint(struct resolver *resolver, struct text text);
+/* Linux's name for another of perf's spellings of a cache event, or else NULL. */
+const char *respell_cache_event(struct arena *arena, struct text text);
 /* The type and config of a `kernel` record. A time has the type PERF_TYPE_MAX. */
 int kernel_event_code(const struct record *record, uint32_t *type, uint64_t *config,
                       tally_error *error);

@@ -81,9 +81,6 @@ int resolver_fail_unknown(struct resolver *resolver, struct text text,
         return -1;
     const char *cpu = machine_name(resolver->machine);
     struct text name = without_modifiers(spelling), terms = spelling->terms;
-    if (spelling->modifiers.text.length && spelling->modifiers.text.start[0] == ':' && !terms.start)
-        return FAIL(error, EINVAL, "leave out '%.*s::'; --cpu chooses another CPU",
-                    TEXT_ARGUMENT(spelling->head));
     bool unknown_pmu = terms.start;
     VECTOR_EACH (core, cores)
         if (unknown_pmu && core_has_pmu_name(core, spelling->head))

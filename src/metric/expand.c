@@ -103,6 +103,8 @@ static int read_definition(struct expander *expander, const struct record *recor
 {
     struct text key;
     struct text value;
+    if (record_check_syntax(record, expander->error))
+        return -1;
     for (struct text rest = record->body; record_next_attribute(&rest, &key, &value);) {
         if (check_attribute(record, key, expander->error))
             return -1;

@@ -22,12 +22,22 @@ struct chooser {
     bool keep_lacking;         /* add the others too, with their reason */
 };
 
+static bool holds(struct text text, char letter)
+{
+    return memchr(text.start, letter, text.length);
+}
+
 size_t metric_unscoped_length(struct text name)
 {
     size_t start = name.length;
     while (start && name.start[start - 1] && strchr("ukhpGH", name.start[start - 1]))
         start--;
     if (start == name.length || !start)
+        return name.length;
+    /* Counts of a guest or a hypervisor alone are other events, which no formula may mix in. */
+    struct text letters = {name.start + start, name.length - start};
+    if ((holds(letters, 'G') && !holds(letters, 'H')) ||
+        (holds(letters, 'h') && !holds(letters, 'u') && !holds(letters, 'k')))
         return name.length;
     char before = name.start[start - 1];
     return before == ':' ? start - 1 : before == '/' ? start : name.length;
@@ -238,6 +248,16 @@ static int list_records(const struct chooser *chooser, const char *kind, record_
     return 0;
 }
 
+static bool is_imported(const record_list *metrics)
+{
+    VECTOR_EACH (metric, metrics) {
+        struct text name = metric->name;
+        if (text_take_prefix(&name, "tma_"))
+            return true;
+    }
+    return false;
+}
+
 static int fail_unknown(const struct chooser *chooser, struct text name, record_list *records)
 {
     if (list_records(chooser, "group", records))
@@ -252,7 +272,13 @@ static int fail_unknown(const struct chooser *chooser, struct text name, record_
     error_format(chooser->error, ENOENT, "the CPU '%s' has no metric or group '%.*s'",
                  catalog_cpu_name(chooser->context->sources.items->cpu), TEXT_ARGUMENT(name));
     const struct metric_context *context = chooser->context;
-    if (context->find_event && context->find_event(context->owner, name).known)
+    struct text rest = name;
+    if ((text_take_prefix(&rest, "tma_") || text_take_prefix(&rest, "TopdownL")) &&
+        !is_imported(records))
+        suggestions_append(&(struct suggestions){0},
+                           "-M topdown is built in, and 'tally import' adds perf's own metrics",
+                           chooser->error);
+    else if (context->find_event && context->find_event(context->owner, name).known)
         suggestions_append(&(struct suggestions){0}, "it is an event, so give it to -e",
                            chooser->error);
     else
@@ -308,6 +334,18 @@ static int add_listed(struct chooser *chooser, const struct record *group, const
     return 0;
 }
 
+/* A space in a list would otherwise drop the rest of it in silence. */
+static int check_group(const struct record *group, tally_error *error)
+{
+    for (struct text rest = group->body, key, value; record_next_attribute(&rest, &key, &value);)
+        if (!text_is(key, "metrics") && !text_is(key, "with") && !text_is(key, "topic") &&
+            !text_is(key, "events") && !text_is(key, "stand-in"))
+            return RECORD_FAIL(
+                group, error, "'%.*s' is no attribute of a group; write metrics=A,B with no spaces",
+                TEXT_ARGUMENT(key));
+    return record_check_syntax(group, error);
+}
+
 static int add_members(struct chooser *chooser, struct text name, int depth)
 {
     struct record record;
@@ -327,7 +365,7 @@ static int add_members(struct chooser *chooser, struct text name, int depth)
         return record_blame(&record, chooser->error);
     }
     size_t usable_before = chooser->usable_count;
-    if (add_listed(chooser, &record, "metrics", depth))
+    if (check_group(&record, chooser->error) || add_listed(chooser, &record, "metrics", depth))
         return -1;
     return chooser->usable_count > usable_before ? add_listed(chooser, &record, "with", depth) : 0;
 }

@@ -144,3 +144,42 @@ test_each_core_type_has_its_own_tree() {
     expect_equal "$(awk '/<- bottleneck/ { print $1 }' table | paste -sd ' ')" \
         "backend_bound cpu_atom/frontend_bound"
 }
+
+test_perfs_names_for_topdown_need_no_import() {
+    compute skylake TopdownL1 "${four_wide[@]}"
+    expect_metrics retiring=30
+    tally plan --cpu zen4 -M PipelineL2 >out
+    expect_text out ex_ret_ucode_ops
+    expect_exit 125 tally plan --cpu skylake -M TopdownL3
+    expect_text err "'tally import' adds"
+}
+
+test_slips_in_a_metric_file_drop_nothing_in_silence() {
+    mkdir -p data/tally
+    printf 'extend generic\ngroup g metrics=ipc, cpi\nmetric m formula="cycles\n' >data/tally/mine.tally
+    expect_exit 125 tally plan --cpu haswell -M g
+    expect_text err "mine.tally:2: 'cpi' is no attribute of a group"
+    expect_exit 125 tally plan --cpu haswell -M m
+    expect_text err "mine.tally:3: a quote is not closed"
+}
+
+test_levels_add_up_and_never_mix() {
+    compute haswell ipc cycles:u=100 cycles:k=100 instructions:u=200 instructions:k=100
+    expect_metrics ipc=1.5
+    compute haswell ipc cycles:HG=100 instructions:H=200
+    expect_metrics ipc=2
+    for cycles in cycles:G cycles:h cycles:u:p cycles:uD CPU_CLK_UNHALTED:THREAD_P:k=0:u; do
+        compute haswell ipc $cycles=100 instructions=200
+        expect_equal "$(metric_of out ipc status)" unavailable
+    done
+    compute haswell 'guest=instructions:G / cycles:G' cycles=900 cycles:G=100 instructions:G=200
+    expect_metrics guest=2
+}
+
+test_only_a_missing_metric_asks_for_the_cpu() {
+    echo cycles,100 >counts.csv
+    expect_exit 0 tally report -M topdown counts.csv
+    expect_text out "--cpu NAME"
+    expect_exit 125 tally report -M 'x=cycles +' counts.csv
+    expect_no_text err --cpu
+}

@@ -180,6 +180,8 @@ test_a_program_runs_alone() {
     TALLY_REGIONS=files marked forks 1
     tally report -o r.json files
     expect_equal "$(region worker '[.calls, any(.metrics[]; .name == "cpus_used")]')" '[4,true]'
+    tally report -o each.json files/*.regions
+    expect_equal "$(jq -c '[.runs, (.regions[] | select(.name == "worker").calls)]' each.json)" '[null,4]'
 }
 
 test_a_wrong_setting_is_kept_for_the_report() {

@@ -220,3 +220,34 @@ test_a_long_file_keeps_exact_totals_and_a_bounded_timeline() {
     expect_count cycles 1250025000
     expect_json result.json '.intervals | length <= 1024 and (map(.counts[0].value) | add) == 1250025000'
 }
+
+test_elapsed_time_is_not_added_over_threads() {
+    for time in 1 2; do
+        printf "$time.000000000,%s,1000000000,ns,duration_time,1000000000,100.00\n" a-1 b-2 c-3
+    done >perf.csv
+    report perf.csv
+    expect_count duration_time 2000000000
+    cut -d, -f2- perf.csv | head -3 >once.csv
+    report once.csv
+    expect_json result.json '.seconds == 1'
+}
+
+test_modifiers_keep_their_letter_case() {
+    printf '%s,,%s,1000,100.00\n' 5 cycles:H 0 cycles:h 7 cycles:p 8 cycles:P >perf.csv
+    report perf.csv
+    expect_json result.json '[.counts[].value] == [5, 0, 7, 8]'
+}
+
+test_colons_separate_fields_and_join_names() {
+    printf '%s::%s:1000:100.00::\n' 5 page-faults 4 page-faults:u 3 sched:sched_switch:k >perf.csv
+    report perf.csv
+    expect_json result.json '[.counts[] | .event, .value] ==
+        ["page-faults", 5, "page-faults:u", 4, "sched:sched_switch:k", 3]'
+}
+
+test_runs_without_a_heading_are_pointed_out() {
+    printf '%s,,%s,1000,100.00\n' 5 cycles 6 branches 7 cycles 8 branches >perf.csv
+    report perf.csv
+    expect_count cycles 5
+    expect_text result.json "If these are runs"
+}

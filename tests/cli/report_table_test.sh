@@ -24,6 +24,8 @@ test_separators_headers_and_titles() {
     expect_table '"event","count"\n"cycles","1,234,567"\n"instructions","2,469,134.00"\n'
     expect_table 'event,count\ncycles,1,234,567\ninstructions,2,469,134\n'
     expect_table '| Event | Count |\n|---|--:|\n| cycles | 1234567 |\n| instructions | 2469134 |\n'
+    expect_table 'event,count\ncycles,1234567 # rough\nEvent,Count\ninstructions,2_469_134\xc2\xa0\n'
+    expect_table '+--+--+--+\n| Event | Counter | HWThread 0 |\n+--+--+--+\n| cycles | FIXC1 | 1234567 |\n| instructions | FIXC0 | 2469134 |\n+--+--+--+\n'
     expect_table ',cycles,1234567\n,instructions,2469134\n'
 }
 
@@ -88,4 +90,13 @@ test_too_many_events_are_refused() {
     seq -f 'event%g,1' 30000 >table.csv
     expect_exit 125 tally report table.csv
     expect_text err 'more than Tally holds'
+}
+
+test_elapsed_time_needs_a_unit() {
+    expect_refusal 'cycles,100\nduration_time,2.5\n' "table.csv:2: duration_time needs a unit"
+    for time in '2.5 s' '2500 ms' 2500000000; do
+        printf 'event,count\ncycles,100\nduration_time,%s\n' "$time" >table.csv
+        tally report --json -M rate=cycles/duration_time table.csv >result.json
+        expect_equal "$(metric_of result.json rate)" 40
+    done
 }

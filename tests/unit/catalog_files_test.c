@@ -38,6 +38,7 @@ TEST(the_way_a_file_is_saved_does_not_matter)
     static const char *const files[] = {
         "\xef\xbb\xbf"
         "extend haswell\r\n\r\nevent MINE event=0x24 umask=0x3f\r\n",
+        "# A title\rextend haswell\revent MINE event=0x24\r  umask=0x3f\r",
         "# A title\n\nEXTEND\tHaswell\nEvent   mine\tEVENT=36 UMask=0X3F",
         "extend haswell # ours\nevent MINE \"A # and a\n  second line\"\n# why\n\n\tevent=0x24 # "
         "x\n umask=\"63\"\n",

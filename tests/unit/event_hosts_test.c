@@ -233,6 +233,15 @@ TEST(names_stay_valid_with_no_driver)
     assert_false(part_of("cycles").has_native);
 }
 
+TEST(transactions_need_the_drivers_word)
+{
+    naming_use_host(NULL, INTEL(0x506e3) PMUS "cpu/type:4\n", NULL);
+    assert_contains(obstacle_of("cycles:in_tx"), "Linux would ignore it");
+    naming_use_host(NULL, INTEL(0x506e3) PMUS "cpu/type:4\n" PMUS "cpu/format/in_tx:config:32\n",
+                    NULL);
+    assert_int_equal(part_of("cycles:in_tx").config, 0x10000003c);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -246,6 +255,7 @@ int main(void)
         cmocka_unit_test(other_pmus_keep_their_scale_unit_and_mask),
         cmocka_unit_test(tracepoints_keep_their_case_and_take_patterns),
         cmocka_unit_test(names_stay_valid_with_no_driver),
+        cmocka_unit_test(transactions_need_the_drivers_word),
     };
     return cmocka_run_group_tests(tests, NULL, naming_close);
 }

@@ -33,6 +33,19 @@ TEST(spellings_give_the_vendors_values)
         {"haswell", "UOPS_ISSUED.ANY:CMASK=3:Inv:edge:pc", 0x38c010e, 0x3cf010e},
         {"haswell", "UOPS_ISSUED.STALL_CYCLES:inv=0", 0x100010e, 0x143010e},
         {"haswell", "IDQ_UOPS_NOT_DELIVERED:CYCLES_LE_2_UOP_DELIV_CORE", 0x200019c, 0x243019c},
+        {"haswell", "hsw::L2_RQSTS:MISS:u", 0x3f24, 0x413f24},
+        {"haswell", "perf::cycles", 0x3c, 0x43003c},
+        {"alderlake", "adl_grt::LONGEST_LAT_CACHE:MISS", 0x412e, 0x43412e},
+        {"haswell", "0x3f24:k", 0x3f24, 0x423f24},
+        {"haswell", "L2_RQSTS.MISS:c12:i1:e1:SUP", 0xc843f24, 0xcc63f24},
+        {"haswell", "L2_RQSTS.MISS:uhG", 0x3f24, 0x413f24},
+        {"haswell", "cycles:HI", 0x3c, 0x43003c},
+        {"haswell", "cycles:in_tx:in_tx_cp", 0x30000003c, 0x30043003c},
+        {"haswell", "l1d-read-miss:u", 0x151, 0x410151},
+        {"haswell", "Data-TLB-stores-misses", 0x149, 0x430149},
+        {"haswell", "l1d-loads", 0x81d0, 0x4381d0},
+        {"core2", "L2_LD:I", 0x7129, 0x437129},
+        {"core2", "L2_LD:M:E:S:e", 0x47e29, 0x477e29},
         {"haswell", "L1D", 0x151, 0x430151},
         {"haswell", "cpu-cycles:c=1", 0x100003c, 0x143003c},
         {"core2", "L2_LD:mesi=I", 0x7129, 0x437129},
@@ -61,6 +74,18 @@ TEST(spellings_give_the_vendors_values)
     }
 }
 
+TEST(guest_host_and_hypervisor_reach_the_part)
+{
+    naming_use_cpu("haswell");
+    assert_true(part_of("cycles:G").exclude_host && !part_of("cycles:G").exclude_guest);
+    assert_true(part_of("cycles:uH").exclude_guest && part_of("cycles:uH").exclude_kernel);
+    assert_false(part_of("cycles:HG").exclude_host || part_of("cycles:HG").exclude_guest);
+    assert_true(part_of("cycles:kh").with_hypervisor && part_of("cycles:kh").exclude_user);
+    assert_contains(obstacle_of("cycles:h"), "would give 0");
+    assert_contains(obstacle_of("page-faults:G"), "only a core's counters");
+    assert_int_equal(part_of("cycles:in_tx_cp").constraints.general, 1 << 2);
+}
+
 TEST(refusals_give_the_reason)
 {
     static const char *const cases[][3] = {
@@ -75,7 +100,11 @@ TEST(refusals_give_the_reason)
         {"haswell", "L2_RQSTS.MISS:c=1:cmask=2", "given twice"},
         {"haswell", "L2_RQSTS.MISS:mesi=I", "no mask or field 'mesi'"},
         {"haswell", "L2_RQSTS.MISS:U", "no mask or field 'U'"},
-        {"haswell", "L2_RQSTS.MISS:I", "lacks perf's modifier 'I'"},
+        {"haswell", "L2_RQSTS.MISS:S", "lacks perf's modifier 'S'"},
+        {"haswell", "L2_RQSTS.MISS:C=2:I", "write :i to invert"},
+        {"haswell", "cycles:in_tx_cp:counter=1", "none of its counters takes in_tx_cp"},
+        {"lunarlake-p", "cycles:in_tx", "no mask or field 'in_tx'"},
+        {"haswell", "L2-misses", "unknown event"},
         {"haswell", "L2_RQSTS.MISS:pppp", "most precise"},
         {"haswell", "L2_RQSTS.MISS:u=0:k=0", "would count nothing"},
         {"haswell", "L2_RQSTS.MISS:ldlat=3", "takes no ldlat"},
@@ -87,7 +116,7 @@ TEST(refusals_give_the_reason)
         {"haswell", "cpu/evnt=1/", "did you mean event"},
         {"haswell", "cpu/event=1", "closing slash"},
         {"haswell", "r100000000000", "bit 44 is in no field"},
-        {"haswell", "hsw::L2_RQSTS:MISS", "leave out 'hsw::'"},
+        {"haswell", "skl::L2_RQSTS:MISS", "'skl::' is no core PMU of haswell"},
         {"haswell", "task-clock:c=1", "it takes :u and :k"},
         {"haswell", "mem:0x10/3", "length is 1, 2, 4 or 8"},
         {"haswell", "mem:0x10:wx", "but not both"},
@@ -223,6 +252,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spellings_give_the_vendors_values),
+        cmocka_unit_test(guest_host_and_hypervisor_reach_the_part),
         cmocka_unit_test(refusals_give_the_reason),
         cmocka_unit_test(a_real_name_that_a_cpu_lacks_is_unavailable),
         cmocka_unit_test(modifiers_reach_every_part_of_a_sum),

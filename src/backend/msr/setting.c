@@ -109,6 +109,9 @@ static int check_placement(const struct register_layout *layout, const struct pl
                     "only the kernel knows the code of %s on this CPU; name one of the CPU's own "
                     "events from 'tally list'",
                     event->name);
+    if (part->exclude_host || part->exclude_guest)
+        return FAIL(error, ENOTSUP, "%s tells guest from host, which only the perf back end does",
+                    event->name);
     if (check_extra(layout, placement, event, error))
         return -1;
     uint64_t reached = placement->kind == COUNTER_FIXED ? layout->fixed : layout->general;

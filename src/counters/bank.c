@@ -2,6 +2,7 @@
 
 #include "backend/perf/syscall.h"
 
+#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -147,6 +148,25 @@ static uint64_t id_of(int descriptor)
     return descriptor < 0 || ioctl(descriptor, PERF_EVENT_IOC_ID, &id) ? UINT64_MAX : id;
 }
 
+/*
+ * A daemon closes every descriptor, and its next files get the lowest numbers. Reading one of
+ * those in a leader's place would eat its data. The kernel's table has these numbers from the
+ * start.
+ */
+static int lift(int descriptor)
+{
+    enum {
+        LOWEST = 32,
+        HIGHEST = 47
+    };
+    int lifted = descriptor >= 0 && descriptor < LOWEST ? fcntl(descriptor, F_DUPFD_CLOEXEC, LOWEST)
+                                                        : descriptor;
+    if (lifted < 0 || lifted == descriptor)
+        return descriptor;
+    close(lifted > HIGHEST ? lifted : descriptor);
+    return lifted > HIGHEST ? descriptor : lifted;
+}
+
 int bank_open(struct bank *bank, bool with_pages, tally_error *error)
 {
     for (struct bank_group *group = bank->groups; group < bank->groups_end; group++) {
@@ -157,6 +177,8 @@ int bank_open(struct bank *bank, bool with_pages, tally_error *error)
             counter->base = counter->missed = 0;
             counter->descriptor =
                 perf_open(&wanted.attr, TARGET_SELF, i ? group->members[0].descriptor : -1);
+            if (!i)
+                counter->descriptor = lift(counter->descriptor);
             counter->id = id_of(counter->descriptor);
             if (counter->descriptor >= 0)
                 continue;

@@ -11,7 +11,7 @@
 _Atomic bool threads_are_simulated;
 
 static pthread_key_t exit_key;
-static bool has_exit_key;
+static _Atomic bool has_exit_key;
 
 /* Under the process's lock. */
 static struct {
@@ -66,6 +66,15 @@ static void leave(void *state)
     if (!is_shared)
         thread_free(thread);
     shelter_leave(shelter);
+}
+
+/* A plug-in with the library inside may be unloaded before its threads end, and `leave` with it. */
+__attribute__((destructor(101))) static void forget_exit_key(void)
+{
+    if (has_exit_key) {
+        has_exit_key = false;
+        pthread_key_delete(exit_key);
+    }
 }
 
 /* Most children go on to exec, so this only lets go of what counts the parent. */

@@ -77,6 +77,32 @@ test_markers_with_clang() {
     expect_markers_work clang++ -x c++ -O2
 }
 
+test_a_plugin_with_the_library_inside_can_be_unloaded() {
+    [[ -z ${SANITIZE:-} ]] || skip "needs a library without sanitizers"
+    need_perf_event
+    echo 'void work(void) { TALLY_SCOPE("plugin"); }' >plugin.c
+    cc -shared -fPIC -include tally.h -I"$SOURCE/include" plugin.c "$BUILD/libtally.a" -o plugin.so
+    cat >host.c <<'END'
+#include <dlfcn.h>
+#include <pthread.h>
+static void *use(void *path)
+{
+    void *plugin = dlopen(path, RTLD_NOW);
+    ((void (*)(void))dlsym(plugin, "work"))();
+    dlclose(plugin);
+    return 0;
+}
+int main(void)
+{
+    pthread_t thread;
+    return pthread_create(&thread, 0, use, "./plugin.so") || pthread_join(thread, 0);
+}
+END
+    cc host.c -pthread -ldl -o host
+    expect_exit 0 tally stat --regions -e page-faults -o r.json -- ./host
+    expect_json r.json '.regions[0] | .name == "plugin" and .calls == 1'
+}
+
 test_the_counter_examples() {
     need_perf_event
     expect_exit 0 "$BUILD/examples/counters"

@@ -163,6 +163,17 @@ int ioctl(int fd, unsigned long request, ...)
     return 0;
 }
 
+int fcntl(int fd, int cmd, ...)
+{
+    va_list arguments;
+    va_start(arguments, cmd);
+    int result = NEXT(fcntl)(fd, cmd, va_arg(arguments, long));
+    va_end(arguments);
+    if (cmd == F_DUPFD_CLOEXEC && group_of(fd) && result >= 0 && result < MOST_DESCRIPTORS)
+        groups[result] = groups[fd];
+    return result;
+}
+
 ssize_t read(int fd, void *buf, size_t nbytes)
 {
     struct group *group = group_of(fd);

@@ -5,6 +5,7 @@
  * kind.
  */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -77,6 +78,16 @@ ssize_t read(int fd, void *buf, size_t nbytes)
     for (uint32_t i = 0; i < members[fd]; i++)
         words[3 + i] = count_of(i);
     return (ssize_t)((3 + members[fd]) * sizeof *words);
+}
+
+/* Descriptors stay where they were opened. */
+int fcntl(int fd, int cmd, ...)
+{
+    va_list arguments;
+    va_start(arguments, cmd);
+    int result = members_of(fd) ? -1 : NEXT(fcntl)(fd, cmd, va_arg(arguments, long));
+    va_end(arguments);
+    return result;
 }
 
 int close(int fd)

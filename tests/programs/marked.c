@@ -209,15 +209,20 @@ static void execs(long rounds)
 static void closes(long rounds)
 {
     in_region("before", rounds);
-    for (int descriptor = 3; descriptor < 32; descriptor++)
+    for (int descriptor = 3; descriptor < 64; descriptor++)
         close(descriptor);
+    int inputs[8];
+    for (size_t i = 0; i < 8; i++)
+        inputs[i] = open("/proc/self/exe", O_RDONLY);
     in_region("after", rounds);
-    for (int descriptor = 3; descriptor < 32; descriptor++)
+    for (size_t i = 0; i < 8; i++)
+        REQUIRE(lseek(inputs[i], 0, SEEK_CUR) == 0 && close(inputs[i]) == 0);
+    for (int descriptor = 3; descriptor < 64; descriptor++)
         REQUIRE(open("own", O_RDWR | O_CREAT, 0666) >= 0);
     many_names(100);
     int status;
     if (fork() == 0) {
-        for (int descriptor = 3; descriptor < 32; descriptor++)
+        for (int descriptor = 3; descriptor < 64; descriptor++)
             REQUIRE(fcntl(descriptor, F_GETFD) >= 0);
         _exit(0);
     }

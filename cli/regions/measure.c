@@ -7,6 +7,7 @@
 #include "run/signals.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static int check_recipe(struct recipe *recipe, const struct measure_request *request,
@@ -56,6 +57,22 @@ static const char *make_folder(struct arena *arena, tally_error *error)
     }
     error_format(error, errno, "cannot make a folder for the regions: %s; set TMPDIR",
                  strerror(errno));
+    return NULL;
+}
+
+/*
+ * The command may go on as another user, so anyone who knows this folder's name may write in it,
+ * and nobody else can list that name. A process that outlives the run cannot make it again.
+ */
+static const char *make_inner_folder(struct arena *arena, const char *outer, tally_error *error)
+{
+    char *folder = mkdtemp(arena_format(arena, "%s/XXXXXX", outer));
+    if (folder && !chmod(folder, 01733) && !chmod(outer, 0711))
+        return folder;
+    error_format(error, errno, "cannot prepare %s for the regions: %s; set TMPDIR", outer,
+                 strerror(errno));
+    if (folder)
+        rmdir(folder);
     return NULL;
 }
 
@@ -124,15 +141,18 @@ int regions_measure(const struct measure_request *request, struct result *result
 {
     result->exit_status = EXIT_TALLY;
     result->command = request->launch.command;
-    const char *folder =
+    const char *outer =
         rehearse(request, result->arena, error) ? NULL : make_folder(result->arena, error);
-    if (!folder)
+    if (!outer)
         return -1;
+    const char *folder = make_inner_folder(result->arena, outer, error);
     struct region_loader loader = {
         .totals = {.result = result, .refuses_estimates = request->exact}};
     struct statistics elapsed = {0};
-    int failed = run_all(request, &loader, folder, &elapsed, error);
-    rmdir(folder);
+    int failed = !folder || run_all(request, &loader, folder, &elapsed, error);
+    if (folder)
+        rmdir(folder);
+    rmdir(outer);
     if (failed)
         return -1;
     if (loader_finish(&loader, error)) {

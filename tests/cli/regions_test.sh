@@ -120,6 +120,22 @@ test_a_crash_loses_no_region_that_had_ended() {
     expect_equal "$(ls scratch)" ""
 }
 
+test_a_command_that_changes_user_keeps_its_regions() {
+    need_perf_event
+    as_nobody true
+    tally stat --regions -e page-faults:u -o r.json -- \
+        setpriv --reuid=65534 --regid=65534 --clear-groups nobody/marked plain 1
+    expect_equal "$(region loop .calls)" 10
+}
+
+test_a_process_that_outlives_the_run_leaves_nothing() {
+    need_perf_event
+    mkdir scratch
+    TMPDIR=$PWD/scratch tally stat --regions -e page-faults -- sh -c 'echo "$TALLY_REGIONS"' >folder 2>err
+    TALLY_REGIONS=$(<folder) marked plain 1
+    expect_equal "$(ls scratch)" ""
+}
+
 test_no_descriptor_passes_an_exec_and_tally_holds_none() {
     measure -- marked execs 5
     expect_region before 1 5

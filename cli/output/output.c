@@ -57,7 +57,7 @@ static void look_at_terminal(struct output *output)
 static int cannot_write(const struct output *output, tally_error *error)
 {
     return FAIL(error, errno, "cannot write %s: %s%s", output->path ? output->path : "the output",
-                strerror(errno), output->path ? "; choose another file with -o" : "");
+                strerror(errno), output->path ? "; choose another file" : "");
 }
 
 /* A path such as /dev/stdout may lead to a regular file, which is then not ours to replace. */

@@ -67,6 +67,27 @@ static void parse_options(struct settings *settings, struct arena *arena, int ar
     recording->launch.command = options_parse(&line, arena, argc, argv);
 }
 
+/* -o takes its format from the extension, and a table is no use under these names. */
+static int route_by_extension(struct settings *settings, tally_error *error)
+{
+    static const struct {
+        const char *extension;
+        enum destination to;
+    } routes[] = {{".folded", TO_FOLDED}, {".pprof", TO_PPROF}, {".pb.gz", TO_PPROF}};
+    const char **path = &settings->outputs[TO_REPORT].path;
+    struct text name = text_of(*path ? *path : "");
+    if (text_take_suffix(&name, ".svg"))
+        return FAIL(error, EINVAL, "the flame graph is a page; use -o %.*s.html",
+                    TEXT_ARGUMENT(name));
+    for (size_t i = 0; i < COUNT_OF(routes); i++)
+        if (text_take_suffix(&name, routes[i].extension) && !settings->outputs[routes[i].to].path) {
+            settings->outputs[routes[i].to].path = *path;
+            *path = NULL;
+            break;
+        }
+    return 0;
+}
+
 static bool is_wanted(const struct settings *settings, enum destination to)
 {
     return to == TO_REPORT || settings->outputs[to].path;
@@ -150,7 +171,7 @@ static int profile_command(struct arena *arena, int argc, char **argv)
         settings.outputs[to].path = rank_own_path(&rank, arena, settings.outputs[to].path);
     struct output outputs[DESTINATION_COUNT];
     tally_error error;
-    if (check_settings(&settings, &error) ||
+    if (route_by_extension(&settings, &error) || check_settings(&settings, &error) ||
         (settings.every && pace_parse(&profile.sampler.pace, settings.every, &error)))
         return program_fail(&error);
     for (enum destination to = 0; to < DESTINATION_COUNT; to++)

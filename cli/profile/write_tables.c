@@ -1,8 +1,10 @@
 #include "output/number.h"
 #include "output/table.h"
 #include "profile/writers.h"
+#include "result/summary.h"
 
 enum {
+    FEW_SAMPLES = 50,
     WIDTH_BESIDE_NAME = 64,
     SHORTEST_NAME = 40,
     MAJOR_CALLER_PERCENT = 5
@@ -105,6 +107,9 @@ static void write_event(const struct report *report, size_t event)
                      "Shares are estimates, within %.1f points. %.1f%% of the stacks are whole.",
                      margin_percent(sampled),
                      100.0 * (double)(samples - summary->incomplete_stacks) / (double)samples);
+    if (samples < FEW_SAMPLES)
+        output_paragraph(report->output, STYLE_WARNING,
+                         "That is few samples: run for longer, or use a smaller --every.");
     write_functions(report, summary, sampled->amount);
     write_lines(report, summary, sampled->amount);
 }
@@ -157,6 +162,7 @@ void profile_write_tables(const struct profile *profile, size_t row_limit, struc
         write_event(&report, i);
     if (profile->result.metrics.metrics.count)
         write_metrics(&report);
+    summary_write_exit_status(output, &profile->result);
     VECTOR_EACH (note, &profile->result.notes)
         output_paragraph(output, STYLE_WARNING, "%s", *note);
 }

@@ -110,13 +110,14 @@ static bool has_regions(const struct result *result)
     return false;
 }
 
-static void write_exit_status(struct output *output, int status)
+void summary_write_exit_status(struct output *output, const struct result *result)
 {
+    int status = result->has_exit_status ? result->exit_status : 0;
     int number = status - EXIT_SIGNAL_BASE;
     if (number > 0 && number <= SIGSYS)
         output_paragraph(output, STYLE_BAD, "The command ended with status %d (%s).", status,
                          strsignal(number));
-    else
+    else if (status)
         output_paragraph(output, STYLE_BAD, "The command ended with status %d.", status);
 }
 
@@ -138,8 +139,7 @@ static void write_times(struct output *output, struct arena *arena, const struct
         output_paragraph(
             output, STYLE_DIM, "Means of %" PRIu64 " runs%s; ± is their standard deviation.",
             result->elapsed.count, has_regions(result) ? ", but regions are sums" : "");
-    if (result->has_exit_status && result->exit_status)
-        write_exit_status(output, result->exit_status);
+    summary_write_exit_status(output, result);
 }
 
 static void write_remarks(struct output *output, struct arena *arena, const char *lead,

@@ -7,5 +7,7 @@
 
 /* `scratch` holds what the writing needs. The result must have been evaluated. */
 void summary_write(struct output *output, struct arena *scratch, const struct result *result);
+/* Says nothing of a command that succeeded. */
+void summary_write_exit_status(struct output *output, const struct result *result);
 
 #endif

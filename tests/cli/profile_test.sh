@@ -303,3 +303,20 @@ test_keeps_the_report_when_another_file_fails() {
     expect_text err "No space left"
     expect_json result.json '.profile.events[0].samples > 0'
 }
+
+test_the_extension_chooses_stacks_or_pprof() {
+    need_perf_event
+    tally profile -e page-faults --every 1 -o stacks.folded -- true 2>err
+    grep -qE '^true;.* [0-9]+$' stacks.folded || fail "$(cat stacks.folded)"
+    tally profile -e page-faults --every 1 -o profile.pb.gz -- true 2>err
+    gzip -t profile.pb.gz
+    expect_exit 125 tally profile -o flame.svg -- true
+    expect_text err "use -o flame.html"
+}
+
+test_the_report_warns_of_a_failed_command_and_of_few_samples() {
+    need_perf_event
+    expect_exit 1 tally profile -e page-faults --every 20 -- false
+    expect_text err "ended with status 1"
+    expect_text err "few samples"
+}

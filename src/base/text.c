@@ -4,16 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-bool text_same_name(struct text left, struct text right)
-{
-    if (left.length != right.length)
-        return false;
-    for (size_t i = 0; i < left.length; i++)
-        if (ascii_lower(left.start[i]) != ascii_lower(right.start[i]))
-            return false;
-    return true;
-}
-
 bool text_take_prefix(struct text *text, const char *prefix)
 {
     size_t length = strlen(prefix);
@@ -81,8 +71,9 @@ bool text_to_unsigned_in(struct text text, unsigned base, uint64_t *number)
 
 bool text_to_unsigned(struct text text, uint64_t *number)
 {
-    unsigned base = text_take_prefix(&text, "0x") ? 16 : 10;
-    return text_to_unsigned_in(text, base, number);
+    if (!text_starts_with(text, text_of("0x")))
+        return text_to_unsigned_in(text, 10, number);
+    return text_to_unsigned_in((struct text){text.start + 2, text.length - 2}, 16, number);
 }
 
 bool text_to_double(struct text text, double *number)

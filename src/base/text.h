@@ -48,7 +48,16 @@ static inline bool text_equals(struct text text, const char *string)
 }
 
 /* Equal but for ASCII letter case, as in the functions down to text_contains. */
-bool text_same_name(struct text left, struct text right);
+static inline bool text_same_name(struct text left, struct text right)
+{
+    if (left.length != right.length)
+        return false;
+    for (size_t i = 0; i < left.length; i++)
+        if (left.start[i] != right.start[i] &&
+            ascii_lower(left.start[i]) != ascii_lower(right.start[i]))
+            return false;
+    return true;
+}
 
 static inline bool text_is(struct text text, const char *name)
 {

@@ -158,8 +158,20 @@ int record_blame(const struct record *record, tally_error *error)
     return -1;
 }
 
+/* Most records have no quote and no = after a blank, and need not be read twice. */
+static bool is_plain(struct text body)
+{
+    const char *end = body.start + body.length;
+    for (const char *at = body.start; (at = memchr(at, '=', (size_t)(end - at))); at++)
+        if (at == body.start || is_blank(at[-1]))
+            return false;
+    return !memchr(body.start, '"', body.length);
+}
+
 int record_check_syntax(const struct record *record, tally_error *error)
 {
+    if (is_plain(record->body))
+        return 0;
     struct text rest = record->body, key, value;
     for (enum token token; (token = take_token(&rest, &key, &value)) != TOKEN_END;) {
         if (token == TOKEN_OPEN_QUOTE)

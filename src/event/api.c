@@ -148,9 +148,12 @@ int tally_encode(tally_cpu *cpu, const char *event, tally_encoding *encoding, ta
         memcpy(encoding->name, kept->strings + kept->pmu_size, kept->name_size);
         return 0;
     }
+    const char *unused_memory = cpu->machine->arena.next;
     if (tally_encode_part(cpu, event, 0, encoding, error))
         return -1;
-    if (cpu->encodings.count < REMEMBERED_LIMIT)
+    /* An event that had to be parsed is new. Most never return, and fresh pages cost the most. */
+    bool is_new = cpu->machine->arena.next != unused_memory;
+    if (!is_new && cpu->encodings.count < REMEMBERED_LIMIT)
         remember(cpu, spelling, encoding);
     return 0;
 }

@@ -62,9 +62,11 @@ static const struct text attribute_names[] = {
 
 static enum attribute attribute_named(struct text key)
 {
+    /* Nearly every record has just these two. */
+    if (text_equals(key, "event") || text_equals(key, "umask"))
+        return NO_ATTRIBUTE;
     enum attribute attribute = COUNTERS;
-    while (attribute < NO_ATTRIBUTE && (attribute_names[attribute].length != key.length ||
-                                        !text_same_name(attribute_names[attribute], key)))
+    while (attribute < NO_ATTRIBUTE && !text_same_name(attribute_names[attribute], key))
         attribute++;
     return attribute;
 }

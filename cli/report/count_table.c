@@ -35,7 +35,6 @@ static struct text take_figure(struct text cell, struct reading *reading)
     struct text figure = cell;
     text_split(&cell, '#', &figure);
     figure = text_trim(figure);
-    text_take_suffix(&figure, "\u00a0");
     const char *space = memrchr(figure.start, ' ', figure.length);
     if (!space || reading->unit.length)
         return figure;

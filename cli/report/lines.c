@@ -18,6 +18,27 @@ static void stop_reading(struct lines *lines, int failure)
         lines->failure = failure;
 }
 
+static void replace_no_break_spaces(struct lines *lines, size_t from)
+{
+    char *start = lines->window.bytes + (lines->rest.start - lines->window.bytes);
+    char *end = start + lines->rest.length;
+    char *kept = memchr(start + from, '\xc2', lines->rest.length - from);
+    if (!kept)
+        return;
+    for (const char *at = kept; at < end; at++) {
+        bool is_space = at[0] == '\xc2' && at + 1 < end && at[1] == '\xa0';
+        *kept++ = (char)(is_space ? ' ' : *at);
+        at += is_space;
+    }
+    lines->rest.length = (size_t)(kept - start);
+}
+
+void lines_use_plain_spaces(struct lines *lines)
+{
+    lines->plain_spaces = true;
+    replace_no_break_spaces(lines, 0);
+}
+
 static void read_more(struct lines *lines)
 {
     struct buffer *window = &lines->window;
@@ -32,6 +53,8 @@ static void read_more(struct lines *lines)
     else if (kept >> 20 >= MOST_MEBIBYTES_AT_ONCE)
         stop_reading(lines, EFBIG);
     lines->rest = (struct text){window->bytes, kept + (got > 0 ? (size_t)got : 0)};
+    if (lines->plain_spaces)
+        replace_no_break_spaces(lines, kept ? kept - 1 : 0);
 }
 
 int lines_open(struct lines *lines, struct arena *arena, const char *path, tally_error *error)

@@ -12,6 +12,7 @@ struct lines {
 
     int descriptor; /* -1 once all is read */
     char ending;    /* '\r' in a file that has no '\n' */
+    bool plain_spaces;
     struct buffer window;
 };
 
@@ -19,6 +20,9 @@ struct lines {
 int lines_open(struct lines *lines, struct arena *arena, const char *path, tally_error *error);
 /* Fails if the lines ended early. */
 int lines_close(struct lines *lines, tally_error *error);
+
+/* From here on, no-break spaces are spaces, as text pasted from a web page needs. */
+void lines_use_plain_spaces(struct lines *lines);
 
 /* Without its line end, and valid until the next call. */
 bool lines_next(struct lines *lines, struct text *line);

@@ -29,6 +29,27 @@ static bool has_line_starting(struct lines preview, const char *start)
     return false;
 }
 
+/* As in "> ", "3: " or "[1,3]<stderr>:". */
+static bool has_label(struct text line)
+{
+    size_t digits = 0;
+    while (digits < line.length && ascii_is_digit(line.start[digits]))
+        digits++;
+    struct text rest = {line.start + digits, line.length - digits};
+    return digits ? text_equals(rest, ":") || text_starts_with(rest, text_of(": "))
+                  : *line.start == '>' || (*line.start == '[' && line.length > 2 &&
+                                           memchr(line.start, ']', line.length));
+}
+
+static bool has_only_labelled_lines(struct lines preview)
+{
+    struct text line;
+    while (preview.number < SAMPLE_LINES && lines_next(&preview, &line))
+        if (text_trim(line).length && !has_label(text_trim(line)))
+            return false;
+    return true;
+}
+
 /* Why a file that is easily taken for one of counts cannot be read, or NULL. */
 static const char *refusal(const struct lines *lines)
 {
@@ -43,6 +64,9 @@ static const char *refusal(const struct lines *lines)
         return "is compressed; pipe it through zcat to 'tally report -'";
     if (memchr(head.start, '\0', head.length))
         return "is binary, or text in UTF-16; save it as UTF-8";
+    if (!head_has(lines, "\"") && has_only_labelled_lines(lines_preview(lines)))
+        return "has a label before each line, as from srun -l or a quoted mail; remove the labels, "
+               "and give each rank's lines as a file";
     if (has_line_starting(lines_preview(lines), "<!doctype html") ||
         (!head_has(lines, "event") && has_line_starting(lines_preview(lines), "Counts for ")))
         return "was written for people to read; save results with -o FILE.json";
@@ -56,6 +80,7 @@ static bool is_perf_json(const struct lines *lines)
 
 static int read_foreign(struct intake *intake, struct lines *lines, tally_error *error)
 {
+    lines_use_plain_spaces(lines);
     struct lines preview = lines_preview(lines);
     struct arena *arena = intake->arena;
     intake->result->backend = FROM_PERF;

@@ -57,7 +57,7 @@ static size_t take_prefixes(struct fields *fields, struct reading *reading)
     while (*fields->separator.start == ' ' && at < fields->cells.count &&
            !fields_at(fields, at).length)
         at++;
-    struct text first = fields_at(fields, at);
+    struct text first = text_trim(fields_at(fields, at));
     at += place_time(first, &reading->time) || text_equals(first, "summary") ||
           take_rounded_time(fields, at, reading);
     first = fields_at(fields, at);
@@ -197,7 +197,8 @@ static int read_row(struct intake *intake, struct fields *fields, bool *any_full
         return FAIL(error, EINVAL,
                     "the line lacks the run time that the others have; if the file was cut off, "
                     "delete this line");
-    if (kind == ROW_OTHER && *any_full && reading.event.length && figure.length &&
+    /* Until the first full row, lines may be the program's own; but those have no time. */
+    if (kind == ROW_OTHER && (*any_full || reading.time) && reading.event.length && figure.length &&
         ascii_is_digit(*figure.start))
         return FAIL(error, EINVAL,
                     "the fields are not those of perf stat -x, perhaps because a name holds the "

@@ -251,3 +251,25 @@ test_runs_without_a_heading_are_pointed_out() {
     expect_count cycles 5
     expect_text result.json "If these are runs"
 }
+
+test_text_pasted_from_a_web_page() {
+    printf " Performance counter stats for 'a':\n\n  1,200   cycles\n  <not counted>   branches\n" |
+        sed 's/ /\xc2\xa0/g' >perf.txt
+    report perf.txt
+    expect_json result.json '[.counts[].value] == [1200, null]'
+}
+
+test_labelled_and_damaged_lines_are_refused() {
+    printf '%s: 5,,cycles,1000,100.00,0.5,GHz x\n' 0 1 >perf.csv
+    expect_exit 125 tally report perf.csv
+    expect_text err "a label before each line"
+    printf '%s.000000000,5,,cycles,1000,%s,0.5,GHz\n' 1 oops 2 100.00 >perf.csv
+    expect_exit 125 tally report perf.csv
+    expect_text err "perf.csv:1:"
+}
+
+test_fields_that_a_spreadsheet_quoted() {
+    printf '"   %s.000000000","5","","cycles","1000","100.00"\n' 1 2 >perf.csv
+    report perf.csv
+    expect_count cycles 10
+}

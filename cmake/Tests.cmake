@@ -1,4 +1,4 @@
-# Tests, their workloads, the examples and the benchmarks. docs/contributing.md has the layout.
+# Tests, their workloads and the benchmarks. docs/contributing.md has the layout.
 
 # Workloads with known counts, which also run in the guests. They use the public library alone.
 file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/programs/*.c)
@@ -76,7 +76,7 @@ endforeach()
 
 # Folders that need more than the rules above.
 file(GLOB lists CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/*/CMakeLists.txt
-  ${PROJECT_SOURCE_DIR}/examples/CMakeLists.txt ${PROJECT_SOURCE_DIR}/bench/*/CMakeLists.txt)
+  ${PROJECT_SOURCE_DIR}/bench/*/CMakeLists.txt)
 foreach(list IN LISTS lists)
   cmake_path(GET list PARENT_PATH folder)
   add_subdirectory(${folder})

@@ -1,4 +1,4 @@
-# Built with the tests, which run them. They use only what is installed.
+# The README and the guide use these, and the tests run them. They use only what is installed.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 
 include(CheckLanguage)

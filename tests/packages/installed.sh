@@ -72,6 +72,11 @@ build_project() {
     cmake --build build -j "$(nproc)" >/dev/null
 }
 
+test_a_plain_build_has_the_examples_that_the_guide_uses() {
+    "$DEB_BUILD/examples/matrix" rows >/dev/null
+    "$DEB_BUILD/examples/regions" >/dev/null
+}
+
 test_the_installed_command_does_the_main_job() {
     expect_equal "$(command -v tally)" "$PREFIX/bin/tally"
     expect_text "$PREFIX/lib/systemd/system/tally-prometheus.service" "ExecStart=$PREFIX/bin/tally stat"

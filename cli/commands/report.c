@@ -1,4 +1,5 @@
 #include "commands/commands.h"
+#include "event/event.h"
 #include "options/options.h"
 #include "program/program.h"
 #include "report/load.h"
@@ -75,11 +76,22 @@ static struct machine *open_machine(struct result *result, const char *chosen, t
     return machine_open("generic", error);
 }
 
-static bool lacks_formulas(const struct result *result)
+/* Whether a CPU's own formulas or event names could give a metric that is missing. */
+static bool could_use_cpu(struct result *result, struct machine *generic)
 {
-    VECTOR_EACH (metric, &result->metrics.metrics)
-        if (metric->reason)
+    result_evaluate_row(result, result->total);
+    bool lacks_some = !result->metrics.metrics.count;
+    for (size_t i = 0; i < result->metrics.metrics.count; i++) {
+        if (result->metrics.metrics.items[i].reason)
             return true;
+        lacks_some |= !value_known(&result->total->metrics[i].value);
+    }
+    for (size_t i = 0; lacks_some && i < result->events.count; i++) {
+        struct event event;
+        if (event_resolve(generic, result->arena, text_of(result->events.items[i].name), &event,
+                          NULL))
+            return true;
+    }
     return false;
 }
 
@@ -102,7 +114,7 @@ static int report(struct result *result, const struct report_options *options,
         return -1;
     struct result_writer writer = {.output = output};
     int status = result_recompute(result, machine, &options->metrics, error);
-    if (!status && !result->cpu && lacks_formulas(result))
+    if (!status && !result->cpu && could_use_cpu(result, machine))
         result_note(result,
                     "The file names no CPU; give it with --cpu NAME for that CPU's metrics.");
     if (status && !result->cpu && error->code == ENOENT)

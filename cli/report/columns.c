@@ -270,6 +270,18 @@ static size_t find_at_privilege(struct columns *columns, const char *name,
     return add_sum(columns, name, &found, one_term);
 }
 
+/* Otherwise some events have one level only, and a whole count could not be set against them. */
+static bool levels_pair_up(const struct columns *columns)
+{
+    size_t user = 0;
+    size_t kernel = 0;
+    VECTOR_EACH (name, &columns->names) {
+        user += name->privilege == PRIVILEGE_USER;
+        kernel += name->privilege == PRIVILEGE_KERNEL;
+    }
+    return user == kernel;
+}
+
 /* The counts of user and kernel mode make the whole; one alone has to do. */
 static size_t find_in_levels(struct columns *columns, const char *name, struct column_name wanted,
                              const struct event *event)
@@ -282,8 +294,9 @@ static size_t find_in_levels(struct columns *columns, const char *name, struct c
         if (column != NO_INDEX)
             VECTOR_PUSH(result->arena, &levels, column);
     }
-    if (levels.count == 2 && (result->events.items[*levels.items].privilege == PRIVILEGE_IGNORED ||
-                              !value_known(&result->total->counts[levels.items[1]])))
+    if (levels.count == 2 &&
+        (result->events.items[*levels.items].privilege == PRIVILEGE_IGNORED ||
+         !value_known(&result->total->counts[levels.items[1]]) || !levels_pair_up(columns)))
         levels.count = 1;
     size_t sum = add_sum(columns, name, &levels, false);
     if (levels.count == 2)

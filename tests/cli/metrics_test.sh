@@ -166,6 +166,8 @@ test_slips_in_a_metric_file_drop_nothing_in_silence() {
 test_levels_add_up_and_never_mix() {
     compute haswell ipc cycles:u=100 cycles:k=100 instructions:u=200 instructions:k=100
     expect_metrics ipc=1.5
+    compute haswell ipc cycles:u=100 cycles:k=100 instructions:u=200
+    expect_metrics ipc=2
     compute haswell ipc cycles:HG=100 instructions:H=200
     expect_metrics ipc=2
     for cycles in cycles:G cycles:h cycles:u:p cycles:uD CPU_CLK_UNHALTED:THREAD_P:k=0:u; do
@@ -182,4 +184,9 @@ test_only_a_missing_metric_asks_for_the_cpu() {
     expect_text out "--cpu NAME"
     expect_exit 125 tally report -M 'x=cycles +' counts.csv
     expect_no_text err --cpu
+    expect_exit 0 tally report counts.csv
+    expect_no_text out --cpu
+    echo INST_RETIRED.ANY,200 >>counts.csv
+    expect_exit 0 tally report -M ipc counts.csv
+    expect_text out "--cpu NAME"
 }

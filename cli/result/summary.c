@@ -35,7 +35,8 @@ static const char *remarks_on_count(struct arena *arena, const struct result *re
     if (!value_known(count))
         return buffer_string(&remarks);
     if (count->status == TALLY_ESTIMATED && count->coverage > 0)
-        buffer_format(&remarks, " from %.3g%% of the time", 100 * count->coverage);
+        buffer_format(&remarks, " from %.3g%% of the time",
+                      count->coverage < 1 ? smaller_of(100 * count->coverage, 99.9) : 100);
     struct value shown = value_for_people(*count, result->events.items[event].unit);
     if (shown.has_bounds)
         add_remark(&remarks, "95%%: %s to %s", number_rounded(shown.low).digits,

@@ -33,6 +33,12 @@ test_hybrid_cores_take_turns_too() {
         .status == "estimated" and .coverage < 0.7 and (.value / $truth - 1 | fabs) < 0.001)'
 }
 
+test_a_software_event_is_never_scaled() {
+    haswell 1 >host.txt
+    stat_with share.1=90 -e page-faults
+    expect_json r.json '.counts[0] | .value == 900 and .status == "counted"'
+}
+
 test_repeats_give_each_cpu_its_mean() {
     haswell 1 >host.txt
     stat_with '' -r 3 -a -A -e instructions

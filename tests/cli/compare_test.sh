@@ -105,8 +105,8 @@ END
 
 test_a_real_difference_in_memory_trips_the_gate() {
     local fill='dd if=/dev/zero of=/dev/null count=1 bs='
-    expect_exit 1 tally compare --json --fail-over peak-memory=50 "${fill}8M" "${fill}32M"
-    expect_between "$(figure peak-memory candidate.value)" 32 48
+    expect_exit 1 tally compare --json --fail-over peak-memory=50 "${fill}24M" "${fill}64M"
+    expect_between "$(figure peak-memory candidate.value)" 64 80
     expect_json out '.candidates[0].figures[0].name == "wall-time"'
 }
 

@@ -72,6 +72,15 @@ static struct text without_modifiers(const struct spelling *spelling)
     return name;
 }
 
+static bool names_a_metric(const core_type_list *cores, struct text name)
+{
+    VECTOR_EACH (core, cores)
+        if (catalog_index(core->cpu, "metric", name) != NO_INDEX ||
+            catalog_index(core->cpu, "group", name) != NO_INDEX)
+            return true;
+    return false;
+}
+
 int resolver_fail_unknown(struct resolver *resolver, struct text text,
                           const struct spelling *spelling)
 {
@@ -79,6 +88,9 @@ int resolver_fail_unknown(struct resolver *resolver, struct text text,
     const core_type_list *cores = machine_core_types(resolver->machine, error);
     if (!cores || !error)
         return -1;
+    if (names_a_metric(cores, text))
+        return FAIL(error, ENOENT, "'%.*s' is a metric or a group, not an event; give it to -M",
+                    TEXT_ARGUMENT(text));
     const char *cpu = machine_name(resolver->machine);
     struct text name = without_modifiers(spelling), terms = spelling->terms;
     bool unknown_pmu = terms.start;

@@ -307,3 +307,10 @@ test_idle_time_is_not_taken_for_busy_time() {
     tally stat -a -M 'mine=task\-clock/1e9/duration_time' -o r.json -- true
     expect_equal "$(metric_of r.json mine status)" counted
 }
+
+test_a_metric_given_as_an_event_is_sent_to_its_option() {
+    expect_exit 125 tally stat -e ipc -- true
+    expect_text err "give it to -M"
+    expect_exit 125 tally stat -e topdown -- true
+    expect_text err "give it to -M"
+}

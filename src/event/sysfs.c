@@ -346,8 +346,8 @@ static int add_defined_parts(struct resolver *resolver, const struct definition 
             term_split(term, &key, &value);
             if (!find_term_field(resolver, &(struct event_part){.pmu = *instance}, key, &field))
                 return resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
-                                       "this kernel's %s has no field %.*s; try a newer kernel",
-                                       (*instance)->name, TEXT_ARGUMENT(key));
+                                       "this kernel's %.*s has no field %.*s; try a newer kernel",
+                                       TEXT_ARGUMENT(pmu), TEXT_ARGUMENT(key));
         }
         if (add_part(resolver, *instance, definition->name.start, text_of(terms.bytes), modifiers))
             return -1;

@@ -39,6 +39,12 @@ test_a_software_event_is_never_scaled() {
     expect_json r.json '.counts[0] | .value == 900 and .status == "counted"'
 }
 
+test_a_thread_that_ends_while_its_group_opens_is_not_a_missing_event() {
+    haswell 1 >host.txt
+    expect_exit 125 stat_with ends=1 -p $$ -e instructions,cycles
+    expect_text err "has ended"
+}
+
 test_repeats_give_each_cpu_its_mean() {
     haswell 1 >host.txt
     stat_with '' -r 3 -a -A -e instructions

@@ -12,6 +12,7 @@
  *   paranoid  as perf_event_paranoid, for a user without capabilities
  *   stale     a group that goes unread for this many seconds fails from then on
  *   step      if 1, a thread runs for a further second before each read
+ *   ends      if 1, an attached thread ends once a group has its leader
  *   busy      how many reads in a row give ECHILD
  *
  * Each hardware group that is started adds a line to the file PMU_LOG: "CPU TYPE:CONFIG...".
@@ -49,7 +50,7 @@ struct group {
 };
 
 static struct group groups[MOST_DESCRIPTORS];
-static bool pinned_trial_is_over;
+static bool pinned_trial_is_over, thread_has_ended;
 
 __attribute__((constructor)) static void spare_children(void)
 {
@@ -96,6 +97,10 @@ static long refusal(const struct perf_event_attr *attr, int thread, int cpu,
         return EACCES;
     if (cpu >= 0 && cpu == setting("offline", -1, -1))
         return ENODEV;
+    if (thread > 0 && setting("ends", -1, 0) && (leader || thread_has_ended)) {
+        thread_has_ended = true;
+        return leader ? ENODEV : ESRCH;
+    }
     if (leader && (attr->pinned || leader->cpu != cpu || is_too_large(leader, "accepts", 1) ||
                    (leader->type != type && type != PERF_TYPE_SOFTWARE)))
         return EINVAL;

@@ -127,6 +127,9 @@ static bool explain_failure(struct target target, int code, struct refusal *refu
 void perf_explain(struct machine *machine, const struct event_part *part, struct target target,
                   int code, struct refusal *refusal)
 {
+    /* Joining the group of a thread that has just ended can fail in other ways. */
+    if (target.thread > 0 && code != ESRCH && try_dummy(target, false) == ESRCH)
+        code = ESRCH;
     *refusal = (struct refusal){.placement = NO_INDEX, .error.code = code};
     if (explain_failure(target, code, refusal))
         return;

@@ -94,7 +94,11 @@ static void add_regions(struct side *side, struct result *result, uint64_t runs)
         for (size_t i = 0; i < result->events.count; i++)
             row->counts[i].number /= (double)runs;
         result_evaluate_row(result, row);
-        add_resource(side, name_in(result, row, WALL_TIME), "ms", row->seconds * 1000);
+        if (!result->simulated)
+            add_sample(
+                side,
+                (struct figure){name_in(result, row, WALL_TIME), "ms", .better = BETTER_LOWER},
+                value_number(row->seconds * 1000, TALLY_COUNTED), NULL);
         add_sample(side, (struct figure){name_in(result, row, CALLS), .better = BETTER_LOWER},
                    value_number((double)row->calls / (double)runs,
                                 result->simulated ? TALLY_SIMULATED : TALLY_COUNTED),

@@ -163,5 +163,5 @@ test_counted_regions_are_compared_for_one_run() {
     tally stat --regions -r 3 -e page-faults -o three.csv -- marked plain 20
     expect_exit 0 tally compare --json -r 2 three.csv 'marked plain 20'
     expect_equal "$(figure calls@loop baseline.value) $(figure calls@loop candidate.value)" "10 10"
-    expect_json out 'all(.candidates[0].figures[]; .reason == null or (.name | startswith("wall-time@")))'
+    expect_json out 'all(.candidates[0].figures[]; .reason == null or .name == "peak-memory")'
 }

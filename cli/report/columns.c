@@ -121,17 +121,20 @@ static size_t chain(struct columns *columns, struct map *map, struct text key, s
     return next;
 }
 
-/* A task is on one core type at a time, so its coverages add up to 1 at most. */
-static bool counts_whole_cpus(const struct columns *columns)
+static bool counts_whole_cpus(const struct result *result)
 {
-    const struct result *result = columns->result;
-    if (result->subject && (text_contains(text_of(result->subject), "system wide") ||
-                            text_contains(text_of(result->subject), "CPU(s)")))
-        return true;
+    /* As perf and Tally name them. */
+    static const char *const subjects[] = {"system wide", "CPU(s) ", "all CPUs", "CPU ", "CPUs "};
+    for (size_t i = 0; result->subject && i < COUNT_OF(subjects); i++)
+        if (strncmp(result->subject, subjects[i], strlen(subjects[i])) == 0)
+            return true;
+    VECTOR_EACH (row, &result->rows)
+        if (key_has(&(*row)->key, BY_CGROUP))
+            return false;
     VECTOR_EACH (row, &result->rows)
         if (key_has(&(*row)->key, BY_CPU) || key_has(&(*row)->key, BY_SOCKET))
             return true;
-    return !result_is_foreign(result);
+    return false;
 }
 
 void columns_open(struct columns *columns, struct result *result, struct machine *machine)
@@ -156,7 +159,7 @@ void columns_open(struct columns *columns, struct result *result, struct machine
     }
     if (result_is_foreign(result))
         spread_seconds(result);
-    columns->whole_cpus = counts_whole_cpus(columns);
+    columns->whole_cpus = counts_whole_cpus(result);
 }
 
 static bool pmu_serves(struct text pmu, struct text wanted)
@@ -212,8 +215,9 @@ static struct value sum_of_core_types(const struct columns *columns, const struc
     }
     if (coverage <= 0)
         return row->counts[*terms->items];
-    /* The margin is for percentages that perf rounded. */
-    if (columns->whole_cpus || coverage > 1.01 || sum.status != TALLY_ESTIMATED)
+    /* One task is on one core type at a time, so its coverages add up to 1, rounding aside. */
+    if (columns->whole_cpus || !result_is_foreign(columns->result) || coverage > 1.01 ||
+        sum.status != TALLY_ESTIMATED)
         return sum;
     sum = value_integer((uint64_t)(raw / coverage < 0x1p63 ? raw / coverage : 0), TALLY_ESTIMATED);
     sum.coverage = coverage < 1 ? coverage : 1;

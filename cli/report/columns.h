@@ -10,7 +10,7 @@ struct columns {
     struct machine *machine;
     struct map by_name, by_code; /* to the first of a chain of columns */
     VECTOR(struct column_name) names;
-    bool whole_cpus; /* the counts are not those of one task that moved between core types */
+    bool whole_cpus; /* and not tasks */
 };
 
 /* For another tool's file, also fills in what its names imply: privilege, units, elapsed time. */

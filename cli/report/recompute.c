@@ -3,6 +3,7 @@
 #include "plan/selection.h"
 #include "report/columns.h"
 #include "report/load.h"
+#include "run/idle.h"
 
 static bool has_formula(const struct metric *metric, const struct metric *stored)
 {
@@ -88,12 +89,10 @@ static void feed(struct columns *columns, struct metric_set *set, bool only_what
     struct result *result = columns->result;
     size_t *column_of_input = ARENA_NEW(result->arena, size_t, set->inputs.count);
     double *scales = ARENA_NEW(result->arena, double, set->inputs.count);
-    for (size_t i = 0; i < set->inputs.count; i++) {
+    for (size_t i = 0; i < set->inputs.count; i++)
         column_of_input[i] = columns_find(columns, set->inputs.items[i], &scales[i]);
-        /* perf counts this one in place of the other when it watches CPUs. */
-        if (column_of_input[i] == NO_INDEX && text_is(text_of(set->inputs.items[i]), "task-clock"))
-            column_of_input[i] = columns_find(columns, "cpu-clock", &scales[i]);
-    }
+    if (columns->whole_cpus)
+        idle_refuse_metrics(set, !only_what_can_be);
     size_t kept = 0;
     VECTOR_EACH (metric, &set->metrics)
         if (!only_what_can_be || can_be_fed(metric, set, result, column_of_input))

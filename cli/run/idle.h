@@ -2,12 +2,12 @@
 #ifndef RUN_IDLE_H
 #define RUN_IDLE_H
 
-#include "plan/selection.h"
+#include "metric/metric.h"
 
 /*
  * For a count of whole CPUs. Makes the catalog's metrics that take a clock for busy time
- * unavailable, or removes them if the request named no metric. Users' own formulas stay.
+ * unavailable, or removes them unless they were named. Users' own formulas stay.
  */
-void idle_refuse_metrics(struct selection *selection, const struct selection_request *request);
+void idle_refuse_metrics(struct metric_set *set, bool were_named);
 
 #endif

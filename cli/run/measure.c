@@ -82,7 +82,7 @@ static int choose_events(struct session *session, tally_error *error)
         return -1;
     note_sharers(session);
     if (session->scope.cpus.count && !session->scope.cgroups.count)
-        idle_refuse_metrics(&session->selection, &wanted);
+        idle_refuse_metrics(&session->selection.metrics, wanted.metrics.count > 0);
     session->wants_core_counters = selection_uses_core_pmu(&session->selection);
     if (request->leave_shared)
         session_leave_shared_events(session);

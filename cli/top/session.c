@@ -48,7 +48,7 @@ static int start_counting(struct session *session, const struct group *group, ta
     if (!session->backend ||
         selection_make(&session->selection, &session->arena, machine, &group->request, error))
         return -1;
-    idle_refuse_metrics(&session->selection, &group->request);
+    idle_refuse_metrics(&session->selection.metrics, group->request.metrics.count > 0);
     session->request.machine = machine;
     session->request.shortest_turn = session->subject->interval / TURNS_IN_AN_INTERVAL;
     session->request.backend = session->backend;

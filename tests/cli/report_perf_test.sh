@@ -139,6 +139,14 @@ END
     expect_equal "$(metric_of result.json ipc)" 2
 }
 
+test_idle_cpus_are_not_called_busy() {
+    printf " Performance counter stats for 'system wide':\n 2000.00 msec task-clock\n 1.0 seconds time elapsed\n" >perf.txt
+    report perf.txt
+    expect_json result.json '.metrics == []'
+    report -M cpus_used perf.txt
+    expect_json result.json '.metrics[0].reason | contains("idle time")'
+}
+
 test_user_mode_context_switches_are_no_zero() {
     printf '  0  context-switches:u\n 40  instructions:u\n 20  cycles:k\n' >perf.txt
     report -M ipc perf.txt

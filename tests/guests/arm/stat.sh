@@ -4,6 +4,9 @@
 
 count() { run tally stat --csv "$@"; }
 
+# Where the stack lies changes the C library's start-up by a few instructions.
+set_kernel randomize_va_space 0
+
 count -e instructions:u,INST_RETIRED:u -- workload loop 1000000
 short=$(value_of instructions:u)
 equal "the vendor's name counts the same" "$short" "$(value_of INST_RETIRED:u)"
@@ -90,3 +93,5 @@ exits "a full disk" 125 tally stat -o "$full/r.json" -- true
 equal "keeps the old file alone" "r.json old" "$(ls -A "$full") $(cat "$full/r.json")"
 contains "and shows the result" '"counts"' "$ERR"
 umount "$full"
+
+set_kernel randomize_va_space 2

@@ -95,6 +95,7 @@ static bool add_callers(struct stacks *stacks, struct process *process, struct u
                         uint32_t location, struct frames *frames)
 {
     const struct mapping *mapping = NULL;
+    unwind_prefetch(state);
     while (frames->count < STACK_DEPTH_LIMIT) {
         const struct unwind_rule *rule = rule_at(stacks, location);
         if (!unwind_step(state, rule))

@@ -6,6 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    CACHE_LINE = 64,
+    USUAL_STACK = 4096
+};
+
 /* Where a frame keeps one of its caller's registers. */
 struct register_place {
     Dwarf_Op storage[3], *operations;
@@ -83,6 +88,12 @@ bool unwind_rule_decode(Dwarf_CFI *cfi, uint64_t address, struct unwind_rule *ru
     }
     free(frame);
     return true;
+}
+
+void unwind_prefetch(const struct unwind_state *state)
+{
+    for (size_t at = 0; at < state->stack.size && at < USUAL_STACK; at += CACHE_LINE)
+        __builtin_prefetch(state->stack.data + at);
 }
 
 bool unwind_read(const struct unwind_state *state, uint64_t address, uint64_t *value)

@@ -39,6 +39,9 @@ struct unwind_state {
 /* False if `cfi`, which may be NULL, does not cover the address. */
 bool unwind_rule_decode(Dwarf_CFI *cfi, uint64_t address, struct unwind_rule *rule);
 
+/* The copy is cold, and each step needs the one before, so their cache misses would not overlap. */
+void unwind_prefetch(const struct unwind_state *state);
+
 /* Turns the registers into the caller's. False if there is no caller, or the copy of the stack
  * does not reach it. */
 bool unwind_step(struct unwind_state *state, const struct unwind_rule *rule);

@@ -30,6 +30,8 @@ target_compile_definitions(tally_cli PUBLIC
 add_executable(tally ${command_sources})
 tally_source_target(tally)
 target_link_libraries(tally PRIVATE tally_cli)
+# Bound lazily, the forked child would fault in the loader's tables all over again.
+target_link_options(tally PRIVATE LINKER:-z,now)
 
 foreach(folder IN LISTS program_folders)
   add_subdirectory(${folder})

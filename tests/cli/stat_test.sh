@@ -201,10 +201,10 @@ test_user_and_kernel_add_up() {
     expect_json r.json '.counts[0].event == "page-faults:u"'
 }
 
-# hold THREADS: starts a process whose tasks each write 10 times when `release` runs.
+# hold THREADS [KIND]: starts a process whose tasks each write 10 times when `release` runs.
 hold() {
     mkfifo gate
-    workload held-writes 10 "$1" <>gate >ready &
+    workload "${2:-held-writes}" 10 "$1" <>gate >ready &
     held=$!
     trap 'kill $held 2>/dev/null || :' EXIT
     await_file ready
@@ -223,6 +223,21 @@ test_attaches_to_1000_threads() {
     ulimit -Sn 256
     tally stat -p $held -e $WATCH,task-clock,page-faults -o r.json -- "${release[@]}"
     expect_equal "$(count_of r.json $WATCH)" 10000
+}
+
+test_a_thread_born_during_attach_counts_once() {
+    need_breakpoints
+    local moment command
+    for moment in before after; do
+        for command in stat 'profile --every 1'; do
+            rm -f gate ready
+            hold 1 late-writes
+            # shellcheck disable=SC2086 # a command and its option
+            BIRTH=$moment BIRTH_PARENT=$held with_double birth \
+                tally $command -p $held -e $WATCH -o r.json -- "${release[@]}"
+            expect_equal "$command, $moment: $(count_of r.json $WATCH)" "$command, $moment: 20"
+        done
+    done
 }
 
 test_attaches_to_one_thread() {

@@ -6,6 +6,8 @@
  *       0x10000000, sleep COUNT times, or run COUNT rounds of a two-instruction loop.
  *   workload held-writes COUNT THREADS
  *       Starts its threads, prints a line, and writes only once a byte or the end of input arrives.
+ *   workload late-writes COUNT THREADS
+ *       The same, after a first line and byte that hold back the threads' start.
  *   workload churn COUNT
  *       Starts and joins COUNT threads, one after another.
  *   workload phases COUNT USER KERNEL [SEED]
@@ -109,6 +111,12 @@ static pthread_t start_thread(void *(*work)(void *))
     return thread;
 }
 
+static void await_input(void)
+{
+    char go = 0;
+    require(write(STDOUT_FILENO, "ready\n", 6) > 0 && read(STDIN_FILENO, &go, 1) >= 0, "gate");
+}
+
 static void run_tasks(void *(*work)(void *), long threads, long children)
 {
     static pthread_t started[MOST_THREADS];
@@ -119,9 +127,8 @@ static void run_tasks(void *(*work)(void *), long threads, long children)
     pthread_barrier_init(&gate, NULL, threads + 1);
     for (long i = 0; i < threads; i++)
         started[i] = start_thread(work);
-    char go = 0;
     if (work == held_writes)
-        require(write(STDOUT_FILENO, "ready\n", 6) > 0 && read(STDIN_FILENO, &go, 1) >= 0, "gate");
+        await_input();
     work(NULL);
     for (long i = 0; i < threads; i++)
         pthread_join(started[i], NULL);
@@ -193,6 +200,10 @@ int main(int argc, char **argv)
     require(mmap((void *)WATCHED, 1, PROT_READ | PROT_WRITE,
                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE | MAP_FIXED, -1, 0) != MAP_FAILED,
             "mmap");
+    if (strcmp(kind, "late-writes") == 0) {
+        await_input();
+        kind = "held-writes";
+    }
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
         if (strcmp(kind, kinds[i].name) == 0) {
             run_tasks(kinds[i].work, numbers[1], numbers[2]);

@@ -291,9 +291,10 @@ size_t measurement_pass_count(const struct measurement *measurement)
 size_t measurement_descriptor_count(const struct measurement *measurement, size_t thread_count)
 {
     size_t count = 0;
+    size_t for_cgroup_clock = measurement->request.cgroups.count > 0;
     VECTOR_EACH (lane, &measurement->lanes)
         count += (lane->follows_threads ? thread_count : lane->cells.count) *
-                 lane->slice->placements.count;
+                 (lane->slice->placements.count + for_cgroup_clock);
     return count;
 }
 

@@ -291,6 +291,13 @@ test_rows_by_cpu_core_and_socket() {
         all(.cpus, .cores, .sockets; [.[].counts[0].value] | add == $all)'
 }
 
+test_the_top_cgroup_holds_the_command() {
+    need_whole_cpus
+    tally stat -G / -e page-faults -- true 2>probe || skip "$(cat probe)"
+    tally stat -G / -e page-faults,cpu-clock -o r.json -- workload faults 2000
+    expect_json r.json '.counts[0].value >= 2000 and all(.counts[]; .value > 0 and .status == "counted")'
+}
+
 test_sysfs_pmu() {
     need_root
     [[ -e /sys/bus/event_source/devices/msr/events/tsc ]] || skip "needs the msr PMU"

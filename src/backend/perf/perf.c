@@ -27,6 +27,8 @@ struct perf_backend {
 struct backend_group {
     size_t count;
     int *descriptors;
+    int winder; /* of a cgroup's clock, or -1 */
+    bool is_running;
     uint64_t words[];
 };
 
@@ -34,6 +36,8 @@ static void close_group(struct backend_group *group)
 {
     while (group->count)
         close(group->descriptors[--group->count]);
+    if (group->winder >= 0)
+        close(group->winder);
     free(group);
 }
 
@@ -43,7 +47,7 @@ static struct backend_group *allocate_group(size_t members)
     struct backend_group *group =
         calloc(1, sizeof *group + words * sizeof(uint64_t) + members * sizeof(int));
     if (group)
-        group->descriptors = (int *)(group->words + words);
+        *group = (struct backend_group){.descriptors = (int *)(group->words + words), .winder = -1};
     return group;
 }
 
@@ -75,6 +79,32 @@ static void refuse_member(struct machine *machine, const struct event_part *part
         refusal->placement = member;
 }
 
+/*
+ * Linux 6.12 and later start a cgroup's clock on a CPU only at a switch between cgroups. Until then
+ * its events' times stand still, except that they leap to the present whenever a further event is
+ * enabled. So a dummy is enabled first, to take the leap over the past, and again before the times
+ * matter.
+ */
+static bool open_winder(struct machine *machine, struct backend_group *group, struct target target,
+                        struct refusal *refusal)
+{
+    struct event_part dummy = PERF_DUMMY_PART;
+    group->winder = perf_open_alone(&dummy, target);
+    if (group->winder >= 0 && !ioctl(group->winder, PERF_EVENT_IOC_ENABLE, 0))
+        return true;
+    refuse_member(machine, &dummy, target, 0, refusal);
+    return false;
+}
+
+static int wind_clock(const struct backend_group *group, tally_error *error)
+{
+    if (group->winder >= 0 && group->is_running &&
+        (ioctl(group->winder, PERF_EVENT_IOC_DISABLE, 0) ||
+         ioctl(group->winder, PERF_EVENT_IOC_ENABLE, 0)))
+        return FAIL(error, errno, "cannot update its cgroup's clock: %s", strerror(errno));
+    return 0;
+}
+
 static struct backend_group *open_group(struct backend *backend, const struct selection *selection,
                                         const struct slice *slice, struct target target,
                                         struct refusal *refusal)
@@ -85,18 +115,22 @@ static struct backend_group *open_group(struct backend *backend, const struct se
         error_format(&refusal->error, ENOMEM, "out of memory");
         return NULL;
     }
+    struct machine *machine = ((struct perf_backend *)backend)->machine;
     bool pinned = slice_is_pinned(selection, slice);
     VECTOR_EACH (placement, &slice->placements) {
         const struct event_part *part = placed_part(selection, placement);
         int leader = group->count ? group->descriptors[0] : -1;
         int descriptor = open_member(backend, part, target, leader, pinned);
         if (descriptor < 0) {
-            refuse_member(((struct perf_backend *)backend)->machine, part, target, group->count,
-                          refusal);
+            refuse_member(machine, part, target, group->count, refusal);
             close_group(group);
             return NULL;
         }
         group->descriptors[group->count++] = descriptor;
+    }
+    if (target.cgroup >= 0 && !open_winder(machine, group, target, refusal)) {
+        close_group(group);
+        return NULL;
     }
     return group;
 }
@@ -105,6 +139,7 @@ static int control(struct backend_group *group, unsigned request, tally_error *e
 {
     if (ioctl(group->descriptors[0], request, 0))
         return FAIL(error, errno, "cannot start or stop its counter: %s", strerror(errno));
+    group->is_running = request == PERF_EVENT_IOC_ENABLE;
     return 0;
 }
 
@@ -115,11 +150,13 @@ static int start_group(struct backend_group *group, tally_error *error)
 
 static int stop_group(struct backend_group *group, tally_error *error)
 {
-    return control(group, PERF_EVENT_IOC_DISABLE, error);
+    return wind_clock(group, error) ? -1 : control(group, PERF_EVENT_IOC_DISABLE, error);
 }
 
 static int read_group(struct backend_group *group, struct reading *readings, tally_error *error)
 {
+    if (wind_clock(group, error))
+        return -1;
     size_t size = (HEADER_WORDS + group->count) * sizeof(uint64_t);
     ssize_t length = read(group->descriptors[0], group->words, size);
     for (unsigned wait = FIRST_WAIT_MICROSECONDS;

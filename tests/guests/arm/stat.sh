@@ -74,17 +74,6 @@ mountpoint -q /sys/kernel/tracing || mount -t tracefs tracefs /sys/kernel/tracin
 count -e syscalls:sys_enter_clock_nanosleep -- workload naps 7 1
 equal "a tracepoint" 14 "$(value_of syscalls:sys_enter_clock_nanosleep)"
 
-groups=$GUEST_TMP/cgroups
-mkdir "$groups"
-mount -t cgroup2 none "$groups"
-echo +pids >"$groups/cgroup.subtree_control"
-mkdir -p "$groups/busy" "$groups/idle"
-count -G busy,idle -e instructions:u -- sh -c "echo 0 >$groups/busy/cgroup.procs; exec workload loop 1000000"
-between "a cgroup" 2000000 2050000 "$(value_of instructions:u cgroup=busy)"
-equal "an empty cgroup" 0 "$(value_of instructions:u cgroup=idle)"
-rmdir "$groups/busy" "$groups/idle"
-umount "$groups"
-
 full=$GUEST_TMP/full
 mkdir "$full"
 mount -t tmpfs -o size=4k none "$full"

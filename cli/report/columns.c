@@ -123,14 +123,15 @@ static size_t chain(struct columns *columns, struct map *map, struct text key, s
 
 static bool counts_whole_cpus(const struct result *result)
 {
-    /* As perf and Tally name them. */
-    static const char *const subjects[] = {"system wide", "CPU(s) ", "all CPUs", "CPU ", "CPUs "};
+    /* As perf and Tally name them. The top cgroup holds the idle task. */
+    static const char *const subjects[] = {"system wide", "CPU(s) ", "all CPUs",
+                                           "CPU ",        "CPUs ",   "cgroup / "};
     for (size_t i = 0; result->subject && i < COUNT_OF(subjects); i++)
         if (strncmp(result->subject, subjects[i], strlen(subjects[i])) == 0)
             return true;
     VECTOR_EACH (row, &result->rows)
         if (key_has(&(*row)->key, BY_CGROUP))
-            return false;
+            return string_list_has(&result->labels, "/");
     VECTOR_EACH (row, &result->rows)
         if (key_has(&(*row)->key, BY_CPU) || key_has(&(*row)->key, BY_SOCKET))
             return true;

@@ -81,7 +81,7 @@ static int choose_events(struct session *session, tally_error *error)
         events_limit_privilege(&session->selection.events, arena, request->privilege, error))
         return -1;
     note_sharers(session);
-    if (session->scope.cpus.count && !session->scope.cgroups.count)
+    if (scope_includes_idle_time(&session->scope))
         idle_refuse_metrics(&session->selection.metrics, wanted.metrics.count > 0);
     session->wants_core_counters = selection_uses_core_pmu(&session->selection);
     if (request->leave_shared)

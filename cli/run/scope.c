@@ -8,12 +8,14 @@
 #include <mntent.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
-    STAT_FILE_LIMIT = 4096
+    STAT_FILE_LIMIT = 4096,
+    TOP_CGROUP_INODE = 1 /* a container's own top has another */
 };
 
 static bool thread_has_ended(int thread)
@@ -102,6 +104,15 @@ static int open_cgroup(const char *path)
     return -1;
 }
 
+/* Nesting is told by names, so they must all start from the same place. */
+static const char *without_root(const char *name, const char *root)
+{
+    struct text rest = text_of(name);
+    if (!text_take_prefix(&rest, root) || (rest.length && *rest.start != '/'))
+        return name;
+    return rest.length ? rest.start : "/";
+}
+
 static int resolve_cgroups(struct scope *scope, struct arena *arena, tally_error *error)
 {
     const char *root = cgroup_root(arena);
@@ -117,7 +128,7 @@ static int resolve_cgroups(struct scope *scope, struct arena *arena, tally_error
             if (descriptor < 0)
                 return FAIL(error, ENOENT, "there is no cgroup '%s' in %s", name, root);
             VECTOR_PUSH(arena, &scope->cgroup_descriptors, descriptor);
-            VECTOR_PUSH(arena, &names, name);
+            VECTOR_PUSH(arena, &names, without_root(name, root));
         }
     scope->cgroups = names;
     return 0;
@@ -154,6 +165,15 @@ int scope_resolve(struct scope *scope, struct arena *arena, struct host *host, t
     if (scope->cgroups.count && resolve_cgroups(scope, arena, error))
         return -1;
     return resolve_cpus(scope, arena, host, error);
+}
+
+bool scope_includes_idle_time(const struct scope *scope)
+{
+    struct stat status;
+    VECTOR_EACH (descriptor, &scope->cgroup_descriptors)
+        if (!fstat(*descriptor, &status) && status.st_ino == TOP_CGROUP_INODE)
+            return true;
+    return scope->cpus.count && !scope->cgroups.count;
 }
 
 void scope_close(struct scope *scope)

@@ -22,6 +22,8 @@ static inline bool scope_has_tasks(const struct scope *scope)
 int scope_resolve(struct scope *scope, struct arena *arena, struct host *host, tally_error *error);
 void scope_close(struct scope *scope);
 
+/* Whole CPUs do, and so does the machine's top cgroup, which holds the idle task. */
+bool scope_includes_idle_time(const struct scope *scope);
 /* The threads that it has at this moment. */
 id_list scope_threads(const struct scope *scope, struct arena *arena);
 bool scope_tasks_ended(const struct scope *scope);

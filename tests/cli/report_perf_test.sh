@@ -145,6 +145,9 @@ test_idle_cpus_are_not_called_busy() {
     expect_json result.json '.metrics == []'
     report -M cpus_used perf.txt
     expect_json result.json '.metrics[0].reason | contains("idle time")'
+    printf '2000.00,msec,task-clock,/,2000000000,100.00,,\n' >perf.txt
+    report -M cpus_used perf.txt
+    expect_json result.json '.metrics[0].reason | contains("idle time")'
 }
 
 test_user_mode_context_switches_are_no_zero() {

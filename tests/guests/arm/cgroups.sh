@@ -30,5 +30,13 @@ count -G busy,idle -e instructions:u -- sh -c "echo 0 >$groups/busy/cgroup.procs
 between "a cgroup" 2000000 2050000 "$(value_of instructions:u cgroup=busy)"
 equal "an empty cgroup" 0 "$(value_of instructions:u cgroup=idle)"
 
+count -G "busy,$groups" -e instructions:u -- sh -c "echo 0 >$groups/busy/cgroup.procs; exec workload loop 1000000"
+between "a cgroup within one given by its path counts once" 2000000 2100000 "$(value_of instructions:u)"
+
+count -G / -- true
+lacks "idle time is not taken for busy time" cpus_used "$ERR"
+count -G busy -- true
+contains "other cgroups have none" cpus_used "$ERR"
+
 rmdir "$groups/busy" "$groups/idle"
 umount "$groups"

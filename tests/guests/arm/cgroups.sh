@@ -21,6 +21,10 @@ for group in / busy; do
     count -G $group -e "$turns" -- workload loop 50000000
     between "$group, by turns" 90000000 110000000 "$(value_of instructions:u)"
     equal "$group: their status" estimated "$(status_of instructions:u)"
+    run tally stat -a -o "$GUEST_TMP/rival.csv" -e '{instructions:k,cycles:k,r08:k,r11:k,r11:u}' -- \
+        tally stat --csv -G $group -e '{instructions:u,cycles:u,r08:u,r11:u}' -- workload loop 50000000
+    between "$group, by the kernel's turns" 90000000 110000000 "$(value_of instructions:u)"
+    equal "$group: their status too" estimated "$(status_of instructions:u)"
     count -G $group -I 10 -e instructions:u -- workload loop 50000000
     between "$group: an interval" 1000000 50000000 "$(value_of instructions:u 'time=*' | head -n 1)"
 done

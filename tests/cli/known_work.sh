@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# For the tests of the library. A round of tests/programs/known_work.h is one hit of this event.
+# A round of tests/programs/known_work.h, or a write of `workload`, is one hit of this event.
 WRITES=mem:0x10000000:w:u
 
 need_breakpoints() {

@@ -1,14 +1,11 @@
 # shellcheck shell=bash disable=SC2016 # inner shells and jq expand these
 # tally stat on this machine's own kernel, with events whose counts are known.
 
-WATCH=mem:0x10000000:w:u
+# shellcheck source=known_work.sh
+. "$SOURCE/tests/cli/known_work.sh"
 
 need_whole_cpus() {
     tally stat -a -e cpu-clock -- true 2>probe || skip "$(cat probe)"
-}
-
-need_breakpoints() {
-    tally stat -e $WATCH -- true 2>probe || skip "$(cat probe)"
 }
 
 need_nobody_in_user_mode() {
@@ -26,11 +23,11 @@ await_file() {
 
 # check_known_counts [RUNNER]
 check_known_counts() {
-    "$@" tally stat -e page-faults,$WATCH -o few.json -- workload faults 1000 2 1
-    "$@" tally stat -e page-faults,$WATCH -o many.json -- workload faults 3000 2 1
+    "$@" tally stat -e page-faults,$WRITES -o few.json -- workload faults 1000 2 1
+    "$@" tally stat -e page-faults,$WRITES -o many.json -- workload faults 3000 2 1
     expect_between $(($(count_of many.json page-faults) - $(count_of few.json page-faults))) 7970 8030
-    expect_equal "$(count_of many.json $WATCH)" 0
-    "$@" tally stat -e $WATCH -o writes.json -- workload writes 123 3 2
+    expect_equal "$(count_of many.json $WRITES)" 0
+    "$@" tally stat -e $WRITES -o writes.json -- workload writes 123 3 2
     expect_json writes.json '.counts[0] | .value == 738 and .status == "counted"'
 }
 
@@ -158,7 +155,7 @@ test_command_inherits_nothing() {
 
 test_repeats_get_the_same_input() {
     need_breakpoints
-    seq 50000 | tally stat -r 3 -e $WATCH -o r.json -- \
+    seq 50000 | tally stat -r 3 -e $WRITES -o r.json -- \
         sh -c 'wc -l >>lines; workload writes $((100 * $(wc -l <lines)))'
     expect_equal "$(xargs <lines)" "50000 50000 50000"
     expect_json r.json '[.runs[].counts[0].value] == [100, 200, 300]'
@@ -167,7 +164,7 @@ test_repeats_get_the_same_input() {
 
 test_intervals_stream_and_add_up() {
     need_breakpoints
-    tally stat -I 10 -e $WATCH -o r.json -- \
+    tally stat -I 10 -e $WRITES -o r.json -- \
         sh -c 'workload writes 50; until [ -s r.json ]; do sleep 0.01; done; workload writes 70'
     jq -s . r.json >all.json
     expect_json all.json 'length > 2 and .[-1].counts[0].value == 120'
@@ -217,12 +214,12 @@ test_attaches_to_1000_threads() {
     hold 999
     (
         ulimit -n 500
-        expect_exit 125 tally stat -p $held -e $WATCH,task-clock,page-faults -- touch ran
+        expect_exit 125 tally stat -p $held -e $WRITES,task-clock,page-faults -- touch ran
     )
     grep -Eq 'needs 30[0-9]{2} file descriptors' err || fail "$(cat err)"
     ulimit -Sn 256
-    tally stat -p $held -e $WATCH,task-clock,page-faults -o r.json -- "${release[@]}"
-    expect_equal "$(count_of r.json $WATCH)" 10000
+    tally stat -p $held -e $WRITES,task-clock,page-faults -o r.json -- "${release[@]}"
+    expect_equal "$(count_of r.json $WRITES)" 10000
 }
 
 test_a_thread_born_during_attach_counts_once() {
@@ -234,8 +231,8 @@ test_a_thread_born_during_attach_counts_once() {
             hold 1 late-writes
             # shellcheck disable=SC2086 # a command and its option
             BIRTH=$moment BIRTH_PARENT=$held with_double birth \
-                tally $command -p $held -e $WATCH -o r.json -- "${release[@]}"
-            expect_equal "$command, $moment: $(count_of r.json $WATCH)" "$command, $moment: 20"
+                tally $command -p $held -e $WRITES -o r.json -- "${release[@]}"
+            expect_equal "$command, $moment: $(count_of r.json $WRITES)" "$command, $moment: 20"
         done
     done
 }
@@ -243,14 +240,14 @@ test_a_thread_born_during_attach_counts_once() {
 test_attaches_to_one_thread() {
     need_breakpoints
     hold 3
-    tally stat -t $held -e $WATCH -o r.json -- "${release[@]}"
-    expect_equal "$(count_of r.json $WATCH)" 10
+    tally stat -t $held -e $WRITES -o r.json -- "${release[@]}"
+    expect_equal "$(count_of r.json $WRITES)" 10
 }
 
 test_ends_with_its_target() {
     need_breakpoints
     hold 3
-    tally stat -p $held -I 10 -e $WATCH -o r.json &
+    tally stat -p $held -I 10 -e $WRITES -o r.json &
     await_file r.json
     echo >gate
     wait $!

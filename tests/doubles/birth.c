@@ -3,8 +3,8 @@
  * BIRTH_PARENT, it writes a byte to the pipe "gate" and waits for the new thread. BIRTH is "before"
  * or "after" that event opens, so the thread inherits it or not.
  */
-#include <dlfcn.h>
-#include <stdarg.h>
+#include "interpose.h"
+
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,23 +32,16 @@ static void start_thread_in(long process)
         usleep(1000);
 }
 
-long syscall(long sysno, ...)
+static long handle_call(long number, const long *words)
 {
     static bool born;
-    long words[6];
-    va_list arguments;
-    va_start(arguments, sysno);
-    for (size_t i = 0; i < 6; i++)
-        words[i] = va_arg(arguments, long);
-    va_end(arguments);
     const char *parent = getenv("BIRTH_PARENT"), *moment = getenv("BIRTH");
-    bool is_due = !born && parent && moment && sysno == SYS_perf_event_open &&
+    bool is_due = !born && parent && moment && number == SYS_perf_event_open &&
                   (int)words[1] == strtol(parent, NULL, 10);
     born |= is_due;
     if (is_due && strcmp(moment, "before") == 0)
         start_thread_in((int)words[1]);
-    __typeof__(syscall) *next = dlsym(RTLD_NEXT, "syscall");
-    long result = next(sysno, words[0], words[1], words[2], words[3], words[4], words[5]);
+    long result = pass_call_on(number, words);
     if (is_due && strcmp(moment, "after") == 0)
         start_thread_in((int)words[1]);
     return result;

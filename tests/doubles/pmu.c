@@ -18,8 +18,8 @@
  * Each hardware group that is started adds a line to the file PMU_LOG: "CPU TYPE:CONFIG...".
  */
 #include "base/clock.h"
+#include "interpose.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
@@ -31,8 +31,6 @@
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-#define NEXT(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
 
 enum {
     MOST_DESCRIPTORS = 16384,
@@ -129,19 +127,13 @@ static int open_event(const struct perf_event_attr *attr, int thread, int cpu, s
     return descriptor;
 }
 
-long syscall(long sysno, ...)
+static long handle_call(long number, const long *words)
 {
-    long words[6];
-    va_list arguments;
-    va_start(arguments, sysno);
-    for (size_t i = 0; i < 6; i++)
-        words[i] = va_arg(arguments, long);
-    va_end(arguments);
-    if (sysno == SYS_perf_event_open)
+    if (number == SYS_perf_event_open)
         return open_event((void *)words[0], (int)words[1], (int)words[2], group_of((int)words[3]));
-    if (sysno == SYS_read)
+    if (number == SYS_read)
         return read((int)words[0], (void *)words[1], (size_t)words[2]);
-    return NEXT(syscall)(sysno, words[0], words[1], words[2], words[3], words[4], words[5]);
+    return pass_call_on(number, words);
 }
 
 static uint64_t enabled_time(const struct group *group)

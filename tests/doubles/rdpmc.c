@@ -4,7 +4,6 @@
  * handler. Counter N has 48 bits, starts negative, and gains (N + 1) * 2^37 at every read of either
  * kind.
  */
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <signal.h>
@@ -19,7 +18,8 @@
 
 #ifdef __x86_64__
 
-#define NEXT(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
+#include "interpose.h"
+
 #define START (-(INT64_C(1) << 44))
 #define MASK ((UINT64_C(1) << 48) - 1)
 
@@ -103,19 +103,13 @@ int ioctl(int fd, unsigned long request, ...)
     return members_of(fd) ? 0 : -1;
 }
 
-long syscall(long sysno, ...)
+static long handle_call(long number, const long *words)
 {
-    long words[4];
-    va_list arguments;
-    va_start(arguments, sysno);
-    for (size_t i = 0; i < 4; i++)
-        words[i] = va_arg(arguments, long);
-    va_end(arguments);
-    if (sysno == SYS_perf_event_open)
+    if (number == SYS_perf_event_open)
         return open_event((int)words[3]);
-    if (sysno == SYS_read)
+    if (number == SYS_read)
         return read((int)words[0], (void *)words[1], (size_t)words[2]);
-    return NEXT(syscall)(sysno, words[0], words[1], words[2], words[3]);
+    return pass_call_on(number, words);
 }
 
 #endif

@@ -98,6 +98,10 @@ void collect_totals(struct sampler *sampler)
                         : sampler->whole_cpus                           ? totals.enabled
                                                                         : tracker.running;
     }
-    for (size_t i = 0; i < sampler->events.count; i++)
-        sampler->events.items[i].count = count_of(&sampler->events.items[i], sums[i]);
+    for (size_t i = 0; i < sampler->events.count; i++) {
+        struct sampled_event *sampled = &sampler->events.items[i];
+        sampled->count = count_of(sampled, sums[i]);
+        if (sampler->may_miss_threads && value_known(&sampled->count))
+            sampled->count.status = TALLY_ESTIMATED;
+    }
 }

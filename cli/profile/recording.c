@@ -36,6 +36,7 @@ static int attach(struct profile *profile, const struct scope *scope, tally_erro
         if (id_list_has_all(&threads, &now))
             return 0;
         if (tries == ATTACH_TRIES) {
+            profile->sampler.may_miss_threads = true;
             result_note(&profile->result, "Threads born while Tally attached may be missing.");
             return 0;
         }

@@ -40,6 +40,7 @@ struct sampler {
     struct map event_by_id;
     bool kernel_counts_losses;
     uint64_t lost_records; /* other than samples */
+    bool may_miss_threads;
 };
 
 /* PERF_FORMAT_LOST, which older headers lack. */

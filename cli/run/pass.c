@@ -41,6 +41,7 @@ static int attach(struct session *session, struct measurement_pass *pass, tally_
         if (!failed && id_list_has_all(&pass->threads, &threads))
             return 0;
         if (tries == ATTACH_TRIES) {
+            measurement_doubt_threads(session->measurement);
             result_note(
                 session->result,
                 "threads kept starting while Tally attached, and some of those may be missed");

@@ -149,7 +149,7 @@ static void forget_run(struct measurement *measurement)
     VECTOR_EACH (lane, &measurement->lanes)
         for (size_t place = 0; place < measurement->places.count; place++)
             lane->places[place].reason = NULL;
-    measurement->started = false;
+    measurement->started = measurement->may_miss_threads = false;
 }
 
 int measurement_open(struct measurement *measurement, const struct measurement_pass *pass,
@@ -172,6 +172,11 @@ int measurement_open(struct measurement *measurement, const struct measurement_p
         }
     }
     return 0;
+}
+
+void measurement_doubt_threads(struct measurement *measurement)
+{
+    measurement->may_miss_threads = true;
 }
 
 static void schedule_poll(struct measurement *measurement, uint64_t cost)

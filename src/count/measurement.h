@@ -51,6 +51,8 @@ struct measurement_pass {
  */
 int measurement_open(struct measurement *measurement, const struct measurement_pass *pass,
                      tally_error *error);
+/* The pass's threads may not be all, so this run's counts of them become estimates. */
+void measurement_doubt_threads(struct measurement *measurement);
 /* Why an event cannot be counted with the counters as they were opened, or NULL. */
 const char *measurement_obstacle(struct measurement *measurement, size_t event);
 /* Starts all that does not start on exec. */

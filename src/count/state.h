@@ -102,7 +102,7 @@ struct measurement {
     struct measurement_pass pass;
     struct ledger ledgers[LEDGER_COUNT];
     struct reading *fresh, *step; /* one for each slot, for the reading in progress */
-    bool started, kernel_multiplexes;
+    bool started, kernel_multiplexes, may_miss_threads;
     uint64_t started_at, read_at, turn_due, turn_cost, poll_due, poll_period;
     uint64_t seed, sum_number;
 };

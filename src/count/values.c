@@ -327,6 +327,11 @@ struct value measurement_value(struct measurement *measurement, size_t column, e
                                          event->parts.items[0].sharing == SHARED_BY_SOCKET
                                      ? "it is shared, and is counted on another CPU"
                                      : "this core type does not have it");
+    if (measurement->may_miss_threads && value_known(&total) &&
+        event->parts.items[0].kind != PMU_UNCORE) {
+        total.status = TALLY_ESTIMATED;
+        total.has_bounds = false;
+    }
     return vet(measurement, &measurement->columns[column], span, total, ran);
 }
 

@@ -237,6 +237,21 @@ test_a_thread_born_during_attach_counts_once() {
     done
 }
 
+test_an_attach_that_never_catches_up_gives_an_estimate() {
+    need_perf_event
+    mkfifo gate
+    workload births 100000 <>gate >ready &
+    held=$!
+    trap 'kill $held' EXIT
+    await_file ready
+    local command
+    for command in stat profile; do
+        BIRTH=always BIRTH_PARENT=$held with_double birth \
+            tally $command -p $held -e page-faults -o r.json -- true
+        expect_json r.json '.counts[0].status == "estimated" and any(.notes[]; contains("attached"))'
+    done
+}
+
 test_attaches_to_one_thread() {
     need_breakpoints
     hold 3

@@ -1,7 +1,8 @@
 /*
  * Has a thread born in the middle of an attach. At the first event opened on the process
  * BIRTH_PARENT, it writes a byte to the pipe "gate" and waits for the new thread. BIRTH is "before"
- * or "after" that event opens, so the thread inherits it or not.
+ * or "after" that event opens, so the thread inherits it or not; or "always", for a thread after
+ * every such event.
  */
 #include "interpose.h"
 
@@ -38,11 +39,11 @@ static long handle_call(long number, const long *words)
     const char *parent = getenv("BIRTH_PARENT"), *moment = getenv("BIRTH");
     bool is_due = !born && parent && moment && number == SYS_perf_event_open &&
                   (int)words[1] == strtol(parent, NULL, 10);
-    born |= is_due;
+    born |= is_due && strcmp(moment, "always") != 0;
     if (is_due && strcmp(moment, "before") == 0)
         start_thread_in((int)words[1]);
     long result = pass_call_on(number, words);
-    if (is_due && strcmp(moment, "after") == 0)
+    if (is_due && strcmp(moment, "before") != 0)
         start_thread_in((int)words[1]);
     return result;
 }

@@ -8,6 +8,8 @@
  *       Starts its threads, prints a line, and writes only once a byte or the end of input arrives.
  *   workload late-writes COUNT THREADS
  *       The same, after a first line and byte that hold back the threads' start.
+ *   workload births COUNT
+ *       COUNT times, prints a line, waits for a byte, and starts a thread that sleeps.
  *   workload churn COUNT
  *       Starts and joins COUNT threads, one after another.
  *   workload phases COUNT USER KERNEL [SEED]
@@ -98,6 +100,12 @@ static void *loop(void *unused)
 
 static void *nothing(void *unused)
 {
+    return unused;
+}
+
+static void *sleeper(void *unused)
+{
+    pause();
     return unused;
 }
 
@@ -213,6 +221,9 @@ int main(int argc, char **argv)
         phases(numbers[1], numbers[2], (unsigned)numbers[3]);
     else if (strcmp(kind, "burst") == 0)
         burst(numbers[1], numbers[2]);
+    else if (strcmp(kind, "births") == 0)
+        for (; count--; start_thread(sleeper))
+            await_input();
     else if (strcmp(kind, "churn") == 0)
         while (count--)
             pthread_join(start_thread(nothing), NULL);

@@ -199,15 +199,25 @@ static void schedule_poll(struct measurement *measurement, uint64_t cost)
         has_hardware || !counts_threads(measurement) ? clock_nanoseconds() + period : UINT64_MAX;
 }
 
+static int start_lanes(struct measurement *measurement, bool hardware_only, tally_error *error)
+{
+    VECTOR_EACH (lane, &measurement->lanes)
+        if (lane->open && !lane->running && (lane->is_hardware || !hardware_only) &&
+            rotation_includes(measurement, lane) &&
+            lane_start(measurement, lane, measurement->pass.options.start_on_exec, error))
+            return -1;
+    return 0;
+}
+
 int measurement_start(struct measurement *measurement, tally_error *error)
 {
     measurement->started = true;
     measurement->kernel_multiplexes = false;
     measurement->started_at = measurement->read_at = clock_nanoseconds();
-    VECTOR_EACH (lane, &measurement->lanes)
-        if (lane->open && rotation_includes(measurement, lane) &&
-            lane_start(measurement, lane, measurement->pass.options.start_on_exec, error))
-            return -1;
+    /* For a cgroup the hardware goes first; backend/perf/cgroup_clock.h says why. */
+    if ((measurement->request.cgroups.count && start_lanes(measurement, true, error)) ||
+        start_lanes(measurement, false, error))
+        return -1;
     measurement->poll_period = SHORTEST_POLL;
     schedule_poll(measurement, 0);
     rotation_schedule(measurement);

@@ -136,13 +136,6 @@ static struct value estimate(const struct sum *sum, size_t place, struct reading
     return value;
 }
 
-/* Such an event never waits, but the kernel's two times drift apart for a cgroup. */
-static bool needs_no_counter(const struct sum *sum, const struct lane *lane)
-{
-    enum pmu_kind kind = sum->series->part->kind;
-    return !lane->slice->core && (kind == PMU_SOFTWARE || kind == PMU_TRACEPOINT);
-}
-
 /* The series' slices as one reading. True if that is a whole count, with nothing to scale. */
 static bool pool_sources(struct sum *sum, size_t place, struct reading *pooled)
 {
@@ -152,8 +145,7 @@ static bool pool_sources(struct sum *sum, size_t place, struct reading *pooled)
         reading.enabled = enabled_time(sum, lane, place, source->slot);
         if (sum->measurement->core_pmus.count > 1 && lane->slice->core)
             reading.enabled = hybrid_share(sum, lane, reading.enabled);
-        if (reading.running >= reading.enabled ||
-            (reading.running && needs_no_counter(sum, lane))) {
+        if (reading.running >= reading.enabled) {
             *pooled = reading;
             return true;
         }

@@ -1,4 +1,5 @@
 /* The perf_event back end: a slice is one kernel group, read in one call. */
+#include "backend/perf/cgroup_clock.h"
 #include "backend/perf/syscall.h"
 
 #include <stdlib.h>
@@ -27,7 +28,7 @@ struct perf_backend {
 struct backend_group {
     size_t count;
     int *descriptors;
-    int winder; /* of a cgroup's clock, or -1 */
+    struct cgroup_clock clock;
     bool is_running;
     uint64_t words[];
 };
@@ -36,8 +37,7 @@ static void close_group(struct backend_group *group)
 {
     while (group->count)
         close(group->descriptors[--group->count]);
-    if (group->winder >= 0)
-        close(group->winder);
+    cgroup_clock_close(&group->clock);
     free(group);
 }
 
@@ -47,7 +47,8 @@ static struct backend_group *allocate_group(size_t members)
     struct backend_group *group =
         calloc(1, sizeof *group + words * sizeof(uint64_t) + members * sizeof(int));
     if (group)
-        *group = (struct backend_group){.descriptors = (int *)(group->words + words), .winder = -1};
+        *group = (struct backend_group){.descriptors = (int *)(group->words + words),
+                                        .clock = NO_CGROUP_CLOCK};
     return group;
 }
 
@@ -79,32 +80,6 @@ static void refuse_member(struct machine *machine, const struct event_part *part
         refusal->placement = member;
 }
 
-/*
- * Linux 6.12 and later start a cgroup's clock on a CPU only at a switch between cgroups. Until then
- * its events' times stand still, except that they leap to the present whenever a further event is
- * enabled. So a dummy is enabled first, to take the leap over the past, and again before the times
- * matter.
- */
-static bool open_winder(struct machine *machine, struct backend_group *group, struct target target,
-                        struct refusal *refusal)
-{
-    struct event_part dummy = PERF_DUMMY_PART;
-    group->winder = perf_open_alone(&dummy, target);
-    if (group->winder >= 0 && !ioctl(group->winder, PERF_EVENT_IOC_ENABLE, 0))
-        return true;
-    refuse_member(machine, &dummy, target, 0, refusal);
-    return false;
-}
-
-static int wind_clock(const struct backend_group *group, tally_error *error)
-{
-    if (group->winder >= 0 && group->is_running &&
-        (ioctl(group->winder, PERF_EVENT_IOC_DISABLE, 0) ||
-         ioctl(group->winder, PERF_EVENT_IOC_ENABLE, 0)))
-        return FAIL(error, errno, "cannot update its cgroup's clock: %s", strerror(errno));
-    return 0;
-}
-
 static struct backend_group *open_group(struct backend *backend, const struct selection *selection,
                                         const struct slice *slice, struct target target,
                                         struct refusal *refusal)
@@ -117,6 +92,7 @@ static struct backend_group *open_group(struct backend *backend, const struct se
     }
     struct machine *machine = ((struct perf_backend *)backend)->machine;
     bool pinned = slice_is_pinned(selection, slice);
+    bool needs_counters = false;
     VECTOR_EACH (placement, &slice->placements) {
         const struct event_part *part = placed_part(selection, placement);
         int leader = group->count ? group->descriptors[0] : -1;
@@ -127,36 +103,43 @@ static struct backend_group *open_group(struct backend *backend, const struct se
             return NULL;
         }
         group->descriptors[group->count++] = descriptor;
+        needs_counters |= part->kind != PMU_SOFTWARE && part->kind != PMU_TRACEPOINT;
     }
-    if (target.cgroup >= 0 && !open_winder(machine, group, target, refusal)) {
+    if (cgroup_clock_open(&group->clock, target, needs_counters)) {
+        refuse_member(machine, &PERF_DUMMY_PART, target, 0, refusal);
         close_group(group);
         return NULL;
     }
     return group;
 }
 
-static int control(struct backend_group *group, unsigned request, tally_error *error)
-{
-    if (ioctl(group->descriptors[0], request, 0))
-        return FAIL(error, errno, "cannot start or stop its counter: %s", strerror(errno));
-    group->is_running = request == PERF_EVENT_IOC_ENABLE;
-    return 0;
-}
-
 static int start_group(struct backend_group *group, tally_error *error)
 {
-    return control(group, PERF_EVENT_IOC_ENABLE, error);
+    if (cgroup_clock_start(&group->clock) ||
+        ioctl(group->descriptors[0], PERF_EVENT_IOC_ENABLE, 0) || cgroup_clock_wind(&group->clock))
+        return FAIL(error, errno, "cannot start its counter: %s", strerror(errno));
+    group->is_running = true;
+    return 0;
 }
 
 static int stop_group(struct backend_group *group, tally_error *error)
 {
-    return wind_clock(group, error) ? -1 : control(group, PERF_EVENT_IOC_DISABLE, error);
+    if (cgroup_clock_wind(&group->clock) ||
+        ioctl(group->descriptors[0], PERF_EVENT_IOC_DISABLE, 0) || cgroup_clock_stop(&group->clock))
+        return FAIL(error, errno, "cannot stop its counter: %s", strerror(errno));
+    group->is_running = false;
+    return 0;
+}
+
+static int fail_to_read(tally_error *error)
+{
+    return FAIL(error, errno, "cannot read its counter: %s", strerror(errno));
 }
 
 static int read_group(struct backend_group *group, struct reading *readings, tally_error *error)
 {
-    if (wind_clock(group, error))
-        return -1;
+    if (group->is_running && cgroup_clock_wind(&group->clock))
+        return fail_to_read(error);
     size_t size = (HEADER_WORDS + group->count) * sizeof(uint64_t);
     ssize_t length = read(group->descriptors[0], group->words, size);
     for (unsigned wait = FIRST_WAIT_MICROSECONDS;
@@ -165,12 +148,15 @@ static int read_group(struct backend_group *group, struct reading *readings, tal
         length = read(group->descriptors[0], group->words, size);
     }
     if (length < 0)
-        return FAIL(error, errno, "cannot read its counter: %s", strerror(errno));
+        return fail_to_read(error);
     if (!length)
         return FAIL(error, EBUSY, "it is pinned and lost its counter; pin fewer events");
     /* A CPU that goes offline breaks its groups up. */
     if ((size_t)length != size)
         return BACKEND_GROUP_LOST;
+    if (cgroup_clock_correct(&group->clock, &group->words[WORD_ENABLED],
+                             group->words[WORD_RUNNING]))
+        return fail_to_read(error);
     for (size_t i = 0; i < group->count; i++)
         readings[i] = (struct reading){group->words[HEADER_WORDS + i], group->words[WORD_ENABLED],
                                        group->words[WORD_RUNNING]};

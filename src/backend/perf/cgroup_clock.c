@@ -5,10 +5,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-int cgroup_clock_open(struct cgroup_clock *clock, struct target target, bool can_wait)
+int cgroup_clock_open(struct cgroup_clock *clock, struct target target)
 {
     *clock = NO_CGROUP_CLOCK;
-    clock->can_wait = can_wait;
     if (target.cgroup < 0)
         return 0;
     struct perf_event_attr attr;
@@ -40,14 +39,16 @@ int cgroup_clock_wind(const struct cgroup_clock *clock)
     return cgroup_clock_stop(clock) ? -1 : cgroup_clock_start(clock);
 }
 
-static int add_wait(struct cgroup_clock *clock, uint64_t paused)
+int cgroup_clock_correct(struct cgroup_clock *clock, uint64_t *enabled, uint64_t running)
 {
+    if (clock->dummy < 0)
+        return 0;
     struct {
         uint64_t members, enabled, running, count;
     } dummy = {0};
     if (read(clock->dummy, &dummy, sizeof dummy) < 0)
         return -1;
-    uint64_t new_pause = paused - clock->paused;
+    uint64_t new_pause = *enabled - running - clock->paused;
     uint64_t new_absence = dummy.enabled - dummy.running - clock->absent;
     clock->paused += new_pause;
     clock->absent += new_absence;
@@ -59,15 +60,6 @@ static int add_wait(struct cgroup_clock *clock, uint64_t paused)
     uint64_t excused = new_pause < excuse ? new_pause : excuse;
     clock->credit = excuse - excused < new_absence ? excuse - excused : new_absence;
     clock->waited += new_pause - excused;
-    return 0;
-}
-
-int cgroup_clock_correct(struct cgroup_clock *clock, uint64_t *enabled, uint64_t running)
-{
-    if (clock->dummy < 0)
-        return 0;
-    if (clock->can_wait && add_wait(clock, *enabled - running))
-        return -1;
     *enabled = running + clock->waited;
     return 0;
 }

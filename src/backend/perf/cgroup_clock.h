@@ -18,7 +18,6 @@
 
 struct cgroup_clock {
     int dummy;       /* -1 if the target is no cgroup, and then the calls below do nothing */
-    bool can_wait;   /* the group needs counters */
     uint64_t paused; /* the group's time enabled but not running, as the kernel has it */
     uint64_t absent; /* the same for the dummy */
     uint64_t credit; /* absence that the group has yet to see */
@@ -28,7 +27,7 @@ struct cgroup_clock {
 #define NO_CGROUP_CLOCK ((struct cgroup_clock){.dummy = -1})
 
 /* Each call that returns an int gives 0, or -1 and errno. */
-int cgroup_clock_open(struct cgroup_clock *clock, struct target target, bool can_wait);
+int cgroup_clock_open(struct cgroup_clock *clock, struct target target);
 void cgroup_clock_close(const struct cgroup_clock *clock);
 
 /* Start it before its group and stop it afterwards, so that it sees all of the group's time. */

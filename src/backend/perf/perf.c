@@ -29,6 +29,7 @@ struct backend_group {
     size_t count;
     int *descriptors;
     struct cgroup_clock clock;
+    bool needs_counters; /* if not it never waits, whatever its times say */
     bool is_running;
     uint64_t words[];
 };
@@ -92,7 +93,6 @@ static struct backend_group *open_group(struct backend *backend, const struct se
     }
     struct machine *machine = ((struct perf_backend *)backend)->machine;
     bool pinned = slice_is_pinned(selection, slice);
-    bool needs_counters = false;
     VECTOR_EACH (placement, &slice->placements) {
         const struct event_part *part = placed_part(selection, placement);
         int leader = group->count ? group->descriptors[0] : -1;
@@ -103,9 +103,9 @@ static struct backend_group *open_group(struct backend *backend, const struct se
             return NULL;
         }
         group->descriptors[group->count++] = descriptor;
-        needs_counters |= part->kind != PMU_SOFTWARE && part->kind != PMU_TRACEPOINT;
+        group->needs_counters |= part->kind != PMU_SOFTWARE && part->kind != PMU_TRACEPOINT;
     }
-    if (cgroup_clock_open(&group->clock, target, needs_counters)) {
+    if (cgroup_clock_open(&group->clock, target)) {
         refuse_member(machine, &PERF_DUMMY_PART, target, 0, refusal);
         close_group(group);
         return NULL;
@@ -154,8 +154,10 @@ static int read_group(struct backend_group *group, struct reading *readings, tal
     /* A CPU that goes offline breaks its groups up. */
     if ((size_t)length != size)
         return BACKEND_GROUP_LOST;
-    if (cgroup_clock_correct(&group->clock, &group->words[WORD_ENABLED],
-                             group->words[WORD_RUNNING]))
+    if (!group->needs_counters)
+        group->words[WORD_ENABLED] = group->words[WORD_RUNNING];
+    else if (cgroup_clock_correct(&group->clock, &group->words[WORD_ENABLED],
+                                  group->words[WORD_RUNNING]))
         return fail_to_read(error);
     for (size_t i = 0; i < group->count; i++)
         readings[i] = (struct reading){group->words[HEADER_WORDS + i], group->words[WORD_ENABLED],

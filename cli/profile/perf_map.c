@@ -61,6 +61,16 @@ static bool take_hexadecimal(struct text *line, uint64_t *number)
     return text_to_unsigned_in(digits, 16, number);
 }
 
+static void add_line(struct text line, int64_t number, struct symbols *symbols)
+{
+    uint64_t start = 0;
+    uint64_t size = 0;
+    text_take_prefix(&line, BYTE_ORDER_MARK);
+    if (take_hexadecimal(&line, &start) && take_hexadecimal(&line, &size) && size && line.length)
+        symbols_add(symbols, start, size, arena_copy(symbols->arena, line.start, line.length),
+                    number);
+}
+
 void perf_map_read(int descriptor, struct symbols *symbols)
 {
     FILE *file = descriptor < 0 ? NULL : fdopen(dup(descriptor), "r");
@@ -68,16 +78,10 @@ void perf_map_read(int descriptor, struct symbols *symbols)
         return;
     char *bytes = NULL;
     size_t capacity = 0;
-    for (int64_t number = 0; getline(&bytes, &capacity, file) > 0; number++) {
-        struct text line = text_trim(text_of(bytes));
-        uint64_t start = 0;
-        uint64_t size = 0;
-        text_take_prefix(&line, BYTE_ORDER_MARK);
-        if (take_hexadecimal(&line, &start) && take_hexadecimal(&line, &size) && size &&
-            line.length)
-            symbols_add(symbols, start, size, arena_copy(symbols->arena, line.start, line.length),
-                        number);
-    }
+    int64_t number = 0;
+    while (getline(&bytes, &capacity, file) > 0)
+        for (struct text rest = text_of(bytes), line; text_split(&rest, '\r', &line);)
+            add_line(text_trim(line), number++, symbols);
     free(bytes);
     fclose(file);
 }

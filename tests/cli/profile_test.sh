@@ -149,6 +149,8 @@ test_names_generated_code() {
     profile --every 1ms -- tangle generated 40 'LazyCompile:*fib a;b.js:1'
     rm "$(cat out)"
     expect_stacks ';main;generated;LazyCompile:\*fib a:b.js:1;leaf'
+    profile --every 1ms -- tangle generated 40 $'first\r1 1 second'
+    expect_stacks ';main;generated;first;leaf'
 }
 
 test_finds_a_separate_debug_file() {

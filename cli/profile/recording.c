@@ -5,6 +5,7 @@
 #include "profile/collect.h"
 #include "profile/debug_file.h"
 #include "program/program.h"
+#include "run/attach.h"
 #include "run/loop.h"
 #include "run/measure.h"
 #include "run/signals.h"
@@ -12,7 +13,6 @@
 #include <unistd.h>
 
 enum {
-    ATTACH_TRIES = 5,
     /* With few samples, files must still be opened before they are deleted. */
     LONGEST_WAIT_MILLISECONDS = 100
 };
@@ -25,23 +25,20 @@ static int collect(void *context, int events, tally_error *error)
     return LOOP_GO_ON;
 }
 
-/* A thread born meanwhile may or may not have inherited the events, so it all starts over. */
+static int follow_threads(void *sampler, const id_list *threads, tally_error *error)
+{
+    return sampler_follow(sampler, threads, error);
+}
+
 static int attach(struct profile *profile, const struct scope *scope, tally_error *error)
 {
-    id_list threads = scope_threads(scope, profile->arena);
-    for (int tries = 1;; tries++) {
-        if (sampler_follow(&profile->sampler, &threads, error))
-            return -1;
-        id_list now = scope_threads(scope, profile->arena);
-        if (id_list_has_all(&threads, &now))
-            return 0;
-        if (tries == ATTACH_TRIES) {
-            profile->sampler.may_miss_threads = true;
-            result_note(&profile->result, "Threads born while Tally attached may be missing.");
-            return 0;
-        }
-        threads = now;
+    enum attach_outcome outcome =
+        attach_to_tasks(scope, profile->arena, follow_threads, &profile->sampler, error);
+    if (outcome == ATTACH_MAY_MISS_THREADS) {
+        profile->sampler.may_miss_threads = true;
+        result_note(&profile->result, ATTACH_MISS_NOTE);
     }
+    return outcome == ATTACH_FAILED ? -1 : 0;
 }
 
 static int open_sampler(struct profile *profile, const struct recording_request *request, int child,

@@ -1,15 +1,12 @@
 /* One execution of the command, or one wait, with the counters on. */
 #include "backend/perf/syscall.h"
 #include "base/clock.h"
+#include "run/attach.h"
 #include "run/descriptors.h"
 #include "run/session.h"
 #include "run/signals.h"
 
 #include <unistd.h>
-
-enum {
-    ATTACH_TRIES = 8
-};
 
 static int open_counters(struct session *session, const struct measurement_pass *pass,
                          tally_error *error)
@@ -20,34 +17,30 @@ static int open_counters(struct session *session, const struct measurement_pass 
     return measurement_open(session->measurement, pass, error);
 }
 
-/*
- * A thread that appears while its process is being opened may have inherited counters or not, so
- * opening it could count it twice. Starting over is the only way to be sure.
- */
+struct attachment {
+    struct session *session;
+    struct measurement_pass *pass;
+};
+
+static int open_threads(void *context, const id_list *threads, tally_error *error)
+{
+    struct attachment *attachment = context;
+    attachment->pass->threads = *threads;
+    measurement_stop(attachment->session->measurement, NULL);
+    return open_counters(attachment->session, attachment->pass, error);
+}
+
 static int attach(struct session *session, struct measurement_pass *pass, tally_error *error)
 {
-    struct arena *arena = session->result->arena;
     pass->options.inherit = session->scope.processes.count;
-    id_list threads = scope_threads(&session->scope, arena);
-    for (int tries = 1;; tries++) {
-        if (!threads.count)
-            return FAIL(error, ESRCH, "the process has ended");
-        pass->threads = threads;
-        measurement_stop(session->measurement, NULL);
-        int failed = open_counters(session, pass, error);
-        if (failed && (error->code != EAGAIN || tries == ATTACH_TRIES))
-            return -1;
-        threads = scope_threads(&session->scope, arena);
-        if (!failed && id_list_has_all(&pass->threads, &threads))
-            return 0;
-        if (tries == ATTACH_TRIES) {
-            measurement_doubt_threads(session->measurement);
-            result_note(
-                session->result,
-                "threads kept starting while Tally attached, and some of those may be missed");
-            return 0;
-        }
+    enum attach_outcome outcome =
+        attach_to_tasks(&session->scope, session->result->arena, open_threads,
+                        &(struct attachment){session, pass}, error);
+    if (outcome == ATTACH_MAY_MISS_THREADS) {
+        measurement_doubt_threads(session->measurement);
+        result_note(session->result, ATTACH_MISS_NOTE);
     }
+    return outcome == ATTACH_FAILED ? -1 : 0;
 }
 
 void session_close_witness(struct session *session)

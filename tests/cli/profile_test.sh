@@ -150,6 +150,7 @@ test_names_generated_code() {
     rm "$(cat out)"
     expect_stacks ';main;generated;LazyCompile:\*fib a:b.js:1;leaf'
     profile --every 1ms -- tangle generated 40 $'first\r1 1 second'
+    rm "$(cat out)"
     expect_stacks ';main;generated;first;leaf'
 }
 

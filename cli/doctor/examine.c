@@ -121,8 +121,7 @@ static bool watchdog_holds_counter(struct examination *examination)
         return true;
     struct perf_event_attr attr;
     perf_attr_of(cycles.parts.items, &attr);
-    attr.read_format =
-        PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    attr.read_format = READ_FORMAT_TIMED_GROUP;
     const struct counter_set *set = &examination->cores->items->counters;
     size_t wanted = (size_t)general_counters(examination, set) + (set->fixed != 0);
     id_list group = {0};

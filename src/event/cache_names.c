@@ -22,8 +22,7 @@ static struct text take_word(struct text *rest, const char *const *meanings)
     for (; *meanings; meanings++) {
         struct text first = {*meanings, strcspn(*meanings, "|")};
         for (struct text words = text_of(*meanings), word; text_split(&words, '|', &word);) {
-            if (rest->length < word.length ||
-                !text_same_name((struct text){rest->start, word.length}, word))
+            if (!text_starts_with(*rest, word))
                 continue;
             struct text after = {rest->start + word.length, rest->length - word.length};
             if (after.length && *after.start != ':' && !text_take_prefix(&after, "-"))

@@ -17,7 +17,7 @@ endforeach()
 
 add_library(tally_cli STATIC ${cli_sources})
 tally_source_target(tally_cli)
-tally_embed(tally_cli page_files ${PROJECT_SOURCE_DIR}/cli/page/assets)
+tally_embed(tally_cli page_files ${PROJECT_SOURCE_DIR}/cli/write/page/assets)
 set_target_properties(tally_cli PROPERTIES ARCHIVE_OUTPUT_DIRECTORY internal)
 target_include_directories(tally_cli SYSTEM PUBLIC ${JANSSON_INCLUDE_DIR})
 target_link_libraries(tally_cli PUBLIC tally_internal ${JANSSON_LIBRARY} m)

@@ -8,7 +8,7 @@
 #ifndef VALGRIND_TOOL_COUNTING_H
 #define VALGRIND_TOOL_COUNTING_H
 
-#include "sim/ledger_format.h"
+#include "engines/sim/ledger_format.h"
 
 #include <pub_tool_basics.h>
 

@@ -3,7 +3,7 @@
 #ifndef VALGRIND_TOOL_LEDGER_H
 #define VALGRIND_TOOL_LEDGER_H
 
-#include "sim/ledger_format.h"
+#include "engines/sim/ledger_format.h"
 
 #include <pub_tool_basics.h>
 

@@ -1,10 +1,10 @@
 #include "commands/commands.h"
 #include "compare/show.h"
 #include "compare/sources.h"
-#include "options/options.h"
-#include "program/program.h"
+#include "engines/sim/sim.h"
 #include "run/signals.h"
-#include "sim/sim.h"
+#include "support/options.h"
+#include "support/program.h"
 
 #include <unistd.h>
 

@@ -3,7 +3,7 @@
 #include "commands/commands.h"
 #include "event/describe.h"
 #include "names/common.h"
-#include "program/program.h"
+#include "support/program.h"
 
 struct decoded {
     const char *word;

@@ -1,7 +1,7 @@
 #include "doctor/doctor.h"
 #include "commands/commands.h"
-#include "options/options.h"
-#include "program/program.h"
+#include "support/options.h"
+#include "support/program.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 #include "commands/commands.h"
 #include "event/describe.h"
 #include "names/common.h"
-#include "program/program.h"
+#include "support/program.h"
 
 static const char *register_value(struct arena *arena, const struct event_part *part)
 {

@@ -1,9 +1,9 @@
 #include "commands/commands.h"
 #include "import/built_in.h"
 #include "import/store.h"
-#include "options/options.h"
-#include "output/table.h"
-#include "program/program.h"
+#include "support/options.h"
+#include "support/program.h"
+#include "support/table.h"
 
 #include <unistd.h>
 

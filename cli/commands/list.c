@@ -1,7 +1,7 @@
 #include "base/suggest.h"
 #include "commands/commands.h"
 #include "names/listing.h"
-#include "program/program.h"
+#include "support/program.h"
 
 struct list_options {
     bool cpus, events, metrics;

@@ -1,6 +1,6 @@
 #include "base/suggest.h"
 #include "commands/commands.h"
-#include "program/program.h"
+#include "support/program.h"
 
 #include <stdio.h>
 #include <unistd.h>

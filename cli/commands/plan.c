@@ -1,8 +1,8 @@
 #include "commands/commands.h"
 #include "direct/listing.h"
-#include "options/options.h"
 #include "plan_view/view.h"
-#include "program/program.h"
+#include "support/options.h"
+#include "support/program.h"
 
 #include <unistd.h>
 

@@ -1,11 +1,11 @@
 #include "commands/commands.h"
 #include "event/event.h"
-#include "options/options.h"
-#include "program/program.h"
-#include "report/load.h"
-#include "report/merge.h"
-#include "report/recompute.h"
-#include "result/writer.h"
+#include "read/load.h"
+#include "read/merge.h"
+#include "read/recompute.h"
+#include "support/options.h"
+#include "support/program.h"
+#include "write/writer.h"
 
 #include <inttypes.h>
 #include <unistd.h>

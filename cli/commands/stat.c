@@ -1,11 +1,11 @@
 #include "commands/commands.h"
-#include "options/options.h"
-#include "program/program.h"
-#include "regions/regions.h"
-#include "result/prometheus.h"
+#include "engines/sim/sim.h"
+#include "read/regions/regions.h"
 #include "run/measure.h"
 #include "run/rank.h"
-#include "sim/sim.h"
+#include "support/options.h"
+#include "support/program.h"
+#include "write/prometheus.h"
 
 #include <unistd.h>
 

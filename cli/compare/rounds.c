@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "regions/regions.h"
+#include "engines/sim/sim.h"
+#include "read/regions/regions.h"
 #include "run/measure.h"
 #include "run/signals.h"
-#include "sim/sim.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -3,7 +3,7 @@
 #define COMPARE_SHOW_H
 
 #include "compare/comparison.h"
-#include "output/output.h"
+#include "support/output.h"
 
 /* Aligned text, Markdown or HTML. */
 void show_for_people(const struct comparison *comparison, struct output *output);

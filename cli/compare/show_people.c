@@ -1,8 +1,8 @@
 #include "compare/show.h"
 
-#include "output/number.h"
-#include "output/remarks.h"
-#include "output/table.h"
+#include "support/number.h"
+#include "support/remarks.h"
+#include "support/table.h"
 
 #include <inttypes.h>
 #include <math.h>

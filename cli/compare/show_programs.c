@@ -1,7 +1,7 @@
 #include "compare/show.h"
 
-#include "output/table.h"
-#include "result/json.h"
+#include "support/table.h"
+#include "write/json.h"
 
 #include <math.h>
 

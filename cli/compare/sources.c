@@ -1,10 +1,11 @@
 #include "compare/sources.h"
 
 #include "compare/words.h"
+#include "engines/sim/geometry.h"
 #include "plan/selection.h"
-#include "report/load.h"
-#include "sim/geometry.h"
+#include "read/load.h"
 
+#include <jansson.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 #include "direct/guard.h"
 
 #include "backend/msr/journal.h"
-#include "program/program.h"
+#include "support/program.h"
 
 #include <signal.h>
 #include <unistd.h>

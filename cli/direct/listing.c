@@ -1,7 +1,7 @@
 #include "direct/listing.h"
 
 #include "direct/recipe.h"
-#include "output/table.h"
+#include "support/table.h"
 
 #include <inttypes.h>
 

@@ -2,8 +2,8 @@
 #ifndef DIRECT_LISTING_H
 #define DIRECT_LISTING_H
 
-#include "output/output.h"
 #include "plan/plan.h"
+#include "support/output.h"
 
 /* The ordered writes that start each slice, in the output's format. */
 int listing_write_registers(struct output *output, struct machine *machine,

@@ -4,7 +4,7 @@
 
 #include "base/value.h"
 #include "event/machine.h"
-#include "output/output.h"
+#include "support/output.h"
 
 enum finding_status {
     FINDING_YES,

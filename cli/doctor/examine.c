@@ -1,7 +1,7 @@
 #include "backend/perf/syscall.h"
 #include "doctor/doctor.h"
 #include "doctor/kernels.h"
-#include "program/program.h"
+#include "support/program.h"
 #include "tally.h"
 
 #include <sys/ioctl.h>

@@ -1,7 +1,7 @@
 #include "doctor/doctor.h"
-#include "output/number.h"
-#include "output/table.h"
-#include "result/json.h"
+#include "support/number.h"
+#include "support/table.h"
+#include "write/json.h"
 
 static const char *const status_words[] = {"yes", "limited", "no"};
 

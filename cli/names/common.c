@@ -1,7 +1,7 @@
 #include "names/common.h"
 
 #include "event/describe.h"
-#include "program/program.h"
+#include "support/program.h"
 
 #include <inttypes.h>
 #include <unistd.h>

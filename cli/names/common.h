@@ -3,8 +3,8 @@
 #define NAMES_COMMON_H
 
 #include "event/event.h"
-#include "options/options.h"
-#include "output/table.h"
+#include "support/options.h"
+#include "support/table.h"
 
 /* One of the three commands at work. */
 struct lookup {

@@ -1,8 +1,8 @@
 #include "names/listing.h"
 
 #include "backend/perf/syscall.h"
-#include "count/wishes.h"
 #include "event/describe.h"
+#include "measure/wishes.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 #include "plan_view/view.h"
 
-#include "output/remarks.h"
-#include "output/table.h"
+#include "support/remarks.h"
+#include "support/table.h"
 
 #include <inttypes.h>
 

@@ -2,8 +2,8 @@
 #ifndef PLAN_VIEW_VIEW_H
 #define PLAN_VIEW_VIEW_H
 
-#include "output/output.h"
 #include "plan/plan.h"
+#include "support/output.h"
 
 /* Fails, with the first reason, if nothing could be placed. */
 int plan_view_check(const struct selection *selection, const struct plan *plan, tally_error *error);

@@ -1,11 +1,11 @@
 /* tally profile: options in, a recording, its analysis, files out. */
-#include "options/options.h"
 #include "profile/analysis.h"
 #include "profile/recording.h"
 #include "profile/writers.h"
-#include "program/program.h"
-#include "result/writer.h"
 #include "run/rank.h"
+#include "support/options.h"
+#include "support/program.h"
+#include "write/writer.h"
 
 #include <unistd.h>
 

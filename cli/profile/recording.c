@@ -4,11 +4,11 @@
 #include "profile/choose.h"
 #include "profile/collect.h"
 #include "profile/debug_file.h"
-#include "program/program.h"
 #include "run/attach.h"
 #include "run/loop.h"
 #include "run/measure.h"
 #include "run/signals.h"
+#include "support/program.h"
 
 #include <unistd.h>
 

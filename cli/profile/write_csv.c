@@ -1,5 +1,5 @@
-#include "output/table.h"
 #include "profile/writers.h"
+#include "support/table.h"
 
 static void begin_row(struct table *table, const char *kind, const char *name,
                       const struct function *function, const struct value *value)

@@ -1,6 +1,6 @@
 #include "profile/summary.h"
 #include "profile/writers.h"
-#include "result/json.h"
+#include "write/json.h"
 
 static const char *const kind_names[] = {
     [IMAGE_PROGRAM] = "program", [IMAGE_LIBRARY] = "library",

@@ -1,7 +1,7 @@
-#include "output/number.h"
-#include "output/table.h"
 #include "profile/writers.h"
-#include "result/summary.h"
+#include "support/number.h"
+#include "support/table.h"
+#include "write/summary.h"
 
 enum {
     FEW_SAMPLES = 50,

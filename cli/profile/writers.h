@@ -2,8 +2,8 @@
 #ifndef PROFILE_WRITERS_H
 #define PROFILE_WRITERS_H
 
-#include "output/output.h"
 #include "profile/profile.h"
+#include "support/output.h"
 
 /* Text or Markdown, with at most `row_limit` rows in each table. */
 void profile_write_tables(const struct profile *profile, size_t row_limit, struct output *output);

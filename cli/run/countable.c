@@ -1,7 +1,7 @@
 /* Whether a run is worth making. */
-#include "count/wishes.h"
-#include "program/program.h"
+#include "measure/wishes.h"
 #include "run/session.h"
+#include "support/program.h"
 
 static const char left_to_first_rank[] = "it is shared, and the first rank of this node counts it";
 

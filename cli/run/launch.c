@@ -1,11 +1,11 @@
 #include "run/launch.h"
 
 #include "base/clock.h"
-#include "count/affinity.h"
-#include "program/program.h"
+#include "measure/affinity.h"
 #include "run/descriptors.h"
 #include "run/loop.h"
 #include "run/signals.h"
+#include "support/program.h"
 
 #include <fcntl.h>
 #include <limits.h>

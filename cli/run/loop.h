@@ -2,7 +2,7 @@
 #ifndef RUN_LOOP_H
 #define RUN_LOOP_H
 
-#include "count/measurement.h"
+#include "measure/measurement.h"
 #include "run/launch.h"
 #include "run/scope.h"
 

@@ -3,11 +3,11 @@
 #include "backend/perf/syscall.h"
 #include "base/clock.h"
 #include "direct/guard.h"
-#include "program/program.h"
 #include "run/descriptors.h"
 #include "run/idle.h"
 #include "run/session.h"
 #include "run/signals.h"
+#include "support/program.h"
 
 #include <inttypes.h>
 

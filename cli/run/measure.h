@@ -2,10 +2,10 @@
 #ifndef RUN_MEASURE_H
 #define RUN_MEASURE_H
 
-#include "result/writer.h"
 #include "run/launch.h"
 #include "run/rows.h"
 #include "run/scope.h"
+#include "write/writer.h"
 
 /* To count a command once, set launch.command, and the events or metrics. */
 struct measure_request {

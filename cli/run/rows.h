@@ -2,7 +2,7 @@
 #ifndef RUN_ROWS_H
 #define RUN_ROWS_H
 
-#include "count/measurement.h"
+#include "measure/measurement.h"
 #include "result/result.h"
 
 struct breakdown {

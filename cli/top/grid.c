@@ -1,6 +1,6 @@
 #include "top/grid.h"
 
-#include "output/number.h"
+#include "support/number.h"
 #include "top/paint.h"
 
 #include <curses.h>

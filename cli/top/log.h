@@ -2,8 +2,8 @@
 #ifndef TOP_LOG_H
 #define TOP_LOG_H
 
-#include "result/writer.h"
 #include "top/session.h"
+#include "write/writer.h"
 
 /* Set `arena`, and perhaps `path`. */
 struct log {

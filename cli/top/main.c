@@ -1,8 +1,8 @@
 #include "base/clock.h"
 #include "base/suggest.h"
-#include "options/options.h"
-#include "program/program.h"
 #include "run/signals.h"
+#include "support/options.h"
+#include "support/program.h"
 #include "top/plain.h"
 #include "top/screen.h"
 

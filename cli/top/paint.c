@@ -1,5 +1,5 @@
 #include "top/paint.h"
-#include "output/output.h"
+#include "support/output.h"
 
 #include <curses.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 #include "top/plain.h"
 
 #include "base/clock.h"
-#include "output/table.h"
-#include "program/program.h"
+#include "support/program.h"
+#include "support/table.h"
 
 #include <unistd.h>
 

@@ -1,5 +1,5 @@
 #include "top/sheet.h"
-#include "output/remarks.h"
+#include "support/remarks.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #define REGION_DESCRIBE_H
 
 #include "base/buffer.h"
-#include "counters/recipe.h"
+#include "self/recipe.h"
 
 /* `metrics` is the list that was asked for, or NULL. */
 void describe_recipe(struct buffer *description, const struct recipe *recipe, const char *metrics);

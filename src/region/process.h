@@ -2,8 +2,8 @@
 #ifndef REGION_PROCESS_H
 #define REGION_PROCESS_H
 
-#include "counters/recipe.h"
 #include "region/format.h"
+#include "self/recipe.h"
 
 enum process_mode {
     PROCESS_IDLE, /* nothing was asked for, or it cannot be done */

@@ -6,8 +6,8 @@
 #ifndef REGION_THREAD_H
 #define REGION_THREAD_H
 
-#include "counters/bank.h"
 #include "region/format.h"
+#include "self/bank.h"
 #include "tally/regions.h"
 
 /* In a site that a plain function made. */

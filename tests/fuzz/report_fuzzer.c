@@ -1,8 +1,8 @@
 /* A file for `tally report`. What it reads must be written in every format. */
 #include "base/file.h"
 #include "fuzz.h"
-#include "report/load.h"
-#include "result/writer.h"
+#include "read/load.h"
+#include "write/writer.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

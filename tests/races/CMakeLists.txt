@@ -8,7 +8,7 @@ if(TALLY_SANITIZE OR NOT TALLY_HAS_THREAD_SANITIZER)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/region/*.c
-  ${PROJECT_SOURCE_DIR}/src/counters/*.c ${PROJECT_SOURCE_DIR}/src/base/*.c)
+  ${PROJECT_SOURCE_DIR}/src/self/*.c ${PROJECT_SOURCE_DIR}/src/base/*.c)
 add_library(watched_library OBJECT ${sources})
 tally_internal_target(watched_library)
 target_compile_options(watched_library PUBLIC -fsanitize=thread)

@@ -1,5 +1,5 @@
 /* The intervals of estimates, on made-up work whose true count is known. */
-#include "count/estimate.h"
+#include "measure/estimate.h"
 #include "support/testing.h"
 
 enum {

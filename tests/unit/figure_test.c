@@ -1,8 +1,8 @@
 /* Numbers as Tally writes them, and as it reads them from others. */
 #include "support/testing.h"
 
-#include "output/number.h"
-#include "report/figure.h"
+#include "read/figure.h"
+#include "support/number.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* The user-space read, on a page that a script changes as the kernel would. */
-#include "counters/page.h"
+#include "self/page.h"
 #include "support/testing.h"
 
 static struct perf_event_mmap_page page;

@@ -1,4 +1,4 @@
-#include "sim/geometry.h"
+#include "engines/sim/geometry.h"
 #include "support/testing.h"
 
 TEST(spellings_of_one_shape_give_one_text)

@@ -1,0 +1,152 @@
+#include "engines/sim/trouble.h"
+
+#include <inttypes.h>
+
+enum {
+    EVEX_PREFIX = 0x62
+};
+
+static int check_ledger(const struct ledger *ledger, const struct launch *launch,
+                        tally_error *error)
+{
+    if (ledger->tool_version && ledger->tool_version != LEDGER_VERSION)
+        return FAIL(error, EPROTO,
+                    "%s is from another release of Tally; build or install both again",
+                    launch->name);
+    if (ledger->entries_claimed > LEDGER_MAX_ENTRIES)
+        return FAIL(
+            error, E2BIG,
+            "--sim keeps %d processes and regions of threads at most; simulate less at once",
+            LEDGER_MAX_ENTRIES);
+    return 0;
+}
+
+static int explain_no_start(const struct launch *launch, struct result *result, tally_error *error)
+{
+    const char *command = result->command.items[0];
+    if (launch->status == EXIT_NOT_FOUND || launch->status == EXIT_CANNOT_RUN)
+        result->exit_status = launch->status;
+    if (launch->status == EXIT_NOT_FOUND)
+        return FAIL(error, ENOENT, "%s: command not found", command);
+    return FAIL(error, ENOEXEC,
+                "the simulator could not start '%s' (status %d); it runs scripts and x86-64 "
+                "programs that you may read and execute, and that are not set-user-ID",
+                command, launch->status);
+}
+
+static int check_instructions(const struct ledger_entry *entry, struct result *result,
+                              tally_error *error)
+{
+    const struct ledger_process *process = &entry->process;
+    if (!process->unknown_instruction_address)
+        return 0;
+    const uint8_t *bytes = process->unknown_instruction;
+    const char *message = arena_format(
+        result->arena,
+        "%.*s used %s instruction (%02x %02x %02x %02x %02x at 0x%" PRIx64 "), which Valgrind "
+        "lacks, and got SIGILL; for --sim, build it with -march=x86-64-v3, not -march=native",
+        TEXT_ARGUMENT(entry_name(entry)), bytes[0] == EVEX_PREFIX ? "an AVX-512" : "an", bytes[0],
+        bytes[1], bytes[2], bytes[3], bytes[4], process->unknown_instruction_address);
+    if (!process->unknown_instruction_handled)
+        return FAIL(error, ENOTSUP, "%s", message);
+    result_note(result, "%s", message);
+    return 0;
+}
+
+static void note_region(const struct ledger_entry *entry, struct result *result)
+{
+    struct text name = entry_name(entry);
+    if (entry->region.unmatched_ends)
+        result_note(result, "region '%.*s' ended without having begun; those ends are ignored",
+                    TEXT_ARGUMENT(name));
+    if (entry->region.begins > entry->region.calls)
+        result_note(result, "region '%.*s' began without ending; those calls are left out",
+                    TEXT_ARGUMENT(name));
+    if (name.length == LEDGER_NAME_SIZE - 1)
+        result_note(result, "regions are told apart by the first %d bytes of their names",
+                    LEDGER_NAME_SIZE - 1);
+}
+
+/* One note for all the processes that were last seen in that state. */
+static void note_unfinished(const struct ledger *ledger, enum ledger_entry_kind kind,
+                            const char *fate, struct result *result)
+{
+    const struct ledger_entry *first = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < ledger_size(ledger); i++)
+        if (ledger->entries[i].kind == kind && !count++)
+            first = &ledger->entries[i];
+    if (first)
+        result_note(result, "process %d (%.*s) %s%s", first->process.pid,
+                    TEXT_ARGUMENT(entry_name(first)), fate,
+                    count > 1 ? arena_format(result->arena, "; likewise %zu more", count - 1) : "");
+}
+
+static int check_entries(const struct ledger *ledger, struct result *result, tally_error *error)
+{
+    for (size_t i = 0; i < ledger_size(ledger); i++) {
+        const struct ledger_entry *entry = &ledger->entries[i];
+        if (entry->kind == LEDGER_REGION)
+            note_region(entry, result);
+        else if (check_instructions(entry, result, error))
+            return -1;
+        else if (entry->process.exec_obstacle)
+            return FAIL(error, ENOEXEC,
+                        "%.*s tried to start a %s program, which --sim cannot run; simulate the "
+                        "command without that part",
+                        TEXT_ARGUMENT(entry_name(entry)),
+                        entry->process.exec_obstacle == EXEC_PRIVILEGED
+                            ? "set-user-ID or set-group-ID"
+                            : "32-bit");
+    }
+    note_unfinished(ledger, LEDGER_PROCESS_RUNNING,
+                    "was killed (SIGKILL) or outlived the command; its last counts are lost",
+                    result);
+    note_unfinished(ledger, LEDGER_PROCESS_IN_SYSTEM_CALL,
+                    "was killed (SIGKILL) or outlived the command; it is counted up to its last "
+                    "system call, and anything later is lost",
+                    result);
+    note_unfinished(
+        ledger, LEDGER_PROCESS_IN_EXEC,
+        "was killed or outlived the command while it started a program, whose counts are lost",
+        result);
+    return 0;
+}
+
+/* Valgrind starts most lines with "==PID==" or "--PID--". */
+static struct text without_pid(struct text line)
+{
+    struct text mark;
+    if (line.length && (line.start[0] == '=' || line.start[0] == '-'))
+        text_split(&line, ' ', &mark);
+    return line.start ? text_trim(line) : text_of("");
+}
+
+static int check_log(struct text log, struct result *result, tally_error *error)
+{
+    for (struct text line; text_split(&log, '\n', &line);) {
+        line = without_pid(line);
+        if (text_take_prefix(&line, "WARNING: unhandled amd64-linux syscall: "))
+            result_note(result, "Valgrind lacks system call %.*s, so the command saw it fail",
+                        TEXT_ARGUMENT(line));
+        else if (text_contains(line, "--max-threads"))
+            return FAIL(error, EAGAIN,
+                        "--sim runs up to 1,024 threads at a time in a process; have the command "
+                        "start fewer");
+        else if (text_take_prefix(&line, "valgrind: ") || text_take_prefix(&line, "vex: ") ||
+                 text_take_prefix(&line, "Valgrind's memory management: ") ||
+                 text_take_prefix(&line, "EXEC FAILED: "))
+            return FAIL(error, EIO, "Valgrind gave up on the command: %.*s", TEXT_ARGUMENT(line));
+    }
+    return 0;
+}
+
+int trouble_check(const struct ledger_file *file, const struct launch *launch,
+                  struct result *result, tally_error *error)
+{
+    const struct ledger *ledger = file->ledger;
+    if (check_ledger(ledger, launch, error) || check_entries(ledger, result, error) ||
+        check_log(ledger_file_log(file, result->arena), result, error))
+        return -1;
+    return ledger->entries_claimed ? 0 : explain_no_start(launch, result, error);
+}

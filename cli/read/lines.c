@@ -1,0 +1,128 @@
+#include "read/lines.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+enum {
+    READ_SIZE = 1 << 16,
+    HEAD_SIZE = 1 << 20,
+    MOST_MEBIBYTES_AT_ONCE = 512
+};
+
+static void stop_reading(struct lines *lines, int failure)
+{
+    if (lines->descriptor > STDIN_FILENO)
+        close(lines->descriptor);
+    lines->descriptor = -1;
+    if (!lines->failure)
+        lines->failure = failure;
+}
+
+static void replace_no_break_spaces(struct lines *lines, size_t from)
+{
+    char *start = lines->window.bytes + (lines->rest.start - lines->window.bytes);
+    char *end = start + lines->rest.length;
+    char *kept = memchr(start + from, '\xc2', lines->rest.length - from);
+    if (!kept)
+        return;
+    for (const char *at = kept; at < end; at++) {
+        bool is_space = at[0] == '\xc2' && at + 1 < end && at[1] == '\xa0';
+        *kept++ = (char)(is_space ? ' ' : *at);
+        at += is_space;
+    }
+    lines->rest.length = (size_t)(kept - start);
+}
+
+void lines_use_plain_spaces(struct lines *lines)
+{
+    lines->plain_spaces = true;
+    replace_no_break_spaces(lines, 0);
+}
+
+static void read_more(struct lines *lines)
+{
+    struct buffer *window = &lines->window;
+    size_t kept = lines->rest.length;
+    if (kept && lines->rest.start != window->bytes)
+        memmove(window->bytes, lines->rest.start, kept);
+    window->length = kept;
+    char *room = buffer_extend(window, READ_SIZE);
+    ssize_t got = TEMP_FAILURE_RETRY(read(lines->descriptor, room, READ_SIZE));
+    if (got <= 0)
+        stop_reading(lines, got ? errno : 0);
+    else if (kept >> 20 >= MOST_MEBIBYTES_AT_ONCE)
+        stop_reading(lines, EFBIG);
+    lines->rest = (struct text){window->bytes, kept + (got > 0 ? (size_t)got : 0)};
+    if (lines->plain_spaces)
+        replace_no_break_spaces(lines, kept ? kept - 1 : 0);
+}
+
+int lines_open(struct lines *lines, struct arena *arena, const char *path, tally_error *error)
+{
+    bool is_input = strcmp(path, "-") == 0;
+    *lines =
+        (struct lines){.name = is_input ? "standard input" : path,
+                       .descriptor = is_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC),
+                       .window.arena = arena};
+    if (lines->descriptor < 0)
+        return FAIL(error, errno, "cannot open %s: %s", path, strerror(errno));
+    while (lines->descriptor >= 0 && lines->rest.length < HEAD_SIZE)
+        read_more(lines);
+    text_take_prefix(&lines->rest, BYTE_ORDER_MARK);
+    lines->ending = memchr(lines->rest.start, '\n', lines->rest.length) ? '\n' : '\r';
+    return lines->failure ? lines_close(lines, error) : 0;
+}
+
+int lines_close(struct lines *lines, tally_error *error)
+{
+    stop_reading(lines, 0);
+    if (lines->failure == EFBIG)
+        return FAIL(error, EFBIG, "%s has a line or a JSON document of more than %d MiB",
+                    lines->name, MOST_MEBIBYTES_AT_ONCE);
+    if (lines->failure)
+        return FAIL(error, lines->failure, "cannot read %s: %s", lines->name,
+                    strerror(lines->failure));
+    return 0;
+}
+
+bool lines_next(struct lines *lines, struct text *line)
+{
+    const char *end = memchr(lines->rest.start, lines->ending, lines->rest.length);
+    while (!end && lines->descriptor >= 0) {
+        size_t searched = lines->rest.length;
+        read_more(lines);
+        end = memchr(lines->rest.start + searched, lines->ending, lines->rest.length - searched);
+    }
+    if (!lines->rest.length || lines->failure)
+        return false;
+    *line = (struct text){lines->rest.start,
+                          end ? (size_t)(end - lines->rest.start) : lines->rest.length};
+    size_t used = line->length + (end != NULL);
+    lines->rest = (struct text){lines->rest.start + used, lines->rest.length - used};
+    while (line->length && line->start[line->length - 1] == '\r')
+        line->length--;
+    lines->number++;
+    return true;
+}
+
+struct lines lines_preview(const struct lines *lines)
+{
+    struct lines preview = *lines;
+    const char *last = memrchr(lines->rest.start, lines->ending, lines->rest.length);
+    if (lines->descriptor >= 0 && last)
+        preview.rest.length = (size_t)(last - lines->rest.start);
+    preview.descriptor = -1;
+    return preview;
+}
+
+void lines_read_rest(struct lines *lines)
+{
+    while (lines->descriptor >= 0)
+        read_more(lines);
+}
+
+int lines_blame(const struct lines *lines, tally_error *error)
+{
+    error_prefix(error, "%s:%zu: ", lines->name, lines->number);
+    return -1;
+}

@@ -1,0 +1,37 @@
+/* A file line by line, in memory that does not grow with its length. */
+#ifndef READ_LINES_H
+#define READ_LINES_H
+
+#include "base/buffer.h"
+
+struct lines {
+    const char *name; /* for messages */
+    size_t number;    /* of the last line given */
+    struct text rest; /* read, but not yet given */
+    int failure;      /* an errno that ended the lines early */
+
+    int descriptor; /* -1 once all is read */
+    char ending;    /* '\r' in a file that has no '\n' */
+    bool plain_spaces;
+    struct buffer window;
+};
+
+/* "-" is standard input. Afterwards `rest` holds the first megabyte, to tell the format by. */
+int lines_open(struct lines *lines, struct arena *arena, const char *path, tally_error *error);
+/* Fails if the lines ended early. */
+int lines_close(struct lines *lines, tally_error *error);
+
+/* From here on, no-break spaces are spaces, as text pasted from a web page needs. */
+void lines_use_plain_spaces(struct lines *lines);
+
+/* Without its line end, and valid until the next call. */
+bool lines_next(struct lines *lines, struct text *line);
+/* Goes over the whole lines that are already read, and leaves `lines` as it is. */
+struct lines lines_preview(const struct lines *lines);
+/* Reads all that is left into `rest`. */
+void lines_read_rest(struct lines *lines);
+
+/* Puts the file and line before the message, and gives -1. */
+int lines_blame(const struct lines *lines, tally_error *error);
+
+#endif

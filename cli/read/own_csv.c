@@ -1,0 +1,328 @@
+/* Tally's CSV, as written or as a spreadsheet saved it again. */
+#include "read/capacity.h"
+#include "read/fields.h"
+#include "read/figure.h"
+#include "read/place.h"
+#include "read/readers.h"
+#include "read/stored.h"
+#include "write/csv.h"
+#include "write/json.h"
+
+#include <limits.h>
+
+struct csv_reader {
+    struct stored stored;
+    struct fields fields;
+    size_t position[CSV_COLUMN_COUNT];
+    enum lone_mark lone;
+    double spread[5]; /* the parts of one, which come on consecutive lines */
+};
+
+static bool find_columns(const struct fields *header, size_t *position)
+{
+    for (enum csv_column column = 0; column < CSV_COLUMN_COUNT; column++) {
+        position[column] = NO_INDEX;
+        for (size_t i = 0; i < header->cells.count; i++)
+            if (text_is(fields_at(header, i), csv_column_name(column)))
+                position[column] = i;
+    }
+    return position[CSV_KIND] != NO_INDEX && position[CSV_NAME] != NO_INDEX &&
+           position[CSV_VALUE] != NO_INDEX && position[CSV_STATUS] != NO_INDEX;
+}
+
+static bool is_title_letter(char letter)
+{
+    return letter == '"' || ascii_is_letter(letter);
+}
+
+/* What lies between the header's first two titles. */
+static struct text separator_in(struct text line)
+{
+    size_t start = 0;
+    while (start < line.length && !is_title_letter(line.start[start]))
+        start++;
+    while (start < line.length && is_title_letter(line.start[start]))
+        start++;
+    size_t end = start;
+    while (end < line.length && !is_title_letter(line.start[end]))
+        end++;
+    struct text between = {line.start + start, end - start};
+    return text_trim(between).length ? text_trim(between) : between;
+}
+
+struct text own_csv_find_separator(struct lines preview, struct arena *arena)
+{
+    struct fields header = {.unquoted.arena = arena};
+    size_t position[CSV_COLUMN_COUNT];
+    struct text line;
+    while (preview.number < SAMPLE_LINES && lines_next(&preview, &line)) {
+        header.separator = separator_in(line);
+        if (header.separator.length && text_contains(line, "kind") && fields_split(&header, line) &&
+            find_columns(&header, position))
+            return text_of(arena_copy(arena, header.separator.start, header.separator.length));
+    }
+    return (struct text){"", 0};
+}
+
+static struct text cell(const struct csv_reader *reader, enum csv_column column)
+{
+    return fields_at(&reader->fields, reader->position[column]);
+}
+
+/* Without the apostrophe that kept a spreadsheet from running it. */
+static struct text text_cell(const struct csv_reader *reader, enum csv_column column)
+{
+    struct text text = cell(reader, column);
+    if (text.length > 1 && *text.start == '\'' && strchr(CSV_GUARDED_STARTS, text.start[1]))
+        text_take_prefix(&text, "'");
+    return text;
+}
+
+static int signed_figure(const struct csv_reader *reader, enum csv_column column,
+                         struct value *value, tally_error *error)
+{
+    struct text text = cell(reader, column);
+    bool negative = text.length && *text.start == '-' && text_take_prefix(&text, "-");
+    if (figure_require(text, reader->lone, value, error))
+        return -1;
+    if (negative)
+        *value = value_number(-value->number, value->status);
+    return 0;
+}
+
+static double number_in(const struct csv_reader *reader, enum csv_column column)
+{
+    struct value value;
+    return signed_figure(reader, column, &value, NULL) ? 0 : value.number;
+}
+
+static uint64_t whole_in(const struct csv_reader *reader, enum csv_column column, double limit)
+{
+    return (uint64_t)larger_of(0, smaller_of(number_in(reader, column), limit));
+}
+
+static struct result_key key_in(const struct csv_reader *reader)
+{
+    struct result_key key = {0};
+    for (enum dimension by = 0; by < DIMENSION_COUNT; by++) {
+        enum csv_column column = (enum csv_column)(CSV_KEYS + by);
+        if (!cell(reader, column).length)
+            continue;
+        key = key_with(key, by,
+                       dimension_is_label(by)
+                           ? result_label(reader->stored.result, text_cell(reader, column))
+                       : by == BY_TIME ? place_nanoseconds(number_in(reader, column))
+                                       : (int64_t)whole_in(reader, column, 0x1p62));
+    }
+    return key;
+}
+
+static int read_value(struct csv_reader *reader, struct value *value, tally_error *error)
+{
+    tally_status status = TALLY_UNAVAILABLE;
+    if (stored_status(cell(reader, CSV_STATUS), &status, error))
+        return -1;
+    if (status == TALLY_UNAVAILABLE) {
+        *value = value_unavailable(TALLY_CAUSE_NOT_COUNTED,
+                                   stored_string(&reader->stored, text_cell(reader, CSV_REASON)));
+        result_restore_blank(value);
+        return 0;
+    }
+    if (signed_figure(reader, CSV_VALUE, value, error))
+        return -1;
+    if (status == TALLY_COUNTED)
+        return 0;
+    value->status = status;
+    value->coverage = number_in(reader, CSV_COVERAGE);
+    value->has_bounds = cell(reader, CSV_LOW).length && cell(reader, CSV_HIGH).length;
+    value->low = number_in(reader, CSV_LOW);
+    value->high = number_in(reader, CSV_HIGH);
+    return 0;
+}
+
+static int read_count(struct csv_reader *reader, struct result_row *row, bool is_slice,
+                      tally_error *error)
+{
+    struct stored *stored = &reader->stored;
+    struct text name = text_cell(reader, CSV_NAME);
+    if (!name.length)
+        return FAIL(error, EINVAL, "the count has no name");
+    size_t known = stored->result->events.count;
+    size_t column = is_slice ? stored_find_event(stored, name) : NO_INDEX;
+    if (column == NO_INDEX)
+        column = stored_event(stored, row, name);
+    if (column >= known)
+        stored->result->events.items[column].unit =
+            stored_string(stored, text_cell(reader, CSV_UNIT));
+    if (is_slice)
+        column = stored_copy(stored, column, whole_in(reader, CSV_SLICE, MOST_EVENTS));
+    return read_value(reader, &row->counts[column], error);
+}
+
+static int read_metric(struct csv_reader *reader, struct result_row *row, tally_error *error)
+{
+    struct stored *stored = &reader->stored;
+    size_t index = stored_metric(stored, row, text_cell(reader, CSV_NAME));
+    struct metric *metric = &stored->result->metrics.metrics.items[index];
+    if (!*metric->unit && cell(reader, CSV_UNIT).length)
+        metric->unit = stored_string(stored, text_cell(reader, CSV_UNIT));
+    return read_value(reader, &row->metrics[index].value, error);
+}
+
+/* Names such as "cycles stddev" end in a property. */
+static struct text take_property(struct text *name)
+{
+    const char *space = memrchr(name->start, ' ', name->length);
+    size_t length = space ? (size_t)(space - name->start) : name->length;
+    struct text property = text_trim((struct text){name->start + length, name->length - length});
+    name->length = length;
+    return property;
+}
+
+static void read_spread(struct csv_reader *reader, struct result_row *row)
+{
+    struct result *result = reader->stored.result;
+    struct text name = text_cell(reader, CSV_NAME);
+    double *parts = reader->spread;
+    parts[stored_choice(take_property(&name), csv_spread_parts, COUNT_OF(csv_spread_parts))] =
+        number_in(reader, CSV_VALUE);
+    struct statistics spread = statistics_from((uint64_t)larger_of(0, smaller_of(parts[0], 0x1p62)),
+                                               parts[1], parts[2], parts[3], parts[4]);
+    size_t column = stored_find_event(&reader->stored, name);
+    if (column != NO_INDEX)
+        result_spread(result, row)[column] = spread;
+    else if (text_is(name, "seconds"))
+        result->elapsed = spread;
+}
+
+static void read_property(struct csv_reader *reader)
+{
+    struct text name = text_cell(reader, CSV_NAME);
+    struct text property = take_property(&name);
+    size_t column = stored_find_event(&reader->stored, name);
+    if (column == NO_INDEX)
+        return;
+    struct result_event *event = &reader->stored.result->events.items[column];
+    struct text value = cell(reader, CSV_VALUE);
+    if (text_is(property, "privilege"))
+        event->privilege =
+            (enum privilege)stored_choice(value, privilege_names, COUNT_OF(privilege_names));
+    else if (text_is(property, "shared_by"))
+        event->sharing = (enum sharing)stored_choice(value, sharing_names, COUNT_OF(sharing_names));
+    else if (text_is(property, "slice"))
+        event->slice = whole_in(reader, CSV_VALUE, MOST_EVENTS);
+    else if (text_is(property, "implied"))
+        event->implied = true;
+}
+
+static void read_run_info(struct csv_reader *reader, struct text name)
+{
+    struct result *result = reader->stored.result;
+    const char *text = stored_string(&reader->stored, text_cell(reader, CSV_VALUE));
+    const struct {
+        const char *name, **text;
+        int *integer;
+        bool *present;
+        double *number;
+    } items[] = {
+        {"subject", .text = &result->subject},
+        {"cpu", .text = &result->cpu},
+        {"host", .text = &result->host_name},
+        {"backend", .text = &result->backend},
+        {"simulated", .text = &result->simulated},
+        {"rank", .integer = &result->rank, .present = &result->has_rank},
+        {"rank_count", .integer = &result->rank_count},
+        {"exit_status", .integer = &result->exit_status, .present = &result->has_exit_status},
+        {"user_seconds", .number = &result->user_seconds},
+        {"system_seconds", .number = &result->system_seconds}};
+    for (size_t i = 0; i < COUNT_OF(items); i++) {
+        if (!text_is(name, items[i].name))
+            continue;
+        if (items[i].text)
+            *items[i].text = text;
+        if (items[i].integer)
+            *items[i].integer = (int)whole_in(reader, CSV_VALUE, INT_MAX);
+        if (items[i].present)
+            *items[i].present = true;
+        if (items[i].number)
+            *items[i].number = number_in(reader, CSV_VALUE);
+    }
+    if (text_is(name, "peak_memory_bytes"))
+        result->peak_memory_bytes = whole_in(reader, CSV_VALUE, 0x1p62);
+    if (text_is(name, "note"))
+        VECTOR_PUSH(result->arena, &result->notes, text);
+}
+
+static int read_info(struct csv_reader *reader, struct result_row *row, tally_error *error)
+{
+    struct text name = cell(reader, CSV_NAME);
+    if (text_is(name, "seconds"))
+        row->seconds = number_in(reader, CSV_VALUE);
+    else if (text_is(name, "calls"))
+        row->calls = whole_in(reader, CSV_VALUE, 0x1p62);
+    else if (text_is(name, "peak_memory_bytes") && key_has(&row->key, BY_RUN))
+        row->run_peak_bytes = whole_in(reader, CSV_VALUE, 0x1p62);
+    else if (text_is(name, "format"))
+        return stored_check_format(number_in(reader, CSV_VALUE), error);
+    else
+        read_run_info(reader, name);
+    return 0;
+}
+
+static int read_line(struct csv_reader *reader, tally_error *error)
+{
+    struct result *result = reader->stored.result;
+    struct text kind = cell(reader, CSV_KIND);
+    struct result_row *row = stored_row(&reader->stored, key_in(reader));
+    if (!row)
+        return 0;
+    if (text_is(kind, "count") || text_is(kind, "slice"))
+        return read_count(reader, row, text_is(kind, "slice"), error);
+    if (text_is(kind, "metric"))
+        return read_metric(reader, row, error);
+    if (text_is(kind, "info"))
+        return read_info(reader, row, error);
+    if (text_is(kind, "spread"))
+        read_spread(reader, row);
+    else if (text_is(kind, "event"))
+        read_property(reader);
+    else if (text_is(kind, "constant"))
+        VECTOR_PUSH(result->arena, &result->constants,
+                    (struct metric_constant){stored_string(&reader->stored, cell(reader, CSV_NAME)),
+                                             number_in(reader, CSV_VALUE)});
+    else if (text_is(kind, csv_column_name(CSV_KIND)))
+        return FAIL(error, EINVAL, "a second result starts here; give each its own file");
+    else if (kind.length && fields_at(&reader->fields, 1).length)
+        return FAIL(error, EINVAL, "'%.*s' is no kind of line in Tally's CSV", TEXT_ARGUMENT(kind));
+    return 0;
+}
+
+/* Tally writes a dot, which a spreadsheet may turn into a comma. */
+static enum lone_mark find_decimal_mark(struct csv_reader *reader, struct lines preview)
+{
+    while (preview.number < SAMPLE_LINES && fields_next(&reader->fields, &preview)) {
+        enum lone_mark mark = figure_evidence(cell(reader, CSV_VALUE));
+        if (mark != MARK_UNKNOWN &&
+            (cell(reader, CSV_STATUS).length || text_is(cell(reader, CSV_NAME), "seconds")))
+            return mark;
+    }
+    return *reader->fields.separator.start == ',' ? MARK_DOT_IS_DECIMAL : MARK_UNKNOWN;
+}
+
+int own_csv_read(struct result *result, struct lines *lines, struct text separator,
+                 tally_error *error)
+{
+    struct arena *arena = lines->window.arena;
+    struct csv_reader reader = {.stored = {.result = result, .arena = arena},
+                                .fields = {.separator = separator, .unquoted.arena = arena}};
+    struct text line;
+    while (lines_next(lines, &line) &&
+           !(fields_split(&reader.fields, line) && find_columns(&reader.fields, reader.position)))
+        continue;
+    reader.lone = find_decimal_mark(&reader, lines_preview(lines));
+    while (fields_next(&reader.fields, lines))
+        if (read_line(&reader, error) || capacity_check(result, error))
+            return lines_blame(lines, error);
+    stored_finish(&reader.stored);
+    return 0;
+}

@@ -1,0 +1,130 @@
+#include "read/recompute.h"
+
+#include "plan/selection.h"
+#include "read/columns.h"
+#include "read/load.h"
+#include "run/idle.h"
+
+static bool has_formula(const struct metric *metric, const struct metric *stored)
+{
+    VECTOR_EACH (formula, &metric->formulas)
+        if (strcmp(formula->text, VECTOR_LAST(&stored->formulas)->text) == 0)
+            return true;
+    return false;
+}
+
+/* The catalog's metric of that name, unless the file shows that it was the user's own. */
+static const struct metric *catalog_metric(struct arena *arena,
+                                           const struct metric_context *context,
+                                           const struct metric *stored)
+{
+    struct metric_set set = {0};
+    if (metric_set_add(&set, arena, context, text_of(stored->name), NULL))
+        return NULL;
+    VECTOR_EACH (metric, &set.metrics)
+        if (strcmp(metric->name, stored->name) == 0 &&
+            (!stored->formulas.count || has_formula(metric, stored)))
+            return metric;
+    return NULL;
+}
+
+static void take_description(struct metric *metric, const struct metric *from)
+{
+    metric->description = from->description;
+    metric->better = from->better;
+    metric->group = from->group;
+    metric->parent = from->parent;
+    metric->level = from->level;
+    metric->advice = from->advice;
+}
+
+/* CSV holds a metric's name and value alone. */
+static void describe_stored(struct result *result, const struct metric_context *context)
+{
+    VECTOR_EACH (metric, &result->metrics.metrics) {
+        const struct metric *known = metric->description || metric->formulas.count
+                                         ? NULL
+                                         : catalog_metric(result->arena, context, metric);
+        if (known)
+            take_description(metric, known);
+    }
+}
+
+static void add_stored(struct metric_set *set, struct result *result,
+                       const struct metric_context *context)
+{
+    struct arena *arena = result->arena;
+    VECTOR_EACH (stored, &result->metrics.metrics) {
+        const char *request = stored->name;
+        if (stored->formulas.count && !catalog_metric(arena, context, stored))
+            request = arena_format(arena, "%s=%s", stored->name, stored->formulas.items->text);
+        size_t before = set->metrics.count;
+        if (metric_set_add(set, arena, context, text_of(request), NULL)) {
+            result_note(result, "The formula of %s is not known here; give it with -M.",
+                        stored->name);
+        } else if (set->metrics.count == before + 1) {
+            take_description(VECTOR_LAST(&set->metrics), stored);
+            VECTOR_LAST(&set->metrics)->unit = stored->unit;
+        }
+    }
+}
+
+static bool can_be_fed(const struct metric *metric, const struct metric_set *set,
+                       const struct result *result, const size_t *column_of_input)
+{
+    VECTOR_EACH (formula, &metric->formulas) {
+        bool fed = true;
+        VECTOR_EACH (input, &formula->inputs)
+            fed &= text_is(text_of(set->inputs.items[*input]), METRIC_DURATION)
+                       ? result->total->seconds > 0
+                       : column_of_input[*input] != NO_INDEX;
+        if (fed)
+            return true;
+    }
+    return false;
+}
+
+static void feed(struct columns *columns, struct metric_set *set, bool only_what_can_be)
+{
+    struct result *result = columns->result;
+    size_t *column_of_input = ARENA_NEW(result->arena, size_t, set->inputs.count);
+    double *scales = ARENA_NEW(result->arena, double, set->inputs.count);
+    for (size_t i = 0; i < set->inputs.count; i++)
+        column_of_input[i] = columns_find(columns, set->inputs.items[i], &scales[i]);
+    if (columns->whole_cpus)
+        idle_refuse_metrics(set, !only_what_can_be);
+    size_t kept = 0;
+    VECTOR_EACH (metric, &set->metrics)
+        if (!only_what_can_be || can_be_fed(metric, set, result, column_of_input))
+            set->metrics.items[kept++] = *metric;
+    set->metrics.count = kept;
+    result_set_metrics(result, set, column_of_input);
+    for (size_t i = 0; i < set->inputs.count; i++)
+        result_scale_input(result, i, scales[i]);
+}
+
+int result_recompute(struct result *result, struct machine *machine, const string_list *metrics,
+                     tally_error *error)
+{
+    struct arena *arena = result->arena;
+    struct metric_context context;
+    if (metric_context_of(&context, arena, machine, &result->constants, error))
+        return -1;
+    bool summarise = !metrics->count && !result->metrics.metrics.count && result_is_foreign(result);
+    struct metric_set set = {0};
+    if (!metrics->count && !summarise) {
+        describe_stored(result, &context);
+        if (!result->metrics_are_stale)
+            return 0;
+        add_stored(&set, result, &context);
+    }
+    VECTOR_EACH (names, metrics)
+        if (metric_set_add(&set, arena, &context, text_of(*names), error))
+            return -1;
+    if (summarise && metric_set_add(&set, arena, &context, text_of("summary"), error))
+        return -1;
+    struct columns columns;
+    columns_open(&columns, result, machine);
+    feed(&columns, &set, summarise);
+    return 0;
+}

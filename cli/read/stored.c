@@ -1,0 +1,178 @@
+#include "read/stored.h"
+
+#include "write/json.h"
+
+int stored_check_format(double format, tally_error *error)
+{
+    if (format == RESULT_FORMAT)
+        return 0;
+    return FAIL(error, ENOTSUP, "the file has format %g, and this Tally reads format %d; update it",
+                format, RESULT_FORMAT);
+}
+
+const char *stored_string(struct stored *stored, struct text text)
+{
+    return map_add(&stored->strings, stored->result->arena, text.start, text.length)->key;
+}
+
+int stored_choice(struct text name, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (text_is(name, names[i]))
+            return (int)i;
+    return 0;
+}
+
+int stored_status(struct text name, tally_status *status, tally_error *error)
+{
+    for (*status = TALLY_COUNTED; *status <= TALLY_UNAVAILABLE; ++*status)
+        if (text_is(name, status_name(*status)))
+            return 0;
+    return FAIL(error, EINVAL,
+                "'%.*s' is no status; it must be counted, estimated, simulated or unavailable",
+                TEXT_ARGUMENT(name));
+}
+
+/* Rows get room for more metrics than there are, since each new one would move them all. */
+static void widen_metrics(const struct stored *stored, struct result_row *row, size_t old_room)
+{
+    row->metrics = arena_grow(stored->result->arena, row->metrics, old_room * sizeof *row->metrics,
+                              stored->metric_room * sizeof *row->metrics);
+    for (size_t i = old_room; i < stored->metric_room; i++)
+        row->metrics[i] = (struct metric_outcome){
+            .value = value_unavailable(TALLY_CAUSE_NOT_COUNTED, "the file has no value for it")};
+}
+
+static void close_interval(struct stored *stored)
+{
+    struct result *result = stored->result;
+    struct result_row *interval = stored->interval;
+    if (!interval || !interval->key.dimensions)
+        return;
+    result_add_interval(result, interval);
+    /* A sum over only some of the intervals would pass for that of all. */
+    struct value *sums = stored->interval_sum->counts;
+    for (size_t i = 0; result->interval_count > 1 && i < result->events.count; i++)
+        if (result_count_is_blank(&sums[i]) != result_count_is_blank(&interval->counts[i]))
+            sums[i] = value_unavailable(TALLY_CAUSE_NOT_COUNTED, "some intervals lack it");
+    result_add_row(result, stored->interval_sum, interval);
+    stored->interval_sum->seconds += interval->seconds;
+    if (result->intervals_per_row == 1) {
+        (*VECTOR_LAST(&result->timeline))->metrics = interval->metrics;
+        interval->metrics = NULL;
+    }
+    result_clear_row(result, interval);
+    interval->key = (struct result_key){0};
+}
+
+struct result_row *stored_row(struct stored *stored, struct result_key key)
+{
+    struct result *result = stored->result;
+    if (!key_has(&key, BY_TIME))
+        return result_row(result, key);
+    if (key.dimensions != key_of(BY_TIME, 0).dimensions)
+        return NULL;
+    if (!stored->interval) {
+        result_row(result, (struct result_key){0});
+        stored->interval = result_loose_row(result, key);
+        stored->interval_sum = result_loose_row(result, (struct result_key){0});
+    }
+    if (stored->interval->key.at[BY_TIME] != key.at[BY_TIME])
+        close_interval(stored);
+    stored->interval->key = key;
+    return stored->interval;
+}
+
+static size_t add_column(struct stored *stored, struct result_event event)
+{
+    struct result *result = stored->result;
+    size_t room = result->row_capacity;
+    size_t column = result_add_event(result, event);
+    VECTOR_PUSH(stored->arena, &stored->next_of_same_name, NO_INDEX);
+    if (stored->interval) {
+        result_widen_row(result, stored->interval, room);
+        result_widen_row(result, stored->interval_sum, room);
+    }
+    return column;
+}
+
+size_t stored_find_event(const struct stored *stored, struct text name)
+{
+    return map_find(&stored->event_index, name.start, name.length);
+}
+
+size_t stored_event(struct stored *stored, const struct result_row *row, struct text name)
+{
+    stored->has_totals |= row == stored->result->total;
+    size_t last = NO_INDEX;
+    for (size_t column = stored_find_event(stored, name); column != NO_INDEX;
+         column = stored->next_of_same_name.items[column]) {
+        if (result_count_is_blank(&row->counts[column]))
+            return column;
+        last = column;
+    }
+    size_t added = add_column(stored, (struct result_event){.name = stored_string(stored, name)});
+    if (last == NO_INDEX)
+        map_add(&stored->event_index, stored->arena, name.start, name.length)->index = added;
+    else
+        stored->next_of_same_name.items[last] = added;
+    return added;
+}
+
+size_t stored_copy(struct stored *stored, size_t original, size_t slice)
+{
+    const size_t key[] = {original, slice};
+    struct map_entry *entry = map_add(&stored->copy_index, stored->arena, key, sizeof key);
+    if (entry->index == NO_INDEX) {
+        struct result_event copy = stored->result->events.items[original];
+        copy.is_copy = true;
+        copy.original = original;
+        copy.slice = slice;
+        entry->index = add_column(stored, copy);
+    }
+    return entry->index;
+}
+
+static void widen_all_metrics(struct stored *stored)
+{
+    struct result *result = stored->result;
+    size_t old_room = stored->metric_room;
+    stored->metric_room = old_room ? 2 * old_room : 4;
+    struct result_row *loose[] = {result->total, stored->interval};
+    const row_list lists[] = {result->rows, result->timeline, {loose, COUNT_OF(loose), 0}};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        VECTOR_EACH (row, &lists[i])
+            if (*row && (*row)->metrics)
+                widen_metrics(stored, *row, old_room);
+}
+
+size_t stored_metric(struct stored *stored, struct result_row *row, struct text name)
+{
+    struct result *result = stored->result;
+    struct map_entry *entry =
+        map_add(&stored->metric_index, stored->arena, name.start, name.length);
+    if (entry->index == NO_INDEX) {
+        entry->index = result->metrics.metrics.count;
+        VECTOR_PUSH(result->arena, &result->metrics.metrics,
+                    (struct metric){.name = stored_string(stored, name), .unit = ""});
+    }
+    if (entry->index == stored->metric_room)
+        widen_all_metrics(stored);
+    if (!row->metrics)
+        widen_metrics(stored, row, 0);
+    return entry->index;
+}
+
+void stored_finish(struct stored *stored)
+{
+    struct result *result = stored->result;
+    close_interval(stored);
+    struct result_row *total = result_row(result, (struct result_key){0});
+    result->metrics_are_stale = result->intervals_per_row > 1;
+    if (stored->has_totals || !stored->interval)
+        return;
+    result_add_row(result, total, stored->interval_sum);
+    total->seconds = stored->interval_sum->seconds;
+    result->metrics_are_stale = true;
+    result_note(result, "The file ends before its totals, so these are the sums of its intervals.");
+}

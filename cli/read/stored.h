@@ -1,0 +1,39 @@
+/* Rebuilds a result that Tally wrote, whichever format held it. */
+#ifndef READ_STORED_H
+#define READ_STORED_H
+
+#include "result/result.h"
+
+/* Set `result`, and `arena` for what is needed only while reading. */
+struct stored {
+    struct result *result;
+    struct arena *arena;
+    struct map event_index, copy_index, metric_index, strings;
+    index_list next_of_same_name;
+    size_t metric_room;
+    struct result_row *interval, *interval_sum;
+    bool has_totals;
+};
+
+int stored_check_format(double format, tally_error *error);
+
+/* A copy that lasts as long as the result, made once for each text. */
+const char *stored_string(struct stored *stored, struct text text);
+/* Of an enum with those names; 0 if it is none of them. */
+int stored_choice(struct text name, const char *const *names, size_t count);
+int stored_status(struct text name, tally_status *status, tally_error *error);
+
+/* NULL for a part of an interval, which the rows of the whole run repeat. */
+struct result_row *stored_row(struct stored *stored, struct result_key key);
+
+/* The first column of that name that the row has no count for, made if need be. */
+size_t stored_event(struct stored *stored, const struct result_row *row, struct text name);
+/* The first column of that name, or NO_INDEX. */
+size_t stored_find_event(const struct stored *stored, struct text name);
+size_t stored_copy(struct stored *stored, size_t original, size_t slice);
+/* Also makes room for it in the row. */
+size_t stored_metric(struct stored *stored, struct result_row *row, struct text name);
+
+void stored_finish(struct stored *stored);
+
+#endif

@@ -1,0 +1,169 @@
+#include "support/options.h"
+
+#include "base/suggest.h"
+#include "support/program.h"
+
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* getopt_long reports row N as FIRST_ROW + N, above every letter. */
+enum {
+    FIRST_ROW = 256,
+    HELP_COLUMN = 30,
+    HELP_WIDTH = 100
+};
+
+static const struct option_row help_row = {'h', "help", NULL, "show this help", .flag = NULL};
+
+static void print_wrapped(const char *words, int column)
+{
+    int at = column;
+    for (struct text rest = text_of(words), word; text_split(&rest, ' ', &word);) {
+        if (at > column && at + (int)word.length >= HELP_WIDTH)
+            at = printf("\n%*s", column, "") - 1;
+        at += printf("%s%.*s", at > column ? " " : "", TEXT_ARGUMENT(word));
+    }
+    putchar('\n');
+}
+
+static void print_option(const struct option_row *row)
+{
+    int width = row->letter ? printf("  -%c, ", row->letter) : printf("      ");
+    width +=
+        printf("--%s%s%s", row->name, row->argument ? " " : "", row->argument ? row->argument : "");
+    printf("%*s", width + 2 > HELP_COLUMN ? 2 : HELP_COLUMN - width, "");
+    print_wrapped(row->help, HELP_COLUMN);
+}
+
+static void print_help(const struct command_line *line)
+{
+    printf("Usage: tally %s\n\n", line->usage);
+    print_wrapped(line->summary, 0);
+    puts("\nOptions:");
+    for (const struct option_row *row = line->options; row->name; row++)
+        print_option(row);
+    print_option(&help_row);
+    if (!line->examples)
+        return;
+    puts("\nExamples:");
+    for (struct text rest = text_trim(text_of(line->examples)), one; text_split(&rest, '\n', &one);)
+        printf("  %.*s\n", TEXT_ARGUMENT(text_trim(one)));
+}
+
+static int store_integer(const struct option_row *row, const char *argument, tally_error *error)
+{
+    uint64_t maximum = row->maximum ? row->maximum : UINT32_MAX;
+    if (!text_to_unsigned(text_of(argument), row->integer) || *row->integer < row->minimum ||
+        *row->integer > maximum)
+        return FAIL(error, EINVAL, "'%s' is not a whole number from %" PRIu64 " to %" PRIu64,
+                    argument, row->minimum, maximum);
+    return 0;
+}
+
+static int store(const struct option_row *row, struct arena *arena, const char *argument,
+                 tally_error *error)
+{
+    if (row->flag) {
+        *row->flag = true;
+        return 0;
+    }
+    if (!*argument)
+        return FAIL(error, EINVAL, "the %s is empty", row->argument);
+    if (row->integer)
+        return store_integer(row, argument, error);
+    if (row->ids)
+        return id_list_parse(row->ids, arena, text_of(argument), error);
+    if (row->number && (!text_to_double(text_of(argument), row->number) || *row->number <= 0))
+        return FAIL(error, EINVAL, "'%s' is not a number above zero, such as 2.5", argument);
+    if (row->strings)
+        VECTOR_PUSH(arena, row->strings, argument);
+    if (row->string)
+        *row->string = argument;
+    return 0;
+}
+
+static const struct option_row *find_row(const struct command_line *line, int code)
+{
+    if (code >= FIRST_ROW)
+        return &line->options[code - FIRST_ROW];
+    for (const struct option_row *row = line->options; code && row->name; row++)
+        if (row->letter == code)
+            return row;
+    return NULL;
+}
+
+static void explain_refusal(const struct command_line *line, char **argv, int code,
+                            tally_error *error)
+{
+    const struct option_row *row = find_row(line, optopt);
+    if (row) {
+        error_format(error, EINVAL, "--%s %s%s", row->name,
+                     code == ':' ? "needs its " : "takes no value",
+                     code == ':' ? row->argument : "");
+        return;
+    }
+    struct text typed = text_of(argv[optind - 1]);
+    struct suggestions nearest = {0};
+    if (optopt) {
+        error_format(error, EINVAL, "%s has no option -%c", argv[0], optopt);
+    } else {
+        text_split(&typed, '=', &nearest.wanted);
+        error_format(error, EINVAL, "%s has no option %.*s", argv[0],
+                     TEXT_ARGUMENT(nearest.wanted));
+        for (row = line->options; row->name; row++) {
+            char name[SUGGESTION_LENGTH];
+            snprintf(name, sizeof name, "--%s", row->name);
+            suggestions_offer(&nearest, text_of(name));
+        }
+    }
+    suggestions_append(&nearest, "--help lists the options", error);
+}
+
+static struct option *describe_to_getopt(const struct command_line *line, struct buffer *letters)
+{
+    VECTOR(struct option) names = {0};
+    buffer_add(letters, line->runs_command ? "+:h" : ":h");
+    for (const struct option_row *row = line->options; row->name; row++) {
+        VECTOR_PUSH(letters->arena, &names,
+                    (struct option){row->name, row->argument ? required_argument : no_argument,
+                                    NULL, FIRST_ROW + (int)(row - line->options)});
+        if (!row->letter)
+            continue;
+        buffer_repeat(letters, row->letter, 1);
+        buffer_repeat(letters, ':', row->argument != NULL);
+    }
+    VECTOR_PUSH(letters->arena, &names, (struct option){help_row.name, no_argument, NULL, 'h'});
+    VECTOR_PUSH(letters->arena, &names, (struct option){0});
+    return names.items;
+}
+
+string_list options_parse(const struct command_line *line, struct arena *arena, int argc,
+                          char **argv)
+{
+    struct buffer letters = {.arena = arena};
+    const struct option *names = describe_to_getopt(line, &letters);
+    optind = 0;
+    for (int code; (code = getopt_long(argc, argv, buffer_string(&letters), names, NULL)) != -1;) {
+        tally_error error;
+        const struct option_row *row = find_row(line, code);
+        if (code == 'h') {
+            print_help(line);
+            exit(0);
+        }
+        if (!row) {
+            explain_refusal(line, argv, code, &error);
+            exit(program_fail(&error));
+        }
+        if (store(row, arena, optarg, &error)) {
+            error_prefix(&error, "--%s: ", row->name);
+            exit(program_fail(&error));
+        }
+    }
+    string_list words = {0};
+    for (int i = optind; i <= argc; i++)
+        VECTOR_PUSH(arena, &words, argv[i]);
+    words.count--;
+    return words;
+}

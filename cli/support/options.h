@@ -1,0 +1,37 @@
+/* Command-line options from a table, which also gives the help text. */
+#ifndef SUPPORT_OPTIONS_H
+#define SUPPORT_OPTIONS_H
+
+#include "base/id_list.h"
+
+/* Set one destination. */
+struct option_row {
+    char letter;          /* or 0 */
+    const char *name;     /* without the dashes */
+    const char *argument; /* its name in the help, or NULL for a flag */
+    const char *help;
+    bool *flag;
+    const char **string;
+    string_list *strings; /* the option may repeat */
+    id_list *ids;         /* likewise; "0-3,8" */
+    uint64_t *integer;    /* from `minimum` to `maximum`; a maximum of 0 means 2^32 - 1 */
+    double *number;       /* above zero */
+    uint64_t minimum, maximum;
+};
+
+struct command_line {
+    const char *usage;                /* "stat [OPTION]... [-- COMMAND...]" */
+    const char *summary;              /* a paragraph */
+    const char *examples;             /* lines, or NULL */
+    const struct option_row *options; /* ends with a zeroed row */
+    bool runs_command;                /* options end at the first other word */
+};
+
+/*
+ * argv[0] is the subcommand's name. Returns the other words, with a NULL after them. Exits with 0
+ * after --help, and with 125 after saying what is wrong.
+ */
+string_list options_parse(const struct command_line *line, struct arena *arena, int argc,
+                          char **argv);
+
+#endif

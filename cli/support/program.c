@@ -1,0 +1,83 @@
+#include "support/program.h"
+
+#include "base/text.h"
+
+#include <jansson.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static void exit_without_memory(void)
+{
+    program_say("out of memory");
+    exit(EXIT_TALLY);
+}
+
+/* jansson drops what it cannot allocate, which would leave a result silently short. */
+static void *allocate_or_exit(size_t size)
+{
+    void *bytes = malloc(size);
+    if (!bytes)
+        exit_without_memory();
+    return bytes;
+}
+
+int program_run(int (*command)(struct arena *arena, int argc, char **argv), int argc, char **argv)
+{
+    arena_exhausted = exit_without_memory;
+    json_set_alloc_funcs(allocate_or_exit, free);
+    struct arena arena = {0};
+    int status = command(&arena, argc, argv);
+    arena_free(&arena);
+    return status;
+}
+
+void program_say(const char *format, ...)
+{
+    char line[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    /* Messages quote users' text, which must not drive the terminal. */
+    for (char *letter = line; *letter; letter++)
+        if (((unsigned char)*letter < ' ' && *letter != '\n') || *letter == '\x7f')
+            *letter = '?';
+    fprintf(stderr, "tally: %s\n", line);
+}
+
+int program_fail(const tally_error *error)
+{
+    program_say("%s", error->message);
+    return EXIT_TALLY;
+}
+
+const char *program_helper_path(struct arena *arena, const char *name)
+{
+    char self[PATH_MAX];
+    ssize_t length = readlink("/proc/self/exe", self, sizeof self);
+    const char *slash = length > 0 ? memrchr(self, '/', (size_t)length) : NULL;
+    if (!slash)
+        return NULL;
+    /* The last place is for one helper that looks for another. */
+    static const char *const places[] = {"libexec/tally", TALLY_INSTALLED_LIBEXEC, "../tally"};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        const char *path =
+            arena_format(arena, "%.*s/%s/%s", (int)(slash - self), self, places[i], name);
+        if (access(path, F_OK) == 0)
+            return path;
+    }
+    return NULL;
+}
+
+const char *program_simulator_path(struct arena *arena, tally_error *error)
+{
+    const char *tool = program_helper_path(arena, "tally-sim");
+    if (!tool)
+        error_format(error, ENOENT,
+                     "--sim needs libexec/tally/tally-sim, which is built on x86-64 if Valgrind "
+                     "3.19 or later is there; install valgrind (with its -devel package, if it has "
+                     "one) and pkg-config, then build Tally afresh");
+    return tool;
+}

@@ -1,0 +1,25 @@
+/* What the command and its helper programs do alike: start, complain and find each other. */
+#ifndef SUPPORT_PROGRAM_H
+#define SUPPORT_PROGRAM_H
+
+#include "base/arena.h"
+
+enum {
+    EXIT_TALLY = 125,      /* the exit status when Tally itself fails */
+    EXIT_SIGNAL_BASE = 128 /* plus the number of the signal that ended a command */
+};
+
+/* Runs `command` with an arena that is freed afterwards. Running out of memory exits with 125. */
+int program_run(int (*command)(struct arena *arena, int argc, char **argv), int argc, char **argv);
+
+/* "tally: ..." on standard error. */
+void program_say(const char *format, ...) PRINTF_LIKE(1, 2);
+/* Says the message and gives EXIT_TALLY. */
+int program_fail(const tally_error *error);
+
+/* The path of a file in libexec/tally, in the build folder or as installed; NULL if missing. */
+const char *program_helper_path(struct arena *arena, const char *name);
+/* The path of the simulator, or NULL and why this build has none. */
+const char *program_simulator_path(struct arena *arena, tally_error *error);
+
+#endif

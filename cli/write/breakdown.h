@@ -1,0 +1,23 @@
+/* Rows of a result as a wide table for people: a line for each key, a column for each figure. */
+#ifndef WRITE_BREAKDOWN_H
+#define WRITE_BREAKDOWN_H
+
+#include "result/result.h"
+#include "support/output.h"
+
+/* One table for each kind of kept row. */
+void breakdown_write_all(struct output *output, struct arena *scratch, const struct result *result);
+
+/* What keeps the tables of successive intervals in line. A zeroed struct starts one. */
+struct interval_table {
+    index_list figures;
+    size_t *widths;
+    size_t lines_since_header;
+};
+
+/* The first row is the interval's total. */
+void breakdown_write_interval(struct interval_table *state, struct output *output,
+                              struct arena *scratch, const struct result *result,
+                              const row_list *rows);
+
+#endif

@@ -1,0 +1,23 @@
+/* Running totals in Prometheus's text format, as a file for node_exporter's textfile collector. */
+#ifndef WRITE_PROMETHEUS_H
+#define WRITE_PROMETHEUS_H
+
+#include "result/result.h"
+
+struct prometheus {
+    const char *path;
+    double *totals; /* for each row and event */
+};
+
+/* Fails now if the file cannot be written. */
+int prometheus_open(struct prometheus *prometheus, const char *path, tally_error *error);
+/*
+ * Adds an interval and replaces the file. `rows` are its total and then its breakdowns, the finest
+ * last, and have the same keys each time.
+ */
+int prometheus_add(struct prometheus *prometheus, struct result *result, const row_list *rows,
+                   tally_error *error);
+/* The same for a run that had no intervals. */
+int prometheus_add_run(struct prometheus *prometheus, struct result *result, tally_error *error);
+
+#endif

@@ -1,0 +1,238 @@
+#include "write/summary.h"
+
+#include "support/number.h"
+#include "support/program.h"
+#include "support/remarks.h"
+#include "support/table.h"
+#include "write/breakdown.h"
+#include "write/tree.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+static void add_remark(struct buffer *remarks, const char *format, ...) PRINTF_LIKE(2, 3);
+static void add_remark(struct buffer *remarks, const char *format, ...)
+{
+    buffer_add(remarks, remarks->length ? ", " : "");
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_format_list(remarks, format, arguments);
+    va_end(arguments);
+}
+
+static double relative_deviation(const struct statistics *spread)
+{
+    return spread->mean > 0 ? 100 * square_root(statistics_variance(spread)) / spread->mean : 0;
+}
+
+static const char *remarks_on_count(struct arena *arena, const struct result *result, size_t event)
+{
+    const struct value *count = &result->total->counts[event];
+    const struct statistics *spread = result->total->spread;
+    struct buffer remarks = {.arena = arena};
+    if (count->status != TALLY_COUNTED)
+        add_remark(&remarks, "%s", status_name(count->status));
+    if (!value_known(count))
+        return buffer_string(&remarks);
+    if (count->status == TALLY_ESTIMATED && count->coverage > 0)
+        buffer_format(&remarks, " from %.3g%% of the time",
+                      count->coverage < 1 ? smaller_of(100 * count->coverage, 99.9) : 100);
+    struct value shown = value_for_people(*count, result->events.items[event].unit);
+    if (shown.has_bounds)
+        add_remark(&remarks, "95%%: %s to %s", number_rounded(shown.low).digits,
+                   number_rounded(shown.high).digits);
+    if (spread && spread[event].count > 1 && result->elapsed.count > 1)
+        add_remark(&remarks, "±%.2f%%", relative_deviation(&spread[event]));
+    if (result->events.items[event].sharing == SHARED_BY_CORE)
+        add_remark(&remarks, "whole core");
+    if (result->events.items[event].sharing == SHARED_BY_SOCKET)
+        add_remark(&remarks, "whole socket");
+    return buffer_string(&remarks);
+}
+
+static void add_counts(struct table *table, const struct result *result)
+{
+    for (size_t i = 0; i < result->events.count; i++) {
+        const struct result_event *event = &result->events.items[i];
+        const struct value *count = &result->total->counts[i];
+        bool known = value_known(count);
+        if (event->is_copy || result_count_is_blank(count) || (event->implied && !known))
+            continue;
+        table_quantity(table, event->implied ? STYLE_DIM : STYLE_PLAIN, *count, event->unit);
+        table_text(table, STYLE_DIM, known ? unit_for_people(event->unit) : "");
+        table_text(table, known && !event->implied ? STYLE_PLAIN : STYLE_DIM, event->name);
+        table_text(table, count->status == TALLY_ESTIMATED ? STYLE_WARNING : STYLE_DIM,
+                   remarks_on_count(table->arena, result, i));
+    }
+}
+
+static void add_metrics(struct table *table, const struct result *result, bool with_gap)
+{
+    for (size_t i = 0; i < result->metrics.metrics.count; i++) {
+        const struct metric *metric = &result->metrics.metrics.items[i];
+        const struct value *value = &result->total->metrics[i].value;
+        if (metric->level || !value_known(value))
+            continue;
+        if (with_gap && table->cells.count) {
+            table_text(table, STYLE_PLAIN, "");
+            table_end_row(table);
+        }
+        with_gap = false;
+        table_value(table, STYLE_ACCENT, value);
+        table_text(table, STYLE_DIM, metric->unit);
+        table_text(table, STYLE_ACCENT, metric->name);
+        struct buffer remarks = {.arena = table->arena};
+        buffer_add(&remarks, metric->description ? metric->description : "");
+        if (value->status == TALLY_SIMULATED)
+            buffer_add(&remarks, remarks.length ? " (simulated)" : "simulated");
+        table_text(table, STYLE_DIM, buffer_string(&remarks));
+    }
+}
+
+static void write_totals(struct output *output, struct arena *arena, const struct result *result)
+{
+    struct table table = {.arena = arena, .no_header = true};
+    table_column(&table, "Value", ALIGN_RIGHT);
+    table_column(&table, "Unit", ALIGN_LEFT);
+    table_column(&table, "Name", ALIGN_LEFT);
+    table_column(&table, "Remarks", ALIGN_LEFT);
+    add_counts(&table, result);
+    add_metrics(&table, result, output->format == FORMAT_TEXT);
+    table_write(&table, output);
+    if (table.cells.count)
+        output_gap(output);
+}
+
+static bool has_regions(const struct result *result)
+{
+    VECTOR_EACH (row, &result->rows)
+        if (key_has(&(*row)->key, BY_REGION))
+            return true;
+    return false;
+}
+
+void summary_write_exit_status(struct output *output, const struct result *result)
+{
+    int status = result->has_exit_status ? result->exit_status : 0;
+    int number = status - EXIT_SIGNAL_BASE;
+    if (number > 0 && number <= SIGSYS)
+        output_paragraph(output, STYLE_BAD, "The command ended with status %d (%s).", status,
+                         strsignal(number));
+    else if (status)
+        output_paragraph(output, STYLE_BAD, "The command ended with status %d.", status);
+}
+
+static void write_times(struct output *output, struct arena *arena, const struct result *result)
+{
+    struct buffer line = {.arena = arena};
+    if (result->total->seconds > 0)
+        add_remark(&line, "%s s elapsed", number_rounded(result->total->seconds).digits);
+    if (line.length && result->elapsed.count > 1)
+        buffer_format(&line, " ±%.2f%%", relative_deviation(&result->elapsed));
+    if (result->user_seconds > 0 || result->system_seconds > 0)
+        add_remark(&line, "%.3f s user, %.3f s system", result->user_seconds,
+                   result->system_seconds);
+    if (result->peak_memory_bytes)
+        add_remark(&line, "%.1f MiB peak memory", (double)result->peak_memory_bytes / 0x1p20);
+    if (line.length)
+        output_paragraph(output, STYLE_PLAIN, "%s", buffer_string(&line));
+    if (result->elapsed.count > 1)
+        output_paragraph(
+            output, STYLE_DIM, "Means of %" PRIu64 " runs%s; ± is their standard deviation.",
+            result->elapsed.count, has_regions(result) ? ", but regions are sums" : "");
+    summary_write_exit_status(output, result);
+}
+
+static void write_remarks(struct output *output, struct arena *arena, const char *lead,
+                          const remark_list *list)
+{
+    VECTOR_EACH (shared, list)
+        output_paragraph(output, STYLE_WARNING, "%s%s: %s", lead,
+                         remark_names(shared, arena, NAMES_PER_REASON), shared->remark);
+}
+
+static void note_if_unavailable(remark_list *list, struct arena *arena, const char *name,
+                                const struct value *value)
+{
+    if (!value_known(value) && !result_count_is_blank(value))
+        remarks_add(list, arena, name, value->reason ? value->reason : cause_name(value->cause));
+}
+
+/* A result of regions alone has no total, and its first row speaks for the others. */
+static const struct result_row *representative_row(const struct result *result)
+{
+    bool has_total = result_row_has_counts(result, result->total);
+    return has_total || !result->rows.count ? result->total : result->rows.items[0];
+}
+
+/* A region may lack a count that the others have. */
+static const struct value *count_to_explain(const struct result *result, size_t event)
+{
+    const struct result_row *first = representative_row(result);
+    if (first != result->total)
+        VECTOR_EACH (row, &result->rows)
+            if (!value_known(&(*row)->counts[event]) &&
+                !result_count_is_blank(&(*row)->counts[event]))
+                return &(*row)->counts[event];
+    return &first->counts[event];
+}
+
+static void write_caveats(struct output *output, struct arena *arena, const struct result *result)
+{
+    const struct result_row *row = representative_row(result);
+    remark_list unavailable = {0};
+    remark_list assumed = {0};
+    for (size_t i = 0; i < result->events.count; i++) {
+        const struct result_event *event = &result->events.items[i];
+        if (!event->is_copy && !event->implied)
+            note_if_unavailable(&unavailable, arena, event->name, count_to_explain(result, i));
+    }
+    for (size_t i = 0; i < result->metrics.metrics.count; i++) {
+        const struct metric *metric = &result->metrics.metrics.items[i];
+        const struct metric_outcome *outcome = &row->metrics[i];
+        note_if_unavailable(&unavailable, arena, metric->name, &outcome->value);
+        if (!value_known(&outcome->value) || !outcome->formula)
+            continue;
+        if (outcome->formula->assumes)
+            remarks_add(&assumed, arena, metric->name,
+                        arena_format(arena, "assumes %s", outcome->formula->assumes));
+        if (outcome->formula != metric->formulas.items)
+            remarks_add(
+                &assumed, arena, metric->name,
+                arena_format(arena, "an input is missing, so this is %s", outcome->formula->text));
+    }
+    if (unavailable.count || assumed.count || result->notes.count)
+        output_gap(output);
+    write_remarks(output, arena, "Unavailable: ", &unavailable);
+    write_remarks(output, arena, "", &assumed);
+    VECTOR_EACH (note, &result->notes)
+        output_paragraph(output, STYLE_DIM, "%s", *note);
+}
+
+static void write_title(struct output *output, struct arena *arena, const struct result *result)
+{
+    struct buffer where = {.arena = arena};
+    if (result->simulated)
+        add_remark(&where, "simulated");
+    else if (result->cpu && strcmp(result->cpu, "generic") != 0)
+        add_remark(&where, "%s", result->cpu);
+    if (result->has_rank)
+        add_remark(&where, "rank %d", result->rank);
+    output_gap(output);
+    output_paragraph(output, STYLE_BOLD, "Counts for %s%s%s%s",
+                     result->subject ? result->subject : "the run", where.length ? " (" : "",
+                     buffer_string(&where), where.length ? ")" : "");
+    output_gap(output);
+}
+
+void summary_write(struct output *output, struct arena *scratch, const struct result *result)
+{
+    write_title(output, scratch, result);
+    breakdown_write_all(output, scratch, result);
+    if (representative_row(result) == result->total) {
+        write_totals(output, scratch, result);
+        tree_write(output, scratch, result);
+    }
+    write_times(output, scratch, result);
+    write_caveats(output, scratch, result);
+}

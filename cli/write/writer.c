@@ -1,0 +1,62 @@
+#include "write/writer.h"
+
+#include "write/csv.h"
+#include "write/json.h"
+#include "write/page/page.h"
+#include "write/summary.h"
+
+static void start(struct result_writer *writer, const struct result *result)
+{
+    if (!writer->started && writer->output->format == FORMAT_CSV)
+        csv_write_start(writer->output, result);
+    writer->started = true;
+}
+
+int result_write_interval(struct result_writer *writer, struct result *result, const row_list *rows,
+                          tally_error *error)
+{
+    struct output *output = writer->output;
+    if (output->format == FORMAT_HTML) {
+        struct result_row total = *rows->items[0];
+        total.parts = (row_list){.items = rows->items + 1, .count = rows->count - 1};
+        result_add_interval(result, &total);
+        return 0;
+    }
+    VECTOR_EACH (row, rows)
+        result_evaluate_row(result, *row);
+    start(writer, result);
+    if (output->format == FORMAT_JSON) {
+        output_json(output, result_interval_to_json(result, rows), true);
+    } else if (output->format == FORMAT_CSV) {
+        VECTOR_EACH (row, rows)
+            csv_write_row(output, result, *row);
+    } else {
+        struct arena scratch = {0};
+        breakdown_write_interval(&writer->intervals, output, &scratch, result, rows);
+        arena_free(&scratch);
+    }
+    return output_flush(output, error);
+}
+
+int result_write(struct result_writer *writer, struct result *result, tally_error *error)
+{
+    struct output *output = writer->output;
+    bool after_intervals = writer->started || output->streaming;
+    result_evaluate(result);
+    start(writer, result);
+    if (output->format == FORMAT_JSON) {
+        output_json(output, result_to_json(result), after_intervals);
+    } else if (output->format == FORMAT_HTML) {
+        json_t *document = result_to_json(result);
+        page_write(output, document);
+        json_decref(document);
+    } else if (output->format == FORMAT_CSV) {
+        csv_write_end(output, result);
+    } else {
+        struct arena scratch = {0};
+        buffer_repeat(&output->pending, '\n', after_intervals && output->format == FORMAT_MARKDOWN);
+        summary_write(output, &scratch, result);
+        arena_free(&scratch);
+    }
+    return output->path ? 0 : output_flush(output, error);
+}

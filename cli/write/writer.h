@@ -1,0 +1,21 @@
+/* Writes a result in the format that the user chose. */
+#ifndef WRITE_WRITER_H
+#define WRITE_WRITER_H
+
+#include "support/output.h"
+#include "write/breakdown.h"
+
+/* Set `output` and zero the rest. */
+struct result_writer {
+    struct output *output;
+    bool started;
+    struct interval_table intervals;
+};
+
+/* Evaluates and streams one interval: its total first, then its breakdowns. */
+int result_write_interval(struct result_writer *writer, struct result *result, const row_list *rows,
+                          tally_error *error);
+/* Evaluates and writes the whole result, after any intervals. The caller closes the output. */
+int result_write(struct result_writer *writer, struct result *result, tally_error *error);
+
+#endif

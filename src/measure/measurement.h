@@ -1,0 +1,101 @@
+/*
+ * A selection being counted, over either back end:
+ *
+ *     measurement_prepare, then for each run: measurement_open, _start, (_tend, _read)..., _stop
+ *
+ * Counts are kept by place: one for each CPU (of each cgroup), or one for all the threads.
+ */
+#ifndef MEASURE_MEASUREMENT_H
+#define MEASURE_MEASUREMENT_H
+
+#include "backend/backend.h"
+
+struct measurement;
+
+struct measurement_request {
+    struct machine *machine;
+    struct backend *backend;     /* outlives the measurement */
+    struct selection *selection; /* likewise; its events are narrowed or become unavailable */
+    id_list cpus;                /* whole CPUs to count; empty to count threads */
+    id_list cgroups;             /* descriptors of their folders, to count on those CPUs */
+    uint64_t shortest_turn; /* nanoseconds; longer turns cost less, and give coarser estimates */
+    bool exact;             /* count one turn in each pass, and refuse estimates */
+};
+
+/*
+ * Finds out what can be counted, plans it, and tries each slice, splitting those that the kernel
+ * refuses or starves. New names and reasons go into `arena`.
+ */
+struct measurement *measurement_prepare(const struct measurement_request *request,
+                                        struct arena *arena, tally_error *error);
+void measurement_close(struct measurement *measurement);
+
+const struct plan *measurement_plan(const struct measurement *measurement);
+/* How many passes make a run: 1 unless it is exact. */
+size_t measurement_pass_count(const struct measurement *measurement);
+/* At most this many descriptors are open at once. */
+size_t measurement_descriptor_count(const struct measurement *measurement, size_t thread_count);
+
+/* Whether any event still has a part on the CPU's own counters. */
+bool selection_uses_core_pmu(const struct selection *selection);
+
+struct measurement_pass {
+    id_list threads; /* 0 is the caller; empty when counting CPUs */
+    struct backend_options options;
+    size_t number; /* pass 0 forgets the counts of the run before */
+};
+
+/*
+ * Opens the counters, stopped. `pass` may be NULL for CPUs. Threads that have ended are left out.
+ * Fails with EAGAIN if a thread forked meanwhile, so that another try may work.
+ */
+int measurement_open(struct measurement *measurement, const struct measurement_pass *pass,
+                     tally_error *error);
+/* The pass's threads may not be all, so this run's counts of them become estimates. */
+void measurement_doubt_threads(struct measurement *measurement);
+/* Why an event cannot be counted with the counters as they were opened, or NULL. */
+const char *measurement_obstacle(struct measurement *measurement, size_t event);
+/* Starts all that does not start on exec. */
+int measurement_start(struct measurement *measurement, tally_error *error);
+/* When measurement_tend must next be called, on clock_nanoseconds; UINT64_MAX for never. */
+uint64_t measurement_due(const struct measurement *measurement);
+/* Changes turns, and takes the readings that estimates, narrow counters and hotplug need. */
+int measurement_tend(struct measurement *measurement, tally_error *error);
+/* Ends an interval: values now cover the time up to this call. */
+int measurement_read(struct measurement *measurement, tally_error *error);
+/* Stops counting, ends the last interval and closes the counters. The values stay. */
+int measurement_stop(struct measurement *measurement, tally_error *error);
+
+struct place {
+    int cpu;       /* -1 for the threads */
+    size_t cgroup; /* into the request's, or NO_INDEX */
+};
+
+size_t measurement_place_count(const struct measurement *measurement);
+struct place measurement_place(const struct measurement *measurement, size_t place);
+
+enum span {
+    SPAN_RUN,      /* since the start */
+    SPAN_INTERVAL, /* between the last two reads */
+    SPAN_COUNT
+};
+
+/* A number that a measurement gives: an event's total, or its count in one of several turns. */
+struct measured {
+    size_t event;
+    size_t turn; /* NO_INDEX if it is counted in several, or all the time */
+    bool is_copy;
+};
+
+typedef VECTOR(struct measured) measured_list;
+
+/* First the totals, with the indices of the selection's events; then the copies. */
+const measured_list *measurement_columns(const struct measurement *measurement);
+/* A column's sum over `places`, or over all of them for NULL. Allocates nothing. */
+struct value measurement_value(struct measurement *measurement, size_t column, enum span span,
+                               const index_list *places);
+double measurement_seconds(const struct measurement *measurement, enum span span);
+/* What the user should know about the counts, such as a CPU that went offline. */
+const string_list *measurement_notes(const struct measurement *measurement);
+
+#endif

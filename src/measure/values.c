@@ -1,0 +1,336 @@
+/* From the ledgers to values: scaling, hybrid cores, and counts that several CPUs share. */
+#include "measure/state.h"
+
+/* Two PMUs are started and read one after the other, so their times never quite add up. */
+enum {
+    HYBRID_SKEW_NANOSECONDS = 50000,
+    HYBRID_SKEW_DIVISOR = 1000
+};
+
+/* One series being summed over places. */
+struct sum {
+    struct measurement *measurement;
+    const struct ledger *ledger;
+    const struct series *series;
+    struct value value;
+    uint64_t seen, unseen; /* enabled time of the places where it ran, and where it never did */
+    bool present, has_gap;
+};
+
+static const struct reading *reading_at(const struct sum *sum, size_t place, size_t slot)
+{
+    return &sum->ledger->readings[place * sum->measurement->slot_count + slot];
+}
+
+static uint64_t enabled_time(const struct sum *sum, const struct lane *lane, size_t place,
+                             size_t slot)
+{
+    const struct lane *clock = sum->measurement->clock;
+    if (!lane->rotated)
+        return reading_at(sum, place, slot)->enabled;
+    return clock ? reading_at(sum, place, clock->first_slot)->enabled : sum->ledger->nanoseconds;
+}
+
+/* How long the threads ran on a core type, going by its turns. False if it has no lane. */
+static bool time_on_type(const struct sum *sum, const struct lane *beside, const struct pmu *pmu,
+                         uint64_t *time)
+{
+    const struct measurement *measurement = sum->measurement;
+    bool found = true;
+    bool any = false;
+    *time = 0;
+    size_t rank = measurement->request.exact ? beside->rank : 0;
+    for (; found && !(any && measurement->request.exact); rank++) {
+        uint64_t longest = 0;
+        found = false;
+        VECTOR_EACH (lane, &measurement->lanes) {
+            if (!lane->slice->core || lane->slice->core->pmu != pmu || lane->rank != rank)
+                continue;
+            uint64_t running = reading_at(sum, 0, lane->first_slot)->running;
+            if (slice_is_pinned(lane->selection, lane->slice)) {
+                *time = running;
+                return true;
+            }
+            longest = running > longest ? running : longest;
+            any = found = true;
+        }
+        *time += longest;
+    }
+    return any;
+}
+
+/* The part of `enabled` that was spent on the lane's core type. The rest is no multiplexing. */
+static uint64_t hybrid_share(const struct sum *sum, const struct lane *lane, uint64_t enabled)
+{
+    uint64_t own = 0;
+    uint64_t all = 0;
+    bool all_known = true;
+    VECTOR_EACH (pmu, &sum->measurement->core_pmus) {
+        uint64_t time = 0;
+        all_known &= time_on_type(sum, lane, *pmu, &time);
+        all += time;
+        own = *pmu == lane->slice->core->pmu ? time : own;
+    }
+    if (!all_known)
+        return lane->has_rivals && own > enabled ? enabled : own;
+    if (!all)
+        return enabled;
+    uint64_t skew = HYBRID_SKEW_NANOSECONDS + enabled / HYBRID_SKEW_DIVISOR;
+    bool adds_up = all + skew >= enabled && (all <= enabled + skew || !lane->has_rivals);
+    return adds_up ? own : estimate_scale(own, enabled, all);
+}
+
+static bool shares_lane(const struct series *series, const struct lane *lane)
+{
+    VECTOR_EACH (source, &series->sources)
+        if (source->lane == lane)
+            return true;
+    return false;
+}
+
+static bool count_opposite_modes(const struct event_part *one, const struct event_part *other)
+{
+    return (one->exclude_user && other->exclude_kernel) ||
+           (one->exclude_kernel && other->exclude_user);
+}
+
+static bool find_margins(const struct sum *sum, size_t place, struct reading reading,
+                         struct margins *margins)
+{
+    const struct measurement *measurement = sum->measurement;
+    if (!sum->ledger->estimators)
+        return false;
+    const struct estimator *estimators = &sum->ledger->estimators[place * measurement->slot_count];
+    struct estimator own = {0};
+    VECTOR_EACH (source, &sum->series->sources)
+        estimator_merge(&own, &estimators[source->slot]);
+    const struct core_type *core = sum->series->sources.items[0].lane->slice->core;
+    struct margins unseen = {0};
+    VECTOR_EACH (lane, &measurement->lanes)
+        if (lane->has_rivals && lane->slice->core == core && !shares_lane(sum->series, lane))
+            for (size_t i = 0; i < lane->slice->placements.count; i++)
+                estimator_allow_for(
+                    &own, &estimators[lane->first_slot + i],
+                    count_opposite_modes(sum->series->part,
+                                         slice_part(lane->selection, lane->slice, i)),
+                    &unseen);
+    return estimator_margins(&own, reading.enabled, reading.running, unseen, margins);
+}
+
+static struct value estimate(const struct sum *sum, size_t place, struct reading reading)
+{
+    /* Slices that the kernel ran side by side saw some of the time twice. */
+    bool overlaps = reading.running >= reading.enabled;
+    struct value value = value_integer(
+        estimate_scale(reading.count, reading.enabled, reading.running), TALLY_ESTIMATED);
+    value.coverage = (double)reading.running / (double)reading.enabled;
+    if (overlaps)
+        value.coverage /= (double)sum->series->sources.count;
+    struct margins margins;
+    value.has_bounds = !overlaps && find_margins(sum, place, reading, &margins);
+    if (value.has_bounds) {
+        double low = value.number - margins.below;
+        value.low = low > (double)reading.count ? low : (double)reading.count;
+        value.high = value.number + margins.above;
+    }
+    return value;
+}
+
+/* The series' slices as one reading. True if that is a whole count, with nothing to scale. */
+static bool pool_sources(struct sum *sum, size_t place, struct reading *pooled)
+{
+    VECTOR_EACH (source, &sum->series->sources) {
+        const struct lane *lane = source->lane;
+        struct reading reading = *reading_at(sum, place, source->slot);
+        reading.enabled = enabled_time(sum, lane, place, source->slot);
+        if (sum->measurement->core_pmus.count > 1 && lane->slice->core)
+            reading.enabled = hybrid_share(sum, lane, reading.enabled);
+        if (reading.running >= reading.enabled) {
+            *pooled = reading;
+            return true;
+        }
+        pooled->count += reading.count;
+        pooled->running += reading.running;
+        pooled->enabled = reading.enabled > pooled->enabled ? reading.enabled : pooled->enabled;
+    }
+    /* Tally's own turns never overlap, so together they missed nothing. */
+    return sum->series->sources.items[0].lane->rotated && pooled->running >= pooled->enabled;
+}
+
+static const struct lane_place *failure_at(const struct sum *sum, size_t place)
+{
+    const struct lane *clock = sum->measurement->clock;
+    VECTOR_EACH (source, &sum->series->sources) {
+        if (source->lane->places[place].reason)
+            return &source->lane->places[place];
+        if (source->lane->rotated && clock && clock->places[place].reason)
+            return &clock->places[place];
+    }
+    return NULL;
+}
+
+/* Every CPU of a core, or of a node, reads the same number from a shared counter. */
+static bool already_taken(struct sum *sum, size_t place)
+{
+    const struct event_part *part = sum->series->part;
+    if (part->kind != PMU_CORE || part->sharing == SHARED_BY_NONE)
+        return false;
+    struct place_state *places = sum->measurement->places.items;
+    struct place_state *first =
+        &places[part->sharing == SHARED_BY_CORE ? places[place].first_of_core
+                                                : places[place].first_of_node];
+    bool taken = first->taken == sum->measurement->sum_number;
+    first->taken = sum->measurement->sum_number;
+    return taken;
+}
+
+/* The msr back end programs a node's shared counter on the node's first CPU alone. */
+static bool counted_elsewhere(const struct sum *sum, size_t place)
+{
+    const struct event_part *part = sum->series->part;
+    return sum->measurement->request.backend->whole_cpus_only && part->kind == PMU_CORE &&
+           part->sharing == SHARED_BY_SOCKET &&
+           sum->measurement->places.items[place].first_of_node != place;
+}
+
+static void add_place(struct sum *sum, size_t place)
+{
+    if (!sum->series->sources.items[0].lane->places[place].present ||
+        counted_elsewhere(sum, place) || already_taken(sum, place))
+        return;
+    sum->present = true;
+    const struct lane_place *failure = failure_at(sum, place);
+    if (failure) {
+        sum->value = value_unavailable(failure->cause, failure->reason);
+        return;
+    }
+    struct reading reading = {0};
+    bool whole = pool_sources(sum, place, &reading);
+    sum->has_gap |= sum->ledger->interrupted[place];
+    *(reading.running ? &sum->seen : &sum->unseen) += reading.enabled;
+    if (!reading.running)
+        return;
+    struct value value =
+        whole ? value_integer(reading.count, TALLY_COUNTED) : estimate(sum, place, reading);
+    if (sum->ledger->interrupted[place]) {
+        double share = (double)reading.running / (double)sum->ledger->nanoseconds;
+        value.status = TALLY_ESTIMATED;
+        value.coverage = share < 1 ? share : 1;
+    }
+    value_add(&sum->value, &value);
+}
+
+static struct value not_counted(const char *reason)
+{
+    return value_unavailable(TALLY_CAUSE_NOT_COUNTED, reason);
+}
+
+static struct value never_ran(const struct sum *sum)
+{
+    if (sum->series->sources.items[0].lane->has_rivals && !sum->measurement->request.exact)
+        return not_counted("it had no turn on the counters in so short a time; use --exact");
+    return not_counted("it never got a counter, since the watchdog or another program holds them");
+}
+
+/* Time that was enabled and never running is unknown. No enabled time means that no task ran. */
+static void finish_sum(struct sum *sum)
+{
+    struct value *value = &sum->value;
+    if (!value_known(value) || (!sum->unseen && !sum->has_gap))
+        return;
+    if (!sum->seen) {
+        *value = sum->unseen ? never_ran(sum) : not_counted("its CPU was offline");
+        return;
+    }
+    double coverage = value->status == TALLY_ESTIMATED ? value->coverage : 1;
+    *value = value_integer(estimate_scale(value->integer, sum->seen + sum->unseen, sum->seen),
+                           TALLY_ESTIMATED);
+    value->coverage = coverage * (double)sum->seen / (double)(sum->seen + sum->unseen);
+}
+
+static struct sum sum_series(struct measurement *measurement, const struct series *series,
+                             enum span span, const index_list *places)
+{
+    struct sum sum = {.measurement = measurement,
+                      .ledger = &measurement->ledgers[span],
+                      .series = series,
+                      .value = value_integer(0, TALLY_COUNTED)};
+    measurement->sum_number++;
+    size_t count = places ? places->count : measurement->places.count;
+    for (size_t i = 0; i < count; i++)
+        add_place(&sum, places ? places->items[i] : i);
+    finish_sum(&sum);
+    value_scale(&sum.value, series->part->scale);
+    return sum;
+}
+
+static bool reached_its_pass(const struct measurement *measurement, const struct column *column)
+{
+    VECTOR_EACH (series, &column->series)
+        if (measurement->request.exact &&
+            series->sources.items[0].lane->rank > measurement->pass.number)
+            return false;
+    return true;
+}
+
+/* The reasons why a sum of zero, or an estimate, is no answer. */
+static struct value vet(const struct measurement *measurement, const struct column *column,
+                        enum span span, struct value value, bool ran)
+{
+    if (!value_known(&value))
+        return value;
+    if (column->mixes_passes)
+        return not_counted("its core types would be counted in different runs; leave out --exact");
+    if (!measurement->started || !reached_its_pass(measurement, column))
+        return not_counted("the run ended before counting began");
+    if (!ran && column->misses_core_types)
+        return not_counted("nothing ran on the core type that has this event; use --pin");
+    if (!ran && span == SPAN_RUN && measurement->pass.options.start_on_exec &&
+        counts_threads(measurement))
+        return not_counted("the command ended before it was counted");
+    if (value.status == TALLY_ESTIMATED && measurement->request.exact)
+        return not_counted(
+            "it was counted for only part of the time, and --exact allows no estimate");
+    /* Seeing none says nothing of how many came unseen. */
+    value.has_bounds &= value.number > 0;
+    return value;
+}
+
+struct value measurement_value(struct measurement *measurement, size_t column, enum span span,
+                               const index_list *places)
+{
+    const struct event *event =
+        &measurement->request.selection->events.items[measurement->measured.items[column].event];
+    if (!event->parts.count)
+        return value_unavailable(event->cause, event->reason);
+    struct value total = value_integer(0, TALLY_COUNTED);
+    bool present = false;
+    bool ran = false;
+    VECTOR_EACH (series, &measurement->columns[column].series) {
+        struct sum sum = sum_series(measurement, series, span, places);
+        if (sum.present)
+            value_add(&total, &sum.value);
+        present |= sum.present;
+        ran |= sum.seen > 0;
+    }
+    if (!present)
+        return value_unavailable(TALLY_CAUSE_UNSUPPORTED,
+                                 event->parts.items[0].kind == PMU_UNCORE ||
+                                         event->parts.items[0].sharing == SHARED_BY_SOCKET
+                                     ? "it is shared, and is counted on another CPU"
+                                     : "this core type does not have it");
+    if (measurement->may_miss_threads && value_known(&total) &&
+        event->parts.items[0].kind != PMU_UNCORE) {
+        total.status = TALLY_ESTIMATED;
+        total.has_bounds = false;
+    }
+    return vet(measurement, &measurement->columns[column], span, total, ran);
+}
+
+const char *measurement_obstacle(struct measurement *measurement, size_t event)
+{
+    struct value value = measurement_value(measurement, event, SPAN_RUN, NULL);
+    bool refused = !measurement->request.selection->events.items[event].parts.count ||
+                   measurement->columns[event].mixes_passes;
+    return refused || value.cause != TALLY_CAUSE_NOT_COUNTED ? value.reason : NULL;
+}

@@ -1,0 +1,169 @@
+/* The one result model. Live runs, simulations and imported files all end here. */
+#ifndef RESULT_RESULT_H
+#define RESULT_RESULT_H
+
+#include "base/map.h"
+#include "base/statistics.h"
+#include "metric/metric.h"
+
+/* A column of counts. */
+struct result_event {
+    const char *name, *unit;
+    const char *resolved; /* what the name stood for, or NULL */
+    enum privilege privilege;
+    enum sharing sharing;
+    bool implied; /* only a metric asked for it */
+    /*
+     * The time slice that counted it, from 1, or 0. An event in several slices has a column for
+     * its total and a copy for each slice, so that a formula can use counts of the same time.
+     */
+    size_t slice;
+    bool is_copy;
+    size_t original; /* of a copy */
+};
+
+enum dimension {
+    BY_TIME, /* the end of an interval, in nanoseconds from the start */
+    BY_RUN,
+    BY_RANK,
+    BY_HOST,   /* an index into the result's labels */
+    BY_CGROUP, /* likewise */
+    BY_SOCKET,
+    BY_DOMAIN, /* a die, a cache or a node in a file of perf's; a label */
+    BY_CORE,
+    BY_CPU,
+    BY_REGION, /* likewise */
+    BY_THREAD,
+    DIMENSION_COUNT
+};
+
+/* Which part of the whole a row covers. A zeroed struct is the total. */
+struct result_key {
+    uint64_t dimensions; /* bit N is set if at[N] applies */
+    int64_t at[DIMENSION_COUNT];
+};
+
+static inline struct result_key key_with(struct result_key key, enum dimension dimension,
+                                         int64_t at)
+{
+    key.dimensions |= 1U << dimension;
+    key.at[dimension] = at;
+    return key;
+}
+
+static inline struct result_key key_of(enum dimension dimension, int64_t at)
+{
+    return key_with((struct result_key){0}, dimension, at);
+}
+
+static inline bool key_has(const struct result_key *key, enum dimension dimension)
+{
+    return key->dimensions >> dimension & 1;
+}
+
+typedef VECTOR(struct result_row *) row_list;
+
+struct result_row {
+    struct result_key key;
+    double seconds;          /* the elapsed time that it covers; 0 if unknown */
+    uint64_t calls;          /* of a region */
+    uint64_t run_peak_bytes; /* the peak memory of one of several runs; 0 if unknown */
+    struct value *counts;    /* one for each event; they start as "not counted" */
+    /* NULL, or one for each event: how the count varied over runs, ranks or a region's calls. */
+    struct statistics *spread;
+    struct metric_outcome *metrics; /* one for each metric, after result_evaluate */
+    row_list parts;                 /* of an interval on a page: its CPUs, for the heat map */
+};
+
+/* Set `arena` and zero the rest. */
+struct result {
+    struct arena *arena;
+
+    /* What was measured, and where. Any of these may be NULL. */
+    string_list command;
+    const char *subject; /* in words: "gzip -9 big.file", "process 12", "all CPUs" */
+    const char *cpu;     /* the catalog's name */
+    const char *host_name;
+    const char *backend;   /* "perf", "msr", "sim", or the kind of file that was read */
+    const char *simulated; /* the simulation's cache geometry */
+    constant_list constants;
+    bool has_rank, has_exit_status;
+    int rank, rank_count, exit_status;
+    /* The command's resource use, averaged over runs. All 0 if unknown. */
+    double user_seconds, system_seconds;
+    uint64_t peak_memory_bytes;
+    struct statistics elapsed; /* over runs, with -r */
+    string_list notes;
+    struct json_t
+        *profile; /* a profile's functions and stacks, borrowed; only the page looks inside */
+
+    VECTOR(struct result_event) events;
+    struct metric_set metrics;
+    struct result_binding *binding; /* NULL while the metrics' values are those of a file */
+    bool metrics_are_stale;         /* those values do not cover every row */
+
+    struct result_row *total; /* after -r, the mean of the runs */
+    row_list rows;            /* the breakdowns, in the order of their first use */
+    struct map row_index;
+    size_t row_capacity; /* events that each kept row has room for */
+    /* The totals of intervals. A long run's neighbours are merged, to bound the memory. */
+    row_list timeline;
+    uint64_t interval_count, intervals_per_row;
+    string_list labels;
+    struct map label_index;
+};
+
+size_t result_add_event(struct result *result, struct result_event event);
+/* The first event of that name, in any letter case, or else of that name and ":u". */
+size_t result_find_event(const struct result *result, const char *name);
+/* Borrows `metrics`. `event_of_input` gives a column or NO_INDEX for each input. NULL finds them by
+ * name. */
+void result_set_metrics(struct result *result, const struct metric_set *metrics,
+                        const size_t *event_of_input);
+
+/* Multiplies an input by `factor`, for a column whose unit is not the formulas'. */
+void result_scale_input(struct result *result, size_t input, double factor);
+
+/* Says something once. */
+void result_note(struct result *result, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The index of a region's, a host's or a cgroup's name, for a key. */
+int64_t result_label(struct result *result, struct text name);
+
+/* The row with that key, made if need be. */
+struct result_row *result_row(struct result *result, struct result_key key);
+/* A row that the result does not keep, to be filled again for each interval. */
+struct result_row *result_loose_row(struct result *result, struct result_key key);
+/* Gives a loose row the events that were added since `row_capacity` was `old_capacity`. */
+void result_widen_row(struct result *result, struct result_row *row, size_t old_capacity);
+/* Adds a count to a row, as when summing files' lines. The first replaces "not counted". */
+void result_add_count(struct result_row *row, size_t event, const struct value *count);
+
+/* Whether nothing was ever put there. */
+bool result_count_is_blank(const struct value *count);
+bool result_row_has_counts(const struct result *result, const struct result_row *row);
+/* Makes a count that was read back from a file blank again, if it was so when written. */
+void result_restore_blank(struct value *count);
+/* The row's spread, made if need be. */
+struct statistics *result_spread(struct result *result, struct result_row *row);
+/* Adds all of a row's counts, its calls and its spread. */
+void result_add_row(struct result *result, struct result_row *sum, const struct result_row *row);
+/* Makes every count "not counted" again. */
+void result_clear_row(const struct result *result, struct result_row *row);
+/* Copies the total of an interval to the timeline, with its parts, which never change in number. */
+void result_add_interval(struct result *result, const struct result_row *row);
+/* The rows of the timeline that are in use. */
+row_list result_intervals(const struct result *result);
+
+/* Computes a row's metrics from its counts. Allocates only the first time for each row. */
+void result_evaluate_row(const struct result *result, struct result_row *row);
+/* The same for the total and every kept row. */
+void result_evaluate(struct result *result);
+
+/* Makes the total the mean of the rows keyed by run alone, with their spread. */
+void result_average_runs(struct result *result);
+
+/* As in JSON and CSV: "time", "cpu". */
+const char *dimension_name(enum dimension dimension);
+bool dimension_is_label(enum dimension dimension);
+
+#endif

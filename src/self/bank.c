@@ -1,0 +1,345 @@
+#include "self/bank.h"
+
+#include "backend/perf/syscall.h"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* As the kernel writes it. */
+struct group_reading {
+    uint64_t member_count, enabled, running;
+    uint64_t counts[RECIPE_MOST_MEMBERS];
+};
+
+static const struct recipe_group *origin_of(const struct bank *bank, const struct bank_group *group)
+{
+    return &bank->recipe->groups.items[bank->origins[group - bank->groups]];
+}
+
+static void add_group(struct bank *bank, size_t origin)
+{
+    const struct recipe_group *wanted = &bank->recipe->groups.items[origin];
+    struct bank_counter *members = bank->counters + bank->counter_count;
+    for (size_t i = 0; i < wanted->members.count; i++) {
+        size_t sum = wanted->members.items[i].sum;
+        members[i] = (struct bank_counter){
+            .sum = (uint32_t)sum, .descriptor = -1, .is_needed = sum != NO_INDEX};
+        for (size_t earlier = 0; earlier < i; earlier++)
+            members[i].adds |= members[earlier].sum == members[i].sum;
+    }
+    bank->origins[bank->groups_end - bank->groups] = origin;
+    *bank->groups_end++ = (struct bank_group){members, .count = wanted->members.count};
+    bank->counter_count += wanted->members.count;
+}
+
+bool bank_make(struct bank *bank, struct arena *arena, const struct recipe *recipe)
+{
+    size_t counters = 0;
+    VECTOR_EACH (group, &recipe->groups)
+        counters += group->members.count;
+    *bank =
+        (struct bank){.counters = ARENA_NEW(arena, struct bank_counter, counters),
+                      .groups = ARENA_NEW(arena, struct bank_group, recipe->groups.count),
+                      .origins = ARENA_NEW(arena, size_t, recipe->groups.count),
+                      .recipe = recipe,
+                      .trial_readings = ARENA_NEW(arena, struct reading, 2 * recipe->sums.count),
+                      .trial_counts = ARENA_NEW(arena, uint64_t, recipe->sums.count)};
+    bank->paged_end = bank->counters;
+    bank->unpaged = bank->groups_end = bank->groups;
+    if (!bank->counters || !bank->groups || !bank->origins || !bank->trial_readings ||
+        !bank->trial_counts)
+        return false;
+    for (int core = 1; core >= 0; core--)
+        for (size_t i = 0; i < recipe->groups.count; i++)
+            if (recipe->groups.items[i].is_core == core)
+                add_group(bank, i);
+    return true;
+}
+
+bool bank_counts_quickly(const struct bank *bank)
+{
+    VECTOR_EACH (sum, &bank->recipe->sums)
+        if (sum->groups.count + sum->elsewhere.count > 1)
+            return false;
+    for (size_t i = 0; i < bank->counter_count; i++)
+        if (!bank->counters[i].is_needed || bank->counters[i].descriptor < 0)
+            return false;
+    return bank->recipe->turn_count <= 1;
+}
+
+static void drop_pages(struct bank *bank, bool unmap)
+{
+    for (size_t i = 0; i < bank->counter_count; i++) {
+        if (bank->counters[i].page && unmap)
+            munmap((void *)bank->counters[i].page, (size_t)getpagesize());
+        bank->counters[i].page = NULL;
+    }
+    bank->paged_end = bank->counters;
+    bank->unpaged = bank->groups;
+}
+
+static bool map_page(struct bank_counter *counter)
+{
+    void *page = mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, counter->descriptor, 0);
+    counter->page = page == MAP_FAILED ? NULL : page;
+    return counter->page && counter->page->cap_user_rdpmc;
+}
+
+/* Has the kernel's word for every count before the first RDPMC, which may fault. */
+static bool pages_agree_with_kernel(const struct bank *bank)
+{
+    enum {
+        X86_FIXED_COUNTER = 1 << 30
+    };
+    struct reading *before = bank->trial_readings, *after = before + bank->recipe->sums.count;
+    uint64_t *counts = bank->trial_counts;
+    if (bank_read(bank, before))
+        return false;
+    /* A fixed counter counts instructions or cycles, so one that stays at 0 is not really there. */
+    for (const struct bank_counter *counter = bank->counters; counter < bank->paged_end; counter++)
+        if (counter->page->index & X86_FIXED_COUNTER && !before[counter->sum].count)
+            return false;
+    if (!bank_count_paged(bank, counts) || bank_read(bank, after))
+        return false;
+    for (const struct bank_counter *counter = bank->counters; counter < bank->paged_end; counter++)
+        if (counts[counter->sum] < before[counter->sum].count ||
+            counts[counter->sum] > after[counter->sum].count)
+            return false;
+    return true;
+}
+
+/* A hypervisor may serve the kernel's reads and not ours. A group that fails here will again. */
+static void try_pages(struct bank *bank)
+{
+    if (bank_run(bank, NO_INDEX) || !pages_agree_with_kernel(bank))
+        drop_pages(bank, true);
+    bank_stop(bank);
+    bank_reset(bank);
+}
+
+static void map_pages(struct bank *bank)
+{
+    for (; bank->unpaged < bank->groups_end && origin_of(bank, bank->unpaged)->is_core;
+         bank->unpaged++) {
+        for (size_t i = 0; i < bank->unpaged->count; i++) {
+            if (!map_page(bank->paged_end++)) {
+                drop_pages(bank, true);
+                return;
+            }
+        }
+    }
+}
+
+static int explain(const struct bank *bank, const struct event_part *part, int code,
+                   tally_error *error)
+{
+    struct refusal refusal;
+    perf_explain(bank->recipe->machine, part, TARGET_SELF, code, &refusal);
+    return FAIL(error, code, "%s", refusal.error.message);
+}
+
+/* UINT64_MAX unless the descriptor is an event's. */
+static uint64_t id_of(int descriptor)
+{
+    uint64_t id = 0;
+    return descriptor < 0 || ioctl(descriptor, PERF_EVENT_IOC_ID, &id) ? UINT64_MAX : id;
+}
+
+/*
+ * A daemon closes every descriptor, and its next files get the lowest numbers. Reading one of
+ * those in a leader's place would eat its data. The kernel's table has these numbers from the
+ * start.
+ */
+static int lift(int descriptor)
+{
+    enum {
+        LOWEST = 32,
+        HIGHEST = 47
+    };
+    int lifted = descriptor >= 0 && descriptor < LOWEST ? fcntl(descriptor, F_DUPFD_CLOEXEC, LOWEST)
+                                                        : descriptor;
+    if (lifted < 0 || lifted == descriptor)
+        return descriptor;
+    close(lifted > HIGHEST ? lifted : descriptor);
+    return lifted > HIGHEST ? descriptor : lifted;
+}
+
+int bank_open(struct bank *bank, bool with_pages, tally_error *error)
+{
+    for (struct bank_group *group = bank->groups; group < bank->groups_end; group++) {
+        group->enabled = group->running = 0;
+        for (size_t i = 0; i < group->count; i++) {
+            struct recipe_counter wanted = origin_of(bank, group)->members.items[i];
+            struct bank_counter *counter = &group->members[i];
+            counter->base = counter->missed = 0;
+            counter->descriptor =
+                perf_open(&wanted.attr, TARGET_SELF, i ? group->members[0].descriptor : -1);
+            if (!i)
+                counter->descriptor = lift(counter->descriptor);
+            counter->id = id_of(counter->descriptor);
+            if (counter->descriptor >= 0)
+                continue;
+            int code = errno;
+            bank_close(bank, false);
+            if (error)
+                explain(bank, wanted.part, code, error);
+            return code;
+        }
+    }
+    if (CPU_READS_COUNTERS && with_pages && bank->recipe->allows_pages && bank_counts_quickly(bank))
+        map_pages(bank);
+    if (bank_has_pages(bank))
+        try_pages(bank);
+    return 0;
+}
+
+void bank_close(struct bank *bank, bool after_fork)
+{
+    drop_pages(bank, !after_fork);
+    for (size_t i = bank->counter_count; i--;) {
+        /* The program may have closed it, and got its number for a file of its own. */
+        struct bank_counter *counter = &bank->counters[i];
+        if (counter->descriptor >= 0 && id_of(counter->descriptor) == counter->id)
+            close(counter->descriptor);
+        counter->descriptor = -1;
+    }
+}
+
+static int control(const struct bank_group *group, bool run)
+{
+    unsigned request = run ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
+    return ioctl(group->members[0].descriptor, request, 0) ? errno : 0;
+}
+
+/* The core groups start last and stop first, so that they see the least of this. */
+int bank_run(struct bank *bank, size_t turn)
+{
+    int code = 0;
+    for (struct bank_group *group = bank->groups_end; !code && group > bank->groups; group--) {
+        const struct recipe_group *origin = origin_of(bank, group - 1);
+        code = control(group - 1, turn == NO_INDEX || !origin->is_core || origin->turn == turn);
+    }
+    return code;
+}
+
+int bank_stop(struct bank *bank)
+{
+    int code = 0;
+    for (struct bank_group *group = bank->groups; !code && group < bank->groups_end; group++)
+        code = control(group, false);
+    return code;
+}
+
+/* Leaves errno alone. Unlike read(), it is no cancellation point. */
+ALWAYS_INLINE int read_group(const struct bank_group *group, struct group_reading *reading)
+{
+    int saved = errno;
+    size_t size = offsetof(struct group_reading, counts) + group->count * sizeof(uint64_t);
+    long length = syscall(SYS_read, group->members[0].descriptor, reading, size);
+    if (length == (long)size && reading->member_count == group->count)
+        return 0;
+    /* A pinned group that has lost its counters reads as empty. */
+    int code = length < 0 ? errno : length ? EBADF : EBUSY;
+    errno = saved;
+    return code ? code : EIO;
+}
+
+bool bank_count_unpaged(const struct bank *bank, uint64_t *counts)
+{
+    for (const struct bank_group *group = bank->unpaged; group < bank->groups_end; group++) {
+        struct group_reading reading;
+        if (read_group(group, &reading) ||
+            reading.enabled - reading.running != group->members[0].missed)
+            return false;
+        for (size_t i = 0; i < group->count; i++)
+            bank_store(&group->members[i], reading.counts[i], counts);
+    }
+    return true;
+}
+
+static void add_to_sums(const struct bank_group *group, const struct group_reading *reading,
+                        struct reading *readings)
+{
+    for (size_t i = 0; i < group->count; i++) {
+        const struct bank_counter *counter = &group->members[i];
+        if (!counter->is_needed)
+            continue;
+        struct reading *sum = &readings[counter->sum];
+        sum->count += reading->counts[i] - counter->base;
+        if (counter->adds)
+            continue;
+        /* Core types take turns at the thread, and are all enabled throughout. */
+        sum->enabled = reading->enabled - group->enabled;
+        sum->running += reading->running - group->running;
+    }
+}
+
+int bank_read(const struct bank *bank, struct reading *readings)
+{
+    const struct recipe *recipe = bank->recipe;
+    uint64_t running[RECIPE_MOST_SUMS];
+    memset(readings, 0, recipe->sums.count * sizeof *readings);
+    for (size_t i = 0; i < recipe->groups.count; i++) {
+        struct group_reading reading;
+        int code = read_group(&bank->groups[i], &reading);
+        if (code)
+            return code;
+        add_to_sums(&bank->groups[i], &reading, readings);
+        running[bank->origins[i]] = reading.running - bank->groups[i].running;
+    }
+    for (size_t i = 0; i < recipe->sums.count; i++)
+        VECTOR_EACH (group, &recipe->sums.items[i].elsewhere)
+            readings[i].enabled -=
+                running[*group]; /* NOLINT(clang-analyzer-core.*): all are read */
+    return 0;
+}
+
+/* The kernel's own reset leaves the times, so the present values are remembered instead. */
+int bank_reset(struct bank *bank)
+{
+    for (struct bank_group *group = bank->groups_end; group > bank->groups;) {
+        struct group_reading reading;
+        int code = read_group(--group, &reading);
+        if (code)
+            return code;
+        group->enabled = reading.enabled;
+        group->running = reading.running;
+        for (size_t i = 0; i < group->count; i++) {
+            group->members[i].base = reading.counts[i];
+            group->members[i].missed = reading.enabled - reading.running;
+        }
+    }
+    return 0;
+}
+
+void bank_discount(struct bank *bank, size_t sum, uint64_t amount)
+{
+    for (size_t i = 0; i < bank->counter_count; i++) {
+        if (bank->counters[i].sum == sum) {
+            bank->counters[i].base += amount;
+            return;
+        }
+    }
+}
+
+const char *bank_failure_reason(int code)
+{
+    switch (code) {
+    case EMFILE:
+    case ENFILE:
+        return "too few descriptors were left for this thread's counters; raise 'ulimit -n'";
+    case EBUSY:
+        return "a pinned event lost its counter; pin fewer events";
+    case EBADF:
+    case ENOTTY:
+        return "the program closed the descriptors of its counters; leave them open";
+    case EACCES:
+    case EPERM:
+        return "the kernel denied this thread its counters; 'tally doctor' says why";
+    default:
+        return "the kernel refused this thread's counters; count fewer events";
+    }
+}

@@ -1,0 +1,268 @@
+/* Counter sets: their life, their owner and the quick read. */
+#include "self/set.h"
+
+#include "base/clock.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#define NO_TOKEN UINT64_MAX
+
+/* Unlike a thread's id or address, it is never used again. 0 until the thread opens a set. */
+static _Thread_local uint64_t thread_token __attribute__((tls_model("initial-exec")));
+static _Atomic uint64_t last_token;
+
+static pthread_mutex_t sets_lock = PTHREAD_MUTEX_INITIALIZER;
+static tally_counters *sets;
+
+static bool is_all_available(const tally_counters *counters)
+{
+    const struct selection *selection = &counters->recipe.selection;
+    for (size_t i = 0; i < selection->asked_count; i++)
+        if (counters->recipe.columns.items[i].sums.count != 1)
+            return false;
+    return true;
+}
+
+static int open_bank(tally_counters *counters, tally_error *error)
+{
+    const struct recipe *recipe = &counters->recipe;
+    int code = bank_open(&counters->bank, counters->with_pages, error);
+    counters->counts_quickly =
+        !code && bank_counts_quickly(&counters->bank) && is_all_available(counters);
+    if (counters->counts_quickly && recipe->sums.count == recipe->selection.asked_count)
+        counters->direct_token = counters->owner_token;
+    return code;
+}
+
+uint64_t set_clock(const tally_counters *counters)
+{
+    return counters->running ? clock_nanoseconds() - counters->clock_base : counters->clock_base;
+}
+
+static void set_running(tally_counters *counters, bool running)
+{
+    if (running != counters->running)
+        counters->clock_base = clock_nanoseconds() - counters->clock_base;
+    counters->running = running;
+}
+
+static void restart_clock(tally_counters *counters)
+{
+    counters->reset_count++;
+    counters->clock_base = counters->running ? clock_nanoseconds() : 0;
+}
+
+/* The descriptors that a child inherits still count its parent. */
+static void reopen_in_child(tally_counters *counters)
+{
+    bank_close(&counters->bank, true);
+    restart_clock(counters);
+    counters->direct_token = NO_TOKEN;
+    if (counters->owner_token != thread_token)
+        counters->loss = "the thread that it counts is in the parent process; open another set";
+    else if (open_bank(counters, NULL) ||
+             (counters->running && bank_run(&counters->bank, NO_INDEX)))
+        counters->loss = "its counters did not open again after a fork; open another set";
+    if (!counters->loss)
+        return;
+    counters->direct_token = counters->owner_token = NO_TOKEN;
+    counters->counts_quickly = false;
+}
+
+static void lock_sets(void)
+{
+    pthread_mutex_lock(&sets_lock);
+}
+
+static void unlock_sets(void)
+{
+    pthread_mutex_unlock(&sets_lock);
+}
+
+static void enter_child(void)
+{
+    int saved = errno;
+    for (tally_counters *counters = sets; counters; counters = counters->next)
+        reopen_in_child(counters);
+    errno = saved;
+    unlock_sets();
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(lock_sets, unlock_sets, enter_child);
+}
+
+static int open_and_enlist(tally_counters *counters, tally_error *error)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    if (!thread_token)
+        thread_token = ++last_token;
+    counters->owner_token = thread_token;
+    if (open_bank(counters, error))
+        return -1;
+    lock_sets();
+    counters->next = sets;
+    if (sets)
+        sets->previous = counters;
+    sets = counters;
+    unlock_sets();
+    return 0;
+}
+
+/* A newer header may know more options, which are accepted as long as they are not used. */
+static int take_options(tally_options *known, const tally_options *given, tally_error *error)
+{
+    *known = (tally_options){0};
+    if (!given)
+        return 0;
+    if (given->size < sizeof given->size)
+        return FAIL(error, EINVAL, "set the options' size to sizeof(tally_options)");
+    memcpy(known, given, given->size < sizeof *known ? given->size : sizeof *known);
+    for (size_t i = offsetof(tally_options, reserved); i < given->size; i++)
+        if (((const char *)given)[i])
+            return FAIL(error, EINVAL,
+                        "this libtally lacks an option that is set; zero the struct");
+    return 0;
+}
+
+static int prepare(tally_counters *counters, const char *names, const tally_options *options,
+                   tally_error *error)
+{
+    struct recipe *recipe = &counters->recipe;
+    struct selection_request request = {0};
+    recipe->machine = machine_open(NULL, error);
+    if (!recipe->machine || names_sort(&request, &recipe->arena, recipe->machine, names, error) ||
+        recipe_make(recipe, &request, PRIVILEGE_ALL, error) ||
+        recipe_check(recipe, options->strict, error))
+        return -1;
+    if (options->strict && recipe->turn_count > 1)
+        return FAIL(error, ENOSPC, "the CPU cannot count all of these at once; name fewer");
+    if (!bank_make(&counters->bank, &recipe->arena, recipe))
+        return FAIL_NO_MEMORY(error);
+    counters->direct_token = NO_TOKEN;
+    counters->with_pages = !options->kernel_reads;
+    return open_and_enlist(counters, error);
+}
+
+tally_counters *tally_open(const char *names, const tally_options *options, tally_error *error)
+{
+    tally_options known;
+    if (take_options(&known, options, error))
+        return NULL;
+    tally_counters *counters = calloc(1, sizeof *counters);
+    if (!counters) {
+        (void)FAIL_NO_MEMORY(error);
+        return NULL;
+    }
+    if (prepare(counters, names ? names : "", &known, error)) {
+        recipe_free(&counters->recipe);
+        free(counters);
+        return NULL;
+    }
+    recipe_end_trial(&counters->recipe);
+    if (!known.stopped && tally_start(counters, error)) {
+        tally_close(counters);
+        return NULL;
+    }
+    return counters;
+}
+
+void tally_close(tally_counters *counters)
+{
+    if (!counters)
+        return;
+    lock_sets();
+    *(counters->previous ? &counters->previous->next : &sets) = counters->next;
+    if (counters->next)
+        counters->next->previous = counters->previous;
+    unlock_sets();
+    bank_close(&counters->bank, false);
+    recipe_free(&counters->recipe);
+    free(counters);
+}
+
+static int outcome(const tally_counters *counters, int code, tally_error *error)
+{
+    if (counters->loss)
+        return FAIL(error, ESRCH, "%s", counters->loss);
+    return code ? FAIL(error, code, "%s", bank_failure_reason(code)) : 0;
+}
+
+int tally_start(tally_counters *counters, tally_error *error)
+{
+    set_running(counters, true);
+    return outcome(counters, bank_run(&counters->bank, NO_INDEX), error);
+}
+
+int tally_stop(tally_counters *counters, tally_error *error)
+{
+    int code = bank_stop(&counters->bank);
+    set_running(counters, false);
+    return outcome(counters, code, error);
+}
+
+int tally_reset(tally_counters *counters, tally_error *error)
+{
+    restart_clock(counters);
+    return outcome(counters, bank_reset(&counters->bank), error);
+}
+
+const char *set_read(const tally_counters *counters, struct reading *readings)
+{
+    if (counters->loss)
+        return counters->loss;
+    int code = bank_read(&counters->bank, readings);
+    return code ? bank_failure_reason(code) : NULL;
+}
+
+static bool count_quickly(const tally_counters *counters, uint64_t *sums)
+{
+    return counters->owner_token == thread_token && counters->counts_quickly &&
+           bank_count(&counters->bank, sums);
+}
+
+/* For a set that also counts what only its metrics need. */
+static __attribute__((noinline)) int read_indirectly(const tally_counters *counters,
+                                                     uint64_t *counts)
+{
+    uint64_t sums[RECIPE_MOST_SUMS];
+    if (!count_quickly(counters, sums))
+        return values_read_counts(counters, counts);
+    for (size_t i = 0; i < counters->recipe.selection.asked_count; i++)
+        counts[i] = sums[i]; /* NOLINT(clang-analyzer-core.uninitialized.Assign): all available */
+    return 0;
+}
+
+static __attribute__((noinline)) int read_unpaged(const tally_counters *counters, uint64_t *counts)
+{
+    return bank_count_unpaged(&counters->bank, counts) ? 0 : values_read_counts(counters, counts);
+}
+
+/* It calls others only as its last step, and so needs no stack frame. */
+int tally_read(tally_counters *counters, uint64_t *counts)
+{
+    if (UNLIKELY(counters->direct_token != thread_token))
+        return read_indirectly(counters, counts);
+    if (UNLIKELY(!bank_count_paged(&counters->bank, counts)))
+        return values_read_counts(counters, counts);
+    return counters->bank.unpaged == counters->bank.groups_end ? 0 : read_unpaged(counters, counts);
+}
+
+int tally_reads_in_user_space(tally_counters *counters)
+{
+    uint64_t sums[RECIPE_MOST_SUMS];
+    return counters->bank.unpaged == counters->bank.groups_end && count_quickly(counters, sums);
+}
+
+size_t tally_event_count(const tally_counters *counters)
+{
+    return counters->recipe.selection.asked_count;
+}
+
+size_t tally_value_count(const tally_counters *counters)
+{
+    return tally_event_count(counters) + counters->recipe.selection.metrics.metrics.count;
+}

@@ -1,0 +1,33 @@
+/* The inside of a tally_counters. */
+#ifndef SELF_SET_H
+#define SELF_SET_H
+
+#include "self/bank.h"
+#include "tally/counters.h"
+
+struct tally_counters {
+    /* The owner's token if tally_read may count straight into its caller's array; else no one's. */
+    uint64_t direct_token;
+    struct bank bank;
+    uint64_t owner_token;
+    bool counts_quickly, with_pages, running;
+    const char *loss; /* why it has no counters any more, or NULL */
+    uint64_t reset_count;
+    uint64_t clock_base; /* while it runs, when its clock was 0; else the clock's value */
+    struct recipe recipe;
+    struct tally_counters *next, *previous;
+};
+
+/* The nanoseconds for which it has run since the last reset. */
+uint64_t set_clock(const tally_counters *counters);
+/* One reading for each sum. NULL, or why there are none. */
+const char *set_read(const tally_counters *counters, struct reading *readings);
+
+/* Sorts a list of names into the request's events and metrics. */
+int names_sort(struct selection_request *request, struct arena *arena, struct machine *machine,
+               const char *names, tally_error *error);
+
+/* tally_read by way of the kernel, with estimates. */
+int values_read_counts(const tally_counters *counters, uint64_t *counts);
+
+#endif

@@ -1,8 +1,11 @@
 # shellcheck shell=sh
 # What a guest test can call; docs/guests.md lists it. A failed check lets the script go on.
 
+AS_USER=root WATCHDOG=0 SETUP='' # see in_setup
+
 # Verdicts go to a file, so that checks in pipelines and subshells count too.
 verdict() {
+    set -- "$1" "$2${SETUP:+ [$SETUP]}"
     printf '%s %s\n' "$1" "$(printf %s "$2" | tr '\n' ' ')" >>"$GUEST_VERDICTS"
     printf '%s: %s\n' "$1" "$2" >&2
 }
@@ -26,6 +29,13 @@ between() {
     fi
 }
 
+# near WHAT EXPECTED ACTUAL [PERCENT]: within one percent, unless told otherwise.
+near() {
+    # shellcheck disable=SC2046 # two numbers
+    between "$1" $(awk "BEGIN { x = $2; margin = (x < 0 ? -x : x) * ${4:-1} / 100
+        printf \"%.12g %.12g\", x - margin, x + margin }") "$3"
+}
+
 # contains WHAT PART TEXT
 contains() {
     case $3 in *"$2"*) pass "$1" ;; *) fail "$1: no '$2' in '$3'" ;; esac
@@ -39,7 +49,7 @@ lacks() {
 # run COMMAND...: sets STATUS, OUT and ERR.
 run() {
     STATUS=0
-    ("$@") >"$GUEST_TMP/.out" 2>"$GUEST_TMP/.err" || STATUS=$?
+    (as_user "$@") >"$GUEST_TMP/.out" 2>"$GUEST_TMP/.err" || STATUS=$?
     OUT=$(cat "$GUEST_TMP/.out") ERR=$(cat "$GUEST_TMP/.err")
     printf '$ %s\n' "$*" | cat - "$GUEST_TMP/.out" "$GUEST_TMP/.err" >&2
 }
@@ -68,4 +78,35 @@ as_nobody() {
 # set_kernel NAME VALUE: writes /proc/sys/kernel/NAME.
 set_kernel() {
     echo "$2" >"/proc/sys/kernel/$1"
+}
+
+# as_user COMMAND...: runs a program as the user of the current setup.
+as_user() {
+    if [ "$AS_USER" = root ]; then "$@"; else as_nobody "$@"; fi
+}
+
+# in_setup root|nobody 0|1 FUNCTION [ARGUMENT]...: calls FUNCTION with the NMI watchdog off or on.
+# It stays root, but `run`, `exits` and `as_user` start programs as that user.
+in_setup() (
+    AS_USER=$1 WATCHDOG=$2 SETUP="$1, watchdog $2"
+    shift 2
+    GUEST_TMP=$(mktemp -d "$GUEST_TMP/XXXXXX")
+    chmod 1777 "$GUEST_TMP"
+    set_kernel perf_event_paranoid 2 # Linux's default: a user counts its own tasks, in user mode
+    set_kernel nmi_watchdog "$WATCHDOG"
+    "$@"
+    set_kernel nmi_watchdog 0
+)
+
+# in_each_setup FUNCTION [ARGUMENT]...
+in_each_setup() {
+    in_setup root 0 "$@"
+    in_setup root 1 "$@"
+    in_setup nobody 0 "$@"
+    in_setup nobody 1 "$@"
+}
+
+# set_rate UNIT SELECTOR EVENTS-PER-MILLISECOND: lasts until the script ends.
+set_rate() {
+    echo "$*" >/proc/pmu
 }

@@ -1,4 +1,10 @@
 # shellcheck shell=sh
 # guest: icelake zen4
-exits "stat" 0 tally stat --csv -M ipc -- workload loop 10000000
-between "the model's IPC" 1.98 2.02 "$(value_of ipc)"
+counts() {
+    exits "stat" 0 tally stat --csv -M ipc -- workload loop 10000000
+    near "the model's IPC" 2 "$(value_of ipc)"
+    run id -un
+    equal "the user" "$AS_USER" "$OUT"
+    equal "the watchdog" "$WATCHDOG" "$(cat /proc/sys/kernel/nmi_watchdog)"
+}
+in_each_setup counts

@@ -27,9 +27,9 @@ static const struct marker_cost
     *_Atomic costs_of_mode[THREAD_MODE_COUNT][2]; /* without pages, and with */
 
 /* A marker at a site that no thread has used. */
-#define FIRST_USE(side, site)                                                                      \
+#define FIRST_USE(kind, site)                                                                      \
     if (TALLY_WANTED_())                                                                           \
-    tally_site_mark(site, side)
+    tally_site_mark(site, kind)
 
 /* The asm keeps the last marker from becoming a tail call, with an epilogue before it. */
 #define EXPERIMENT(name, markers)                                                                  \
@@ -48,8 +48,8 @@ EXPERIMENT(empty, TALLY_BEGIN(OUTER); TALLY_END(OUTER))
 EXPERIMENT(empty_by_name, tally_region_begin(OUTER); tally_region_end(OUTER))
 EXPERIMENT(overlapping, IN_OUTER(TALLY_BEGIN(INNER), (void)0); TALLY_END(INNER))
 EXPERIMENT(nested, IN_OUTER(TALLY_BEGIN(INNER), TALLY_END(INNER)))
-EXPERIMENT(nested_new_begin, IN_OUTER(FIRST_USE(SIDE_BEGIN, fresh), TALLY_END(INNER)))
-EXPERIMENT(nested_new_end, IN_OUTER(TALLY_BEGIN(INNER), FIRST_USE(SIDE_END, fresh)))
+EXPERIMENT(nested_new_begin, IN_OUTER(FIRST_USE(MARKER_BEGIN, fresh), TALLY_END(INNER)))
+EXPERIMENT(nested_new_end, IN_OUTER(TALLY_BEGIN(INNER), FIRST_USE(MARKER_END, fresh)))
 EXPERIMENT(nested_begin_by_name, IN_OUTER(tally_region_begin(INNER), TALLY_END(INNER)))
 EXPERIMENT(nested_end_by_name, IN_OUTER(TALLY_BEGIN(INNER), tally_region_end(INNER)))
 
@@ -73,50 +73,50 @@ static void add_outcome(struct outcomes *outcomes, int64_t count)
     outcomes->counts[i] = count;
 }
 
-struct laboratory {
+struct calibration {
     struct region_thread *thread;
     enum thread_mode mode;
     struct thread_region *outer;
     struct outcomes (*outcomes)[EXPERIMENT_COUNT]; /* for each sum, then the ticks */
 };
 
-static void run_trial(struct laboratory *laboratory, enum experiment experiment)
+static void run_trial(struct calibration *calibration, enum experiment experiment)
 {
-    struct region_thread *thread = laboratory->thread;
-    struct region_record *record = laboratory->outer->record;
-    if (thread->mode != laboratory->mode)
+    struct region_thread *thread = calibration->thread;
+    struct region_record *record = calibration->outer->record;
+    if (thread->mode != calibration->mode)
         return;
     memset(record, 0, region_record_size(thread->sum_count));
     experiments[experiment](&(tally_site){INNER, 0});
-    if (thread->mode != laboratory->mode)
+    if (thread->mode != calibration->mode)
         return;
     for (size_t i = 0; i < thread->sum_count; i++) {
         const struct region_total *total = &record->totals[i];
         if (thread->mode != THREAD_TIMES || (total->running && total->running >= total->enabled))
-            add_outcome(&laboratory->outcomes[i][experiment], (int64_t)total->count);
+            add_outcome(&calibration->outcomes[i][experiment], (int64_t)total->count);
     }
-    add_outcome(&laboratory->outcomes[thread->sum_count][experiment], (int64_t)record->ticks);
+    add_outcome(&calibration->outcomes[thread->sum_count][experiment], (int64_t)record->ticks);
 }
 
-static void run_experiments(struct laboratory *laboratory)
+static void run_experiments(struct calibration *calibration)
 {
     for (int trial = 0; trial < TRIALS; trial++)
         for (enum experiment experiment = 0; experiment < EXPERIMENT_COUNT; experiment++)
-            run_trial(laboratory, experiment);
+            run_trial(calibration, experiment);
 }
 
 /* Events that take turns are measured one turn at a time. */
-static void run_turns(struct laboratory *laboratory)
+static void run_turns(struct calibration *calibration)
 {
-    struct bank *bank = laboratory->thread->bank;
-    if (bank->recipe->turn_count <= 1 || laboratory->mode == THREAD_BLIND) {
-        run_experiments(laboratory);
+    struct thread_counters *counters = calibration->thread->counters;
+    if (counters->recipe->turn_count <= 1 || calibration->mode == THREAD_BLIND) {
+        run_experiments(calibration);
         return;
     }
-    for (size_t turn = 0; turn < bank->recipe->turn_count; turn++)
-        if (!bank_stop(bank) && !bank_run(bank, turn))
-            run_experiments(laboratory);
-    bank_run(bank, NO_INDEX);
+    for (size_t turn = 0; turn < counters->recipe->turn_count; turn++)
+        if (!thread_counters_stop(counters) && !thread_counters_run(counters, turn))
+            run_experiments(calibration);
+    thread_counters_run(counters, NO_INDEX);
 }
 
 /* False if some experiment never had the sum on its counter. */
@@ -141,25 +141,25 @@ static bool derive(const struct outcomes *outcomes, struct marker_cost *cost)
 static bool measure(const struct region_thread *model, struct region_thread *thread,
                     struct marker_cost *costs)
 {
-    thread->bank = model->bank;
+    thread->counters = model->counters;
     thread->mode = model->mode;
     thread->costs = no_costs;
     thread->is_calibrating = true;
-    struct laboratory laboratory = {
+    struct calibration calibration = {
         thread, thread->mode, thread_find(thread, &(tally_site){OUTER, 0}),
-        arena_array(&thread->arena, thread->sum_count + 1, sizeof *laboratory.outcomes)};
-    if (!laboratory.outer || !laboratory.outcomes)
+        arena_array(&thread->arena, thread->sum_count + 1, sizeof *calibration.outcomes)};
+    if (!calibration.outer || !calibration.outcomes)
         return false;
     struct region_thread *previous = current_thread;
     current_thread = thread;
     for (enum experiment experiment = 0; experiment < EXPERIMENT_COUNT; experiment++)
         experiments[experiment](&(tally_site){INNER, 0});
-    run_turns(&laboratory);
+    run_turns(&calibration);
     current_thread = previous;
-    const struct recipe *recipe = thread->bank->recipe;
+    const struct recipe *recipe = thread->counters->recipe;
     bool complete = true;
     for (size_t i = 0; i <= thread->sum_count; i++)
-        complete &= derive(laboratory.outcomes[i], &costs[i]) ||
+        complete &= derive(calibration.outcomes[i], &costs[i]) ||
                     (i < thread->sum_count && !recipe->sums.items[i].groups.count);
     return complete;
 }
@@ -167,7 +167,7 @@ static bool measure(const struct region_thread *model, struct region_thread *thr
 const struct marker_cost *calibrate(struct region_thread *thread)
 {
     const struct marker_cost *_Atomic *place =
-        &costs_of_mode[thread->mode][bank_has_pages(thread->bank)];
+        &costs_of_mode[thread->mode][thread_counters_has_pages(thread->counters)];
     const struct marker_cost *shared = *place;
     if (shared)
         return shared;

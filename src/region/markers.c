@@ -10,7 +10,7 @@ int tally_regions_wanted = 1;
 
 static NOINLINE void sample_with_kernel(struct region_thread *thread, struct sample *sample)
 {
-    if (bank_count_unpaged(thread->bank, sample->counts))
+    if (thread_counters_count_unpaged(thread->counters, sample->counts))
         sample->counts[thread->sum_count] = ticks_now() - thread->tick_base;
     else
         sample_slowly(thread, sample);
@@ -18,11 +18,11 @@ static NOINLINE void sample_with_kernel(struct region_thread *thread, struct sam
 
 static NOINLINE void take_sample(struct region_thread *thread, struct sample *sample)
 {
-    const struct bank *bank = thread->bank;
+    const struct thread_counters *counters = thread->counters;
     if (UNLIKELY(thread->mode != THREAD_COUNTS) ||
-        UNLIKELY(!bank_count_paged(bank, sample->counts)))
+        UNLIKELY(!thread_counters_count_paged(counters, sample->counts)))
         sample_slowly(thread, sample);
-    else if (bank->unpaged != bank->groups_end)
+    else if (counters->unpaged != counters->groups_end)
         sample_with_kernel(thread, sample);
     else
         sample->counts[thread->sum_count] = ticks_now() - thread->tick_base;
@@ -62,8 +62,8 @@ ALWAYS_INLINE struct marker_count markers_since(const struct region_thread *thre
 ALWAYS_INLINE int64_t cost_of(const struct marker_cost *cost, enum detour route,
                               struct marker_count inside)
 {
-    return cost->own[route] + cost->outer[SIDE_BEGIN] * inside.begins +
-           cost->outer[SIDE_END] * inside.ends;
+    return cost->own[route] + cost->outer[MARKER_BEGIN] * inside.begins +
+           cost->outer[MARKER_END] * inside.ends;
 }
 
 ALWAYS_INLINE void add_call(struct region_total *total, uint64_t count, double share)
@@ -82,8 +82,8 @@ static NOINLINE void add_timed_call(const struct region_thread *thread, const st
 {
     struct marker_count inside = markers_since(thread, start);
     for (size_t i = 0; i < thread->sum_count; i++) {
-        struct reading span =
-            recipe_difference(thread->bank->recipe, i, start->readings[i], thread->now.readings[i]);
+        struct reading span = recipe_difference(thread->counters->recipe, i, start->readings[i],
+                                                thread->now.readings[i]);
         int64_t cost = cost_of(&thread->costs[i], route, inside);
         if (span.running < span.enabled)
             cost = (int64_t)((double)cost * (double)span.running / (double)span.enabled);
@@ -159,7 +159,7 @@ static struct thread_region *find_for_begin(struct region_thread *thread, tally_
     take_sample(thread, &thread->now);
     struct thread_region *region = thread_find(thread, site);
     take_sample(thread, &thread->spare);
-    sample_discount(thread, &thread->now, &thread->spare, detour, SIDE_BEGIN);
+    sample_discount(thread, &thread->now, &thread->spare, detour, MARKER_BEGIN);
     /* That sample may have changed the mode. */
     return region && !region->record ? thread_find(thread, site) : region;
 }
@@ -192,7 +192,7 @@ static NOINLINE void end_by_detour(struct region_thread *thread, tally_site *sit
     if (!is_in_a_region(thread))
         return;
     take_sample(thread, &thread->spare);
-    sample_discount(thread, &thread->now, &thread->spare, detour, SIDE_END);
+    sample_discount(thread, &thread->now, &thread->spare, detour, MARKER_END);
 }
 
 static void begin(tally_site *site);

@@ -1,16 +1,17 @@
 /* How a thread reads its counters, and what it does when they stop being exact. */
-#include "region/shelter.h"
+#include "region/guard.h"
 #include "region/thread.h"
 #include "region/ticks.h"
 
 #include <sys/resource.h>
 
 /* The last quarter of the descriptors is left to the program. */
-static bool crowds_program(const struct bank *bank)
+static bool crowds_program(const struct thread_counters *counters)
 {
     struct rlimit limit;
-    return bank->counter_count && !getrlimit(RLIMIT_NOFILE, &limit) &&
-           (rlim_t)bank->counters[bank->counter_count - 1].descriptor >= limit.rlim_cur / 4 * 3;
+    return counters->counter_count && !getrlimit(RLIMIT_NOFILE, &limit) &&
+           (rlim_t)counters->counters[counters->counter_count - 1].descriptor >=
+               limit.rlim_cur / 4 * 3;
 }
 
 static void enter_mode(struct region_thread *thread, enum thread_mode mode, int failure)
@@ -25,23 +26,25 @@ static void enter_mode(struct region_thread *thread, enum thread_mode mode, int 
 
 void sample_open(struct region_thread *thread)
 {
-    struct bank *bank = thread->bank;
-    int code = bank_open(bank, true, NULL);
+    struct thread_counters *counters = thread->counters;
+    int code = thread_counters_open(counters, true, NULL);
     if (!code)
-        code = crowds_program(bank) ? EMFILE : bank_run(bank, NO_INDEX);
+        code = crowds_program(counters) ? EMFILE : thread_counters_run(counters, NO_INDEX);
     if (code) {
-        bank_close(bank, false);
+        thread_counters_close(counters, false);
         enter_mode(thread, THREAD_BLIND, code);
         return;
     }
-    bool is_quick = bank_counts_quickly(bank) && bank_count(bank, thread->now.counts);
+    bool is_quick = thread_counters_counts_quickly(counters) &&
+                    thread_counters_count(counters, thread->now.counts);
     enter_mode(thread, is_quick ? THREAD_COUNTS : THREAD_TIMES, 0);
 }
 
 /* 0 or an errno value. */
 static int read_with_times(struct region_thread *thread, struct sample *sample)
 {
-    int code = thread->mode == THREAD_BLIND ? 0 : bank_read(thread->bank, sample->readings);
+    int code =
+        thread->mode == THREAD_BLIND ? 0 : thread_counters_read(thread->counters, sample->readings);
     for (size_t i = 0; i < thread->sum_count; i++)
         sample->counts[i] = sample->readings[i].count;
     sample->counts[thread->sum_count] = ticks_now() - thread->tick_base;
@@ -77,7 +80,7 @@ static void discount(struct region_thread *thread, size_t channel, uint64_t amou
     if (channel == thread->sum_count)
         thread->tick_base += amount;
     else
-        bank_discount(thread->bank, channel, amount);
+        thread_counters_discount(thread->counters, channel, amount);
 }
 
 /* Leaves `sample` as it was before the change, and the counters too. */
@@ -97,12 +100,12 @@ static int start_taking_times(struct region_thread *thread, struct sample *sampl
 static __attribute__((noinline)) void change_mode(struct region_thread *thread,
                                                   struct sample *sample, int code)
 {
-    struct shelter shelter = shelter_enter();
+    struct guard guard = guard_enter();
     if (!code)
         code = start_taking_times(thread, sample);
     if (code)
         enter_mode(thread, THREAD_BLIND, code);
-    shelter_leave(shelter);
+    guard_leave(guard);
 }
 
 void sample_slowly(struct region_thread *thread, struct sample *sample)
@@ -113,12 +116,12 @@ void sample_slowly(struct region_thread *thread, struct sample *sample)
 }
 
 void sample_discount(struct region_thread *thread, const struct sample *from,
-                     const struct sample *to, enum detour detour, enum side side)
+                     const struct sample *to, enum detour detour, enum marker_kind kind)
 {
     for (size_t i = 0; i <= thread->sum_count; i++) {
         bool was_off = thread->mode == THREAD_TIMES && i < thread->sum_count &&
                        from->readings[i].running == to->readings[i].running;
-        int64_t fixed = was_off ? 0 : thread->costs[i].detour[detour][side];
+        int64_t fixed = was_off ? 0 : thread->costs[i].detour[detour][kind];
         discount(thread, i, to->counts[i] - from->counts[i] + (uint64_t)fixed);
     }
 }

@@ -1,7 +1,7 @@
 #include "region/thread.h"
 
+#include "region/guard.h"
 #include "region/process.h"
-#include "region/shelter.h"
 #include "region/ticks.h"
 
 #include <stdlib.h>
@@ -125,9 +125,9 @@ static struct thread_region *find(struct region_thread *thread, tally_site *site
 
 struct thread_region *thread_find(struct region_thread *thread, tally_site *site)
 {
-    struct shelter shelter = shelter_enter();
+    struct guard guard = guard_enter();
     struct thread_region *region = find(thread, site);
-    shelter_leave(shelter);
+    guard_leave(guard);
     return region;
 }
 

@@ -7,7 +7,7 @@
 #define REGION_THREAD_H
 
 #include "region/format.h"
-#include "self/bank.h"
+#include "self/thread_counters.h"
 #include "tally/regions.h"
 
 /* In a site that a plain function made. */
@@ -27,17 +27,17 @@ enum detour {
     DETOUR_COUNT
 };
 
-enum side {
-    SIDE_BEGIN,
-    SIDE_END,
-    SIDE_COUNT
+enum marker_kind {
+    MARKER_BEGIN,
+    MARKER_END,
+    MARKER_KIND_COUNT
 };
 
 /* What markers add to a sum, or to the ticks. */
 struct marker_cost {
-    int64_t own[DETOUR_COUNT];                /* to their own region */
-    int64_t outer[SIDE_COUNT];                /* to the regions around them */
-    int64_t detour[DETOUR_COUNT][SIDE_COUNT]; /* on top of that, and of what is measured */
+    int64_t own[DETOUR_COUNT];                       /* to their own region */
+    int64_t outer[MARKER_KIND_COUNT];                /* to the regions around them */
+    int64_t detour[DETOUR_COUNT][MARKER_KIND_COUNT]; /* on top of that, and of what is measured */
 };
 
 struct marker_count {
@@ -64,7 +64,7 @@ struct region_thread {
     uint32_t capacity;
     enum thread_mode mode;
     size_t sum_count;
-    struct bank *bank;
+    struct thread_counters *counters;
     struct marker_count markers;
     int64_t stray_ends; /* that ended no call */
     uint64_t tick_base;
@@ -103,7 +103,7 @@ void sample_open(struct region_thread *thread);
 void sample_slowly(struct region_thread *thread, struct sample *sample);
 /* Takes what happened between two samples off the counters, with the detour's fixed cost. */
 void sample_discount(struct region_thread *thread, const struct sample *from,
-                     const struct sample *to, enum detour detour, enum side side);
+                     const struct sample *to, enum detour detour, enum marker_kind kind);
 
 /* calibrate.c: the markers' cost in the thread's mode, measured once for each process. */
 const struct marker_cost *calibrate(struct region_thread *thread);

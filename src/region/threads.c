@@ -1,6 +1,6 @@
 /* A thread's regions are set up at its first marker, and taken down as it ends or forks. */
+#include "region/guard.h"
 #include "region/process.h"
-#include "region/shelter.h"
 #include "region/simulator.h"
 #include "region/thread.h"
 
@@ -54,18 +54,18 @@ static void leave(void *state)
 {
     struct region_thread *thread = state;
     current_thread = NULL;
-    struct shelter shelter = shelter_enter();
+    struct guard guard = guard_enter();
     bool is_shared = !thread->id;
     forget_open_calls(thread);
     process_lock();
-    bank_close(thread->bank, false);
+    thread_counters_close(thread->counters, false);
     take(&threads.running, thread);
     if (is_shared)
         push(&threads.resting, thread);
     process_unlock();
     if (!is_shared)
         thread_free(thread);
-    shelter_leave(shelter);
+    guard_leave(guard);
 }
 
 /* A plug-in with the library inside may be unloaded before its threads end, and `leave` with it. */
@@ -82,7 +82,7 @@ static void enter_child(void)
 {
     int saved = errno;
     while (threads.running) {
-        bank_close(threads.running->bank, true);
+        thread_counters_close(threads.running->counters, true);
         push(&threads.parents, take(&threads.running, threads.running));
     }
     while (threads.resting)
@@ -117,8 +117,8 @@ static struct region_thread *create(void)
     struct region_thread *thread = thread_new(recipe->sums.count);
     if (!thread)
         return NULL;
-    thread->bank = ARENA_NEW(&thread->arena, struct bank, 1);
-    if (!thread->bank || !bank_make(thread->bank, &thread->arena, recipe)) {
+    thread->counters = ARENA_NEW(&thread->arena, struct thread_counters, 1);
+    if (!thread->counters || !thread_counters_make(thread->counters, &thread->arena, recipe)) {
         thread_free(thread);
         return NULL;
     }
@@ -162,21 +162,21 @@ static void start_process(void)
 struct region_thread *threads_enter(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (shelter_is_inside())
+    if (guard_is_inside())
         return NULL;
-    struct shelter shelter = shelter_enter();
+    struct guard guard = guard_enter();
     pthread_once(&once, start_process);
     if (process_mode() == PROCESS_COUNTING)
-        shelter.thread = start();
-    shelter_leave(shelter);
-    return shelter.thread;
+        guard.thread = start();
+    guard_leave(guard);
+    return guard.thread;
 }
 
 int tally_regions_check(tally_error *error)
 {
     struct region_thread *thread = current_thread ? current_thread : threads_enter();
     if (thread && thread->failure)
-        return FAIL(error, thread->failure, "%s", bank_failure_reason(thread->failure));
+        return FAIL(error, thread->failure, "%s", thread_counters_failure_reason(thread->failure));
     if (thread)
         return recipe_check(process_recipe(), false, error);
     if (process_mode() == PROCESS_IDLE)

@@ -24,12 +24,12 @@ static bool is_all_available(const tally_counters *counters)
     return true;
 }
 
-static int open_bank(tally_counters *counters, tally_error *error)
+static int open_counters(tally_counters *counters, tally_error *error)
 {
     const struct recipe *recipe = &counters->recipe;
-    int code = bank_open(&counters->bank, counters->with_pages, error);
+    int code = thread_counters_open(&counters->thread, counters->with_pages, error);
     counters->counts_quickly =
-        !code && bank_counts_quickly(&counters->bank) && is_all_available(counters);
+        !code && thread_counters_counts_quickly(&counters->thread) && is_all_available(counters);
     if (counters->counts_quickly && recipe->sums.count == recipe->selection.asked_count)
         counters->direct_token = counters->owner_token;
     return code;
@@ -56,13 +56,13 @@ static void restart_clock(tally_counters *counters)
 /* The descriptors that a child inherits still count its parent. */
 static void reopen_in_child(tally_counters *counters)
 {
-    bank_close(&counters->bank, true);
+    thread_counters_close(&counters->thread, true);
     restart_clock(counters);
     counters->direct_token = NO_TOKEN;
     if (counters->owner_token != thread_token)
         counters->loss = "the thread that it counts is in the parent process; open another set";
-    else if (open_bank(counters, NULL) ||
-             (counters->running && bank_run(&counters->bank, NO_INDEX)))
+    else if (open_counters(counters, NULL) ||
+             (counters->running && thread_counters_run(&counters->thread, NO_INDEX)))
         counters->loss = "its counters did not open again after a fork; open another set";
     if (!counters->loss)
         return;
@@ -101,7 +101,7 @@ static int open_and_enlist(tally_counters *counters, tally_error *error)
     if (!thread_token)
         thread_token = ++last_token;
     counters->owner_token = thread_token;
-    if (open_bank(counters, error))
+    if (open_counters(counters, error))
         return -1;
     lock_sets();
     counters->next = sets;
@@ -140,7 +140,7 @@ static int prepare(tally_counters *counters, const char *names, const tally_opti
         return -1;
     if (options->strict && recipe->turn_count > 1)
         return FAIL(error, ENOSPC, "the CPU cannot count all of these at once; name fewer");
-    if (!bank_make(&counters->bank, &recipe->arena, recipe))
+    if (!thread_counters_make(&counters->thread, &recipe->arena, recipe))
         return FAIL_NO_MEMORY(error);
     counters->direct_token = NO_TOKEN;
     counters->with_pages = !options->kernel_reads;
@@ -179,7 +179,7 @@ void tally_close(tally_counters *counters)
     if (counters->next)
         counters->next->previous = counters->previous;
     unlock_sets();
-    bank_close(&counters->bank, false);
+    thread_counters_close(&counters->thread, false);
     recipe_free(&counters->recipe);
     free(counters);
 }
@@ -188,18 +188,18 @@ static int outcome(const tally_counters *counters, int code, tally_error *error)
 {
     if (counters->loss)
         return FAIL(error, ESRCH, "%s", counters->loss);
-    return code ? FAIL(error, code, "%s", bank_failure_reason(code)) : 0;
+    return code ? FAIL(error, code, "%s", thread_counters_failure_reason(code)) : 0;
 }
 
 int tally_start(tally_counters *counters, tally_error *error)
 {
     set_running(counters, true);
-    return outcome(counters, bank_run(&counters->bank, NO_INDEX), error);
+    return outcome(counters, thread_counters_run(&counters->thread, NO_INDEX), error);
 }
 
 int tally_stop(tally_counters *counters, tally_error *error)
 {
-    int code = bank_stop(&counters->bank);
+    int code = thread_counters_stop(&counters->thread);
     set_running(counters, false);
     return outcome(counters, code, error);
 }
@@ -207,21 +207,21 @@ int tally_stop(tally_counters *counters, tally_error *error)
 int tally_reset(tally_counters *counters, tally_error *error)
 {
     restart_clock(counters);
-    return outcome(counters, bank_reset(&counters->bank), error);
+    return outcome(counters, thread_counters_reset(&counters->thread), error);
 }
 
 const char *set_read(const tally_counters *counters, struct reading *readings)
 {
     if (counters->loss)
         return counters->loss;
-    int code = bank_read(&counters->bank, readings);
-    return code ? bank_failure_reason(code) : NULL;
+    int code = thread_counters_read(&counters->thread, readings);
+    return code ? thread_counters_failure_reason(code) : NULL;
 }
 
 static bool count_quickly(const tally_counters *counters, uint64_t *sums)
 {
     return counters->owner_token == thread_token && counters->counts_quickly &&
-           bank_count(&counters->bank, sums);
+           thread_counters_count(&counters->thread, sums);
 }
 
 /* For a set that also counts what only its metrics need. */
@@ -238,7 +238,9 @@ static __attribute__((noinline)) int read_indirectly(const tally_counters *count
 
 static __attribute__((noinline)) int read_unpaged(const tally_counters *counters, uint64_t *counts)
 {
-    return bank_count_unpaged(&counters->bank, counts) ? 0 : values_read_counts(counters, counts);
+    return thread_counters_count_unpaged(&counters->thread, counts)
+               ? 0
+               : values_read_counts(counters, counts);
 }
 
 /* It calls others only as its last step, and so needs no stack frame. */
@@ -246,15 +248,16 @@ int tally_read(tally_counters *counters, uint64_t *counts)
 {
     if (UNLIKELY(counters->direct_token != thread_token))
         return read_indirectly(counters, counts);
-    if (UNLIKELY(!bank_count_paged(&counters->bank, counts)))
+    if (UNLIKELY(!thread_counters_count_paged(&counters->thread, counts)))
         return values_read_counts(counters, counts);
-    return counters->bank.unpaged == counters->bank.groups_end ? 0 : read_unpaged(counters, counts);
+    return counters->thread.unpaged == counters->thread.groups_end ? 0
+                                                                   : read_unpaged(counters, counts);
 }
 
 int tally_reads_in_user_space(tally_counters *counters)
 {
     uint64_t sums[RECIPE_MOST_SUMS];
-    return counters->bank.unpaged == counters->bank.groups_end && count_quickly(counters, sums);
+    return counters->thread.unpaged == counters->thread.groups_end && count_quickly(counters, sums);
 }
 
 size_t tally_event_count(const tally_counters *counters)

@@ -2,13 +2,13 @@
 #ifndef SELF_SET_H
 #define SELF_SET_H
 
-#include "self/bank.h"
+#include "self/thread_counters.h"
 #include "tally/counters.h"
 
 struct tally_counters {
     /* The owner's token if tally_read may count straight into its caller's array; else no one's. */
     uint64_t direct_token;
-    struct bank bank;
+    struct thread_counters thread;
     uint64_t owner_token;
     bool counts_quickly, with_pages, running;
     const char *loss; /* why it has no counters any more, or NULL */

@@ -10,53 +10,53 @@ enum {
     MOST_COLUMNS = 2 * RECIPE_MOST_SUMS
 };
 
-struct entry {
+struct key_value {
     struct text key;
     const char *text;
     uint64_t number; /* UINT64_MAX if the text is none */
 };
 
-static bool take_double(const struct entry *entry, double *number)
+static bool take_double(const struct key_value *pair, double *number)
 {
-    memcpy(number, &entry->number, sizeof *number);
+    memcpy(number, &pair->number, sizeof *number);
     return isfinite(*number);
 }
 
 /* False if the value cannot be right. */
-static bool take_column_entry(struct parsed_file *file, struct arena *arena,
-                              const struct entry *entry)
+static bool take_column_key(struct parsed_file *file, struct arena *arena,
+                            const struct key_value *pair)
 {
     struct file_column *column = VECTOR_LAST(&file->columns);
     struct result_event *event = &column->event;
-    uint64_t number = entry->number, limit = UINT64_MAX;
-    if (text_equals(entry->key, "unit")) {
-        event->unit = entry->text;
-    } else if (text_equals(entry->key, "resolved")) {
-        event->resolved = entry->text;
-    } else if (text_equals(entry->key, "reason")) {
-        column->absence.reason = entry->text;
-    } else if (text_equals(entry->key, "input")) {
-        VECTOR_PUSH(arena, &column->inputs, entry->text);
-    } else if (text_equals(entry->key, "scale")) {
-        return take_double(entry, &column->scale);
-    } else if (text_equals(entry->key, "duration")) {
+    uint64_t number = pair->number, limit = UINT64_MAX;
+    if (text_equals(pair->key, "unit")) {
+        event->unit = pair->text;
+    } else if (text_equals(pair->key, "resolved")) {
+        event->resolved = pair->text;
+    } else if (text_equals(pair->key, "reason")) {
+        column->absence.reason = pair->text;
+    } else if (text_equals(pair->key, "input")) {
+        VECTOR_PUSH(arena, &column->inputs, pair->text);
+    } else if (text_equals(pair->key, "scale")) {
+        return take_double(pair, &column->scale);
+    } else if (text_equals(pair->key, "duration")) {
         column->is_duration = number;
-    } else if (text_equals(entry->key, "implied")) {
+    } else if (text_equals(pair->key, "implied")) {
         event->implied = number;
-    } else if (text_equals(entry->key, "privilege")) {
+    } else if (text_equals(pair->key, "privilege")) {
         event->privilege = (enum privilege)number;
         limit = PRIVILEGE_IGNORED;
-    } else if (text_equals(entry->key, "cause")) {
+    } else if (text_equals(pair->key, "cause")) {
         column->absence.cause = (tally_cause)number;
         limit = TALLY_CAUSE_UNDEFINED;
-    } else if (text_equals(entry->key, "slice")) {
+    } else if (text_equals(pair->key, "slice")) {
         event->slice = number;
         limit = RECIPE_MOST_SUMS;
-    } else if (text_equals(entry->key, "copy-of")) {
+    } else if (text_equals(pair->key, "copy-of")) {
         event->is_copy = true;
         event->original = number;
         return number < file->columns.count - 1;
-    } else if (text_equals(entry->key, "sum")) {
+    } else if (text_equals(pair->key, "sum")) {
         VECTOR_PUSH(arena, &column->sums, number);
         return number < file->header.sum_count && column->sums.count <= file->header.sum_count;
     }
@@ -64,32 +64,32 @@ static bool take_column_entry(struct parsed_file *file, struct arena *arena,
 }
 
 /* Keys that this version does not know are passed over. */
-static bool take_entry(struct parsed_file *file, struct arena *arena, const struct entry *entry)
+static bool take_key(struct parsed_file *file, struct arena *arena, const struct key_value *pair)
 {
-    if (text_equals(entry->key, "cpu"))
-        file->cpu = entry->text;
-    else if (text_equals(entry->key, "host"))
-        file->host = entry->text;
-    else if (text_equals(entry->key, "failure"))
-        file->failure = entry->text;
-    else if (text_equals(entry->key, "word"))
-        VECTOR_PUSH(arena, &file->command, entry->text);
-    else if (text_equals(entry->key, "metrics"))
-        VECTOR_PUSH(arena, &file->metrics, entry->text);
-    else if (text_equals(entry->key, "summary"))
-        VECTOR_PUSH(arena, &file->summary, entry->text);
-    else if (text_equals(entry->key, "constant"))
-        VECTOR_PUSH(arena, &file->constants, (struct metric_constant){entry->text, 0});
-    else if (text_equals(entry->key, "value"))
-        return file->constants.count && take_double(entry, &VECTOR_LAST(&file->constants)->value);
-    else if (text_equals(entry->key, "column"))
+    if (text_equals(pair->key, "cpu"))
+        file->cpu = pair->text;
+    else if (text_equals(pair->key, "host"))
+        file->host = pair->text;
+    else if (text_equals(pair->key, "failure"))
+        file->failure = pair->text;
+    else if (text_equals(pair->key, "word"))
+        VECTOR_PUSH(arena, &file->command, pair->text);
+    else if (text_equals(pair->key, "metrics"))
+        VECTOR_PUSH(arena, &file->metrics, pair->text);
+    else if (text_equals(pair->key, "summary"))
+        VECTOR_PUSH(arena, &file->summary, pair->text);
+    else if (text_equals(pair->key, "constant"))
+        VECTOR_PUSH(arena, &file->constants, (struct metric_constant){pair->text, 0});
+    else if (text_equals(pair->key, "value"))
+        return file->constants.count && take_double(pair, &VECTOR_LAST(&file->constants)->value);
+    else if (text_equals(pair->key, "column"))
         VECTOR_PUSH(arena, &file->columns,
-                    (struct file_column){.event.name = entry->text,
+                    (struct file_column){.event.name = pair->text,
                                          .scale = 1,
                                          .absence = value_unavailable(TALLY_CAUSE_NOT_COUNTED,
                                                                       "it was not counted")});
     else if (file->columns.count)
-        return take_column_entry(file, arena, entry);
+        return take_column_key(file, arena, pair);
     return file->columns.count <= MOST_COLUMNS;
 }
 
@@ -97,14 +97,14 @@ static int parse_description(struct parsed_file *file, struct arena *arena, stru
                              tally_error *error)
 {
     for (struct text line; text_split(&rest, '\0', &line) && line.length;) {
-        struct entry entry;
-        text_split(&line, '=', &entry.key);
+        struct key_value pair;
+        text_split(&line, '=', &pair.key);
         if (!line.start)
             return DAMAGED(error, "its description is not KEY=VALUE");
-        entry.text = arena_copy(arena, line.start, line.length);
-        if (!text_to_unsigned(line, &entry.number))
-            entry.number = UINT64_MAX;
-        if (!take_entry(file, arena, &entry))
+        pair.text = arena_copy(arena, line.start, line.length);
+        if (!text_to_unsigned(line, &pair.number))
+            pair.number = UINT64_MAX;
+        if (!take_key(file, arena, &pair))
             return DAMAGED(error, "its description has an impossible value");
     }
     return 0;

@@ -1,6 +1,6 @@
 #include "read/regions/totals.h"
 
-#include "self/bank.h"
+#include "self/thread_counters.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -116,7 +116,8 @@ static struct value column_value(const struct file_reader *reader, const struct 
     if (!column->sums.count)
         return column->absence;
     if (pool->failure)
-        return value_unavailable(TALLY_CAUSE_NOT_COUNTED, bank_failure_reason(pool->failure));
+        return value_unavailable(TALLY_CAUSE_NOT_COUNTED,
+                                 thread_counters_failure_reason(pool->failure));
     struct value total = value_integer(0, TALLY_COUNTED);
     VECTOR_EACH (sum, &column->sums) {
         struct value exact = value_integer(pool->sums[*sum].exact, TALLY_COUNTED);

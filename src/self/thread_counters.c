@@ -1,4 +1,4 @@
-#include "self/bank.h"
+#include "self/thread_counters.h"
 
 #include "backend/perf/syscall.h"
 
@@ -14,74 +14,76 @@ struct group_reading {
     uint64_t counts[RECIPE_MOST_MEMBERS];
 };
 
-static const struct recipe_group *origin_of(const struct bank *bank, const struct bank_group *group)
+static const struct recipe_group *origin_of(const struct thread_counters *thread,
+                                            const struct open_group *group)
 {
-    return &bank->recipe->groups.items[bank->origins[group - bank->groups]];
+    return &thread->recipe->groups.items[thread->origins[group - thread->groups]];
 }
 
-static void add_group(struct bank *bank, size_t origin)
+static void add_group(struct thread_counters *thread, size_t origin)
 {
-    const struct recipe_group *wanted = &bank->recipe->groups.items[origin];
-    struct bank_counter *members = bank->counters + bank->counter_count;
+    const struct recipe_group *wanted = &thread->recipe->groups.items[origin];
+    struct open_counter *members = thread->counters + thread->counter_count;
     for (size_t i = 0; i < wanted->members.count; i++) {
         size_t sum = wanted->members.items[i].sum;
-        members[i] = (struct bank_counter){
+        members[i] = (struct open_counter){
             .sum = (uint32_t)sum, .descriptor = -1, .is_needed = sum != NO_INDEX};
         for (size_t earlier = 0; earlier < i; earlier++)
             members[i].adds |= members[earlier].sum == members[i].sum;
     }
-    bank->origins[bank->groups_end - bank->groups] = origin;
-    *bank->groups_end++ = (struct bank_group){members, .count = wanted->members.count};
-    bank->counter_count += wanted->members.count;
+    thread->origins[thread->groups_end - thread->groups] = origin;
+    *thread->groups_end++ = (struct open_group){members, .count = wanted->members.count};
+    thread->counter_count += wanted->members.count;
 }
 
-bool bank_make(struct bank *bank, struct arena *arena, const struct recipe *recipe)
+bool thread_counters_make(struct thread_counters *thread, struct arena *arena,
+                          const struct recipe *recipe)
 {
     size_t counters = 0;
     VECTOR_EACH (group, &recipe->groups)
         counters += group->members.count;
-    *bank =
-        (struct bank){.counters = ARENA_NEW(arena, struct bank_counter, counters),
-                      .groups = ARENA_NEW(arena, struct bank_group, recipe->groups.count),
-                      .origins = ARENA_NEW(arena, size_t, recipe->groups.count),
-                      .recipe = recipe,
-                      .trial_readings = ARENA_NEW(arena, struct reading, 2 * recipe->sums.count),
-                      .trial_counts = ARENA_NEW(arena, uint64_t, recipe->sums.count)};
-    bank->paged_end = bank->counters;
-    bank->unpaged = bank->groups_end = bank->groups;
-    if (!bank->counters || !bank->groups || !bank->origins || !bank->trial_readings ||
-        !bank->trial_counts)
+    *thread = (struct thread_counters){
+        .counters = ARENA_NEW(arena, struct open_counter, counters),
+        .groups = ARENA_NEW(arena, struct open_group, recipe->groups.count),
+        .origins = ARENA_NEW(arena, size_t, recipe->groups.count),
+        .recipe = recipe,
+        .trial_readings = ARENA_NEW(arena, struct reading, 2 * recipe->sums.count),
+        .trial_counts = ARENA_NEW(arena, uint64_t, recipe->sums.count)};
+    thread->paged_end = thread->counters;
+    thread->unpaged = thread->groups_end = thread->groups;
+    if (!thread->counters || !thread->groups || !thread->origins || !thread->trial_readings ||
+        !thread->trial_counts)
         return false;
     for (int core = 1; core >= 0; core--)
         for (size_t i = 0; i < recipe->groups.count; i++)
             if (recipe->groups.items[i].is_core == core)
-                add_group(bank, i);
+                add_group(thread, i);
     return true;
 }
 
-bool bank_counts_quickly(const struct bank *bank)
+bool thread_counters_counts_quickly(const struct thread_counters *thread)
 {
-    VECTOR_EACH (sum, &bank->recipe->sums)
+    VECTOR_EACH (sum, &thread->recipe->sums)
         if (sum->groups.count + sum->elsewhere.count > 1)
             return false;
-    for (size_t i = 0; i < bank->counter_count; i++)
-        if (!bank->counters[i].is_needed || bank->counters[i].descriptor < 0)
+    for (size_t i = 0; i < thread->counter_count; i++)
+        if (!thread->counters[i].is_needed || thread->counters[i].descriptor < 0)
             return false;
-    return bank->recipe->turn_count <= 1;
+    return thread->recipe->turn_count <= 1;
 }
 
-static void drop_pages(struct bank *bank, bool unmap)
+static void drop_pages(struct thread_counters *thread, bool unmap)
 {
-    for (size_t i = 0; i < bank->counter_count; i++) {
-        if (bank->counters[i].page && unmap)
-            munmap((void *)bank->counters[i].page, (size_t)getpagesize());
-        bank->counters[i].page = NULL;
+    for (size_t i = 0; i < thread->counter_count; i++) {
+        if (thread->counters[i].page && unmap)
+            munmap((void *)thread->counters[i].page, (size_t)getpagesize());
+        thread->counters[i].page = NULL;
     }
-    bank->paged_end = bank->counters;
-    bank->unpaged = bank->groups;
+    thread->paged_end = thread->counters;
+    thread->unpaged = thread->groups;
 }
 
-static bool map_page(struct bank_counter *counter)
+static bool map_page(struct open_counter *counter)
 {
     void *page = mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, counter->descriptor, 0);
     counter->page = page == MAP_FAILED ? NULL : page;
@@ -89,22 +91,24 @@ static bool map_page(struct bank_counter *counter)
 }
 
 /* Has the kernel's word for every count before the first RDPMC, which may fault. */
-static bool pages_agree_with_kernel(const struct bank *bank)
+static bool pages_agree_with_kernel(const struct thread_counters *thread)
 {
     enum {
         X86_FIXED_COUNTER = 1 << 30
     };
-    struct reading *before = bank->trial_readings, *after = before + bank->recipe->sums.count;
-    uint64_t *counts = bank->trial_counts;
-    if (bank_read(bank, before))
+    struct reading *before = thread->trial_readings, *after = before + thread->recipe->sums.count;
+    uint64_t *counts = thread->trial_counts;
+    if (thread_counters_read(thread, before))
         return false;
     /* A fixed counter counts instructions or cycles, so one that stays at 0 is not really there. */
-    for (const struct bank_counter *counter = bank->counters; counter < bank->paged_end; counter++)
+    for (const struct open_counter *counter = thread->counters; counter < thread->paged_end;
+         counter++)
         if (counter->page->index & X86_FIXED_COUNTER && !before[counter->sum].count)
             return false;
-    if (!bank_count_paged(bank, counts) || bank_read(bank, after))
+    if (!thread_counters_count_paged(thread, counts) || thread_counters_read(thread, after))
         return false;
-    for (const struct bank_counter *counter = bank->counters; counter < bank->paged_end; counter++)
+    for (const struct open_counter *counter = thread->counters; counter < thread->paged_end;
+         counter++)
         if (counts[counter->sum] < before[counter->sum].count ||
             counts[counter->sum] > after[counter->sum].count)
             return false;
@@ -112,32 +116,32 @@ static bool pages_agree_with_kernel(const struct bank *bank)
 }
 
 /* A hypervisor may serve the kernel's reads and not ours. A group that fails here will again. */
-static void try_pages(struct bank *bank)
+static void try_pages(struct thread_counters *thread)
 {
-    if (bank_run(bank, NO_INDEX) || !pages_agree_with_kernel(bank))
-        drop_pages(bank, true);
-    bank_stop(bank);
-    bank_reset(bank);
+    if (thread_counters_run(thread, NO_INDEX) || !pages_agree_with_kernel(thread))
+        drop_pages(thread, true);
+    thread_counters_stop(thread);
+    thread_counters_reset(thread);
 }
 
-static void map_pages(struct bank *bank)
+static void map_pages(struct thread_counters *thread)
 {
-    for (; bank->unpaged < bank->groups_end && origin_of(bank, bank->unpaged)->is_core;
-         bank->unpaged++) {
-        for (size_t i = 0; i < bank->unpaged->count; i++) {
-            if (!map_page(bank->paged_end++)) {
-                drop_pages(bank, true);
+    for (; thread->unpaged < thread->groups_end && origin_of(thread, thread->unpaged)->is_core;
+         thread->unpaged++) {
+        for (size_t i = 0; i < thread->unpaged->count; i++) {
+            if (!map_page(thread->paged_end++)) {
+                drop_pages(thread, true);
                 return;
             }
         }
     }
 }
 
-static int explain(const struct bank *bank, const struct event_part *part, int code,
+static int explain(const struct thread_counters *thread, const struct event_part *part, int code,
                    tally_error *error)
 {
     struct refusal refusal;
-    perf_explain(bank->recipe->machine, part, TARGET_SELF, code, &refusal);
+    perf_explain(thread->recipe->machine, part, TARGET_SELF, code, &refusal);
     return FAIL(error, code, "%s", refusal.error.message);
 }
 
@@ -167,13 +171,13 @@ static int lift(int descriptor)
     return lifted > HIGHEST ? descriptor : lifted;
 }
 
-int bank_open(struct bank *bank, bool with_pages, tally_error *error)
+int thread_counters_open(struct thread_counters *thread, bool with_pages, tally_error *error)
 {
-    for (struct bank_group *group = bank->groups; group < bank->groups_end; group++) {
+    for (struct open_group *group = thread->groups; group < thread->groups_end; group++) {
         group->enabled = group->running = 0;
         for (size_t i = 0; i < group->count; i++) {
-            struct recipe_counter wanted = origin_of(bank, group)->members.items[i];
-            struct bank_counter *counter = &group->members[i];
+            struct recipe_counter wanted = origin_of(thread, group)->members.items[i];
+            struct open_counter *counter = &group->members[i];
             counter->base = counter->missed = 0;
             counter->descriptor =
                 perf_open(&wanted.attr, TARGET_SELF, i ? group->members[0].descriptor : -1);
@@ -183,58 +187,59 @@ int bank_open(struct bank *bank, bool with_pages, tally_error *error)
             if (counter->descriptor >= 0)
                 continue;
             int code = errno;
-            bank_close(bank, false);
+            thread_counters_close(thread, false);
             if (error)
-                explain(bank, wanted.part, code, error);
+                explain(thread, wanted.part, code, error);
             return code;
         }
     }
-    if (CPU_READS_COUNTERS && with_pages && bank->recipe->allows_pages && bank_counts_quickly(bank))
-        map_pages(bank);
-    if (bank_has_pages(bank))
-        try_pages(bank);
+    if (CPU_READS_COUNTERS && with_pages && thread->recipe->allows_pages &&
+        thread_counters_counts_quickly(thread))
+        map_pages(thread);
+    if (thread_counters_has_pages(thread))
+        try_pages(thread);
     return 0;
 }
 
-void bank_close(struct bank *bank, bool after_fork)
+void thread_counters_close(struct thread_counters *thread, bool after_fork)
 {
-    drop_pages(bank, !after_fork);
-    for (size_t i = bank->counter_count; i--;) {
+    drop_pages(thread, !after_fork);
+    for (size_t i = thread->counter_count; i--;) {
         /* The program may have closed it, and got its number for a file of its own. */
-        struct bank_counter *counter = &bank->counters[i];
+        struct open_counter *counter = &thread->counters[i];
         if (counter->descriptor >= 0 && id_of(counter->descriptor) == counter->id)
             close(counter->descriptor);
         counter->descriptor = -1;
     }
 }
 
-static int control(const struct bank_group *group, bool run)
+static int control(const struct open_group *group, bool run)
 {
     unsigned request = run ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
     return ioctl(group->members[0].descriptor, request, 0) ? errno : 0;
 }
 
 /* The core groups start last and stop first, so that they see the least of this. */
-int bank_run(struct bank *bank, size_t turn)
+int thread_counters_run(struct thread_counters *thread, size_t turn)
 {
     int code = 0;
-    for (struct bank_group *group = bank->groups_end; !code && group > bank->groups; group--) {
-        const struct recipe_group *origin = origin_of(bank, group - 1);
+    for (struct open_group *group = thread->groups_end; !code && group > thread->groups; group--) {
+        const struct recipe_group *origin = origin_of(thread, group - 1);
         code = control(group - 1, turn == NO_INDEX || !origin->is_core || origin->turn == turn);
     }
     return code;
 }
 
-int bank_stop(struct bank *bank)
+int thread_counters_stop(struct thread_counters *thread)
 {
     int code = 0;
-    for (struct bank_group *group = bank->groups; !code && group < bank->groups_end; group++)
+    for (struct open_group *group = thread->groups; !code && group < thread->groups_end; group++)
         code = control(group, false);
     return code;
 }
 
 /* Leaves errno alone. Unlike read(), it is no cancellation point. */
-ALWAYS_INLINE int read_group(const struct bank_group *group, struct group_reading *reading)
+ALWAYS_INLINE int read_group(const struct open_group *group, struct group_reading *reading)
 {
     int saved = errno;
     size_t size = offsetof(struct group_reading, counts) + group->count * sizeof(uint64_t);
@@ -247,24 +252,24 @@ ALWAYS_INLINE int read_group(const struct bank_group *group, struct group_readin
     return code ? code : EIO;
 }
 
-bool bank_count_unpaged(const struct bank *bank, uint64_t *counts)
+bool thread_counters_count_unpaged(const struct thread_counters *thread, uint64_t *counts)
 {
-    for (const struct bank_group *group = bank->unpaged; group < bank->groups_end; group++) {
+    for (const struct open_group *group = thread->unpaged; group < thread->groups_end; group++) {
         struct group_reading reading;
         if (read_group(group, &reading) ||
             reading.enabled - reading.running != group->members[0].missed)
             return false;
         for (size_t i = 0; i < group->count; i++)
-            bank_store(&group->members[i], reading.counts[i], counts);
+            counter_store(&group->members[i], reading.counts[i], counts);
     }
     return true;
 }
 
-static void add_to_sums(const struct bank_group *group, const struct group_reading *reading,
+static void add_to_sums(const struct open_group *group, const struct group_reading *reading,
                         struct reading *readings)
 {
     for (size_t i = 0; i < group->count; i++) {
-        const struct bank_counter *counter = &group->members[i];
+        const struct open_counter *counter = &group->members[i];
         if (!counter->is_needed)
             continue;
         struct reading *sum = &readings[counter->sum];
@@ -277,18 +282,18 @@ static void add_to_sums(const struct bank_group *group, const struct group_readi
     }
 }
 
-int bank_read(const struct bank *bank, struct reading *readings)
+int thread_counters_read(const struct thread_counters *thread, struct reading *readings)
 {
-    const struct recipe *recipe = bank->recipe;
+    const struct recipe *recipe = thread->recipe;
     uint64_t running[RECIPE_MOST_SUMS];
     memset(readings, 0, recipe->sums.count * sizeof *readings);
     for (size_t i = 0; i < recipe->groups.count; i++) {
         struct group_reading reading;
-        int code = read_group(&bank->groups[i], &reading);
+        int code = read_group(&thread->groups[i], &reading);
         if (code)
             return code;
-        add_to_sums(&bank->groups[i], &reading, readings);
-        running[bank->origins[i]] = reading.running - bank->groups[i].running;
+        add_to_sums(&thread->groups[i], &reading, readings);
+        running[thread->origins[i]] = reading.running - thread->groups[i].running;
     }
     for (size_t i = 0; i < recipe->sums.count; i++)
         VECTOR_EACH (group, &recipe->sums.items[i].elsewhere)
@@ -298,9 +303,9 @@ int bank_read(const struct bank *bank, struct reading *readings)
 }
 
 /* The kernel's own reset leaves the times, so the present values are remembered instead. */
-int bank_reset(struct bank *bank)
+int thread_counters_reset(struct thread_counters *thread)
 {
-    for (struct bank_group *group = bank->groups_end; group > bank->groups;) {
+    for (struct open_group *group = thread->groups_end; group > thread->groups;) {
         struct group_reading reading;
         int code = read_group(--group, &reading);
         if (code)
@@ -315,17 +320,17 @@ int bank_reset(struct bank *bank)
     return 0;
 }
 
-void bank_discount(struct bank *bank, size_t sum, uint64_t amount)
+void thread_counters_discount(struct thread_counters *thread, size_t sum, uint64_t amount)
 {
-    for (size_t i = 0; i < bank->counter_count; i++) {
-        if (bank->counters[i].sum == sum) {
-            bank->counters[i].base += amount;
+    for (size_t i = 0; i < thread->counter_count; i++) {
+        if (thread->counters[i].sum == sum) {
+            thread->counters[i].base += amount;
             return;
         }
     }
 }
 
-const char *bank_failure_reason(int code)
+const char *thread_counters_failure_reason(int code)
 {
     switch (code) {
     case EMFILE:

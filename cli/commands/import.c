@@ -7,12 +7,12 @@
 
 #include <unistd.h>
 
-struct summary {
+struct import_table {
     struct table table;
     json_t *rows;
 };
 
-static void summarise(struct summary *summary, const model_list *models)
+static void summarise(struct import_table *summary, const model_list *models)
 {
     VECTOR_EACH (model, models)
         VECTOR_EACH (core, &model->cores) {
@@ -30,7 +30,7 @@ static void summarise(struct summary *summary, const model_list *models)
         }
 }
 
-static int store_tables(struct import *import, struct store *store, struct summary *summary,
+static int store_tables(struct import *import, struct store *store, struct import_table *summary,
                         tally_error *error)
 {
     VECTOR_EACH (table, &import->source.tables) {
@@ -48,7 +48,7 @@ static int store_tables(struct import *import, struct store *store, struct summa
 }
 
 static int import_into(struct import *import, const char *folder, bool built_in,
-                       struct summary *summary, tally_error *error)
+                       struct import_table *summary, tally_error *error)
 {
     if (built_in) {
         model_list models = {0};
@@ -71,7 +71,7 @@ static int run(struct import *import, const char *source, const char *built_in,
         return FAIL(error, ENOENT, "there is no data folder; set XDG_DATA_HOME or HOME");
     if (import_open(import, source, error))
         return -1;
-    struct summary summary = {.table.arena = import->arena, .rows = json_array()};
+    struct import_table summary = {.table.arena = import->arena, .rows = json_array()};
     table_column(&summary.table, "cpu", ALIGN_LEFT);
     table_column(&summary.table, "core events", ALIGN_RIGHT);
     table_column(&summary.table, "uncore events", ALIGN_RIGHT);

@@ -32,8 +32,8 @@ static size_t difference(const struct generated *base, const struct generated *f
             buffer_format(text, "drop %s\n", draft->name);
     }
     for (size_t i = 0; i < file->lines.count; i++) {
-        const struct draft *draft = &file->drafts.records.items[i];
-        const struct draft *inherited =
+        const struct draft_record *draft = &file->drafts.records.items[i];
+        const struct draft_record *inherited =
             draft_find(&base->drafts, draft->kind, text_of(draft->name));
         if (inherited && strcmp(base->lines.items[inherited - base->drafts.records.items],
                                 file->lines.items[i]) == 0)

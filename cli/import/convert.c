@@ -10,7 +10,7 @@ const char *convert_core_pmu(const json_t *entry)
     return strncmp(unit, "cpu_", strlen("cpu_")) == 0 ? unit : NULL;
 }
 
-void omission_add(omission_list *omissions, struct arena *arena, const char *name,
+void omission_add(import_omission_list *omissions, struct arena *arena, const char *name,
                   const char *reason)
 {
     VECTOR_EACH (omission, omissions)
@@ -18,8 +18,9 @@ void omission_add(omission_list *omissions, struct arena *arena, const char *nam
             omission->count++;
             return;
         }
-    VECTOR_PUSH(arena, omissions,
-                (struct omission){arena_string(arena, reason), arena_string(arena, name), 1});
+    VECTOR_PUSH(
+        arena, omissions,
+        (struct import_omission){arena_string(arena, reason), arena_string(arena, name), 1});
 }
 
 struct conversion_totals convert_totals(const struct conversion *conversion)
@@ -52,7 +53,7 @@ bool convert_takes(struct conversion *conversion, const json_t *entry, const cha
     return !*reason;
 }
 
-void convert_scale(struct conversion *conversion, struct draft *draft, const json_t *entry)
+void convert_scale(struct conversion *conversion, struct draft_record *draft, const json_t *entry)
 {
     struct arena *arena = conversion->arena;
     const char *both = entry_string(entry, "ScaleUnit");

@@ -8,14 +8,14 @@
 #include <jansson.h>
 
 /* Entries that were left out, by reason. */
-struct omission {
+struct import_omission {
     const char *reason, *example;
     size_t count;
 };
 
-typedef VECTOR(struct omission) omission_list;
+typedef VECTOR(struct import_omission) import_omission_list;
 
-void omission_add(omission_list *omissions, struct arena *arena, const char *name,
+void omission_add(import_omission_list *omissions, struct arena *arena, const char *name,
                   const char *reason);
 
 struct conversion {
@@ -26,7 +26,7 @@ struct conversion {
     bool facts_only;           /* core events alone, with none of the vendor's words */
     const char *core_pmu;      /* on a hybrid CPU; otherwise NULL */
     bool is_first;             /* takes the entries that belong to no core type */
-    omission_list *omissions;
+    import_omission_list *omissions;
 
     struct draft_list drafts;
 };
@@ -48,6 +48,6 @@ bool convert_owns(const struct conversion *conversion, const json_t *entry);
 /* Whether it owns the entry and can use it. Notes what has to be left out. */
 bool convert_takes(struct conversion *conversion, const json_t *entry, const char *name);
 /* Splits a ScaleUnit such as "64Bytes" into the scale and the unit. */
-void convert_scale(struct conversion *conversion, struct draft *draft, const json_t *entry);
+void convert_scale(struct conversion *conversion, struct draft_record *draft, const json_t *entry);
 
 #endif

@@ -30,14 +30,14 @@ static const struct {
     {"Config1", "config1", false},
 };
 
-static void set_hex(struct conversion *conversion, struct draft *event, const char *field,
+static void set_hex(struct conversion *conversion, struct draft_record *event, const char *field,
                     uint64_t number)
 {
     draft_set(event, conversion->arena, text_of(field),
               arena_format(conversion->arena, "0x%" PRIx64, number));
 }
 
-static int set_code(struct conversion *conversion, struct draft *event, const json_t *entry,
+static int set_code(struct conversion *conversion, struct draft_record *event, const json_t *entry,
                     tally_error *error)
 {
     static const char *const keys[][2] = {
@@ -58,8 +58,8 @@ static int set_code(struct conversion *conversion, struct draft *event, const js
     return 0;
 }
 
-static int set_fields(struct conversion *conversion, struct draft *event, const json_t *entry,
-                      tally_error *error)
+static int set_fields(struct conversion *conversion, struct draft_record *event,
+                      const json_t *entry, tally_error *error)
 {
     struct arena *arena = conversion->arena;
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
@@ -76,7 +76,7 @@ static int set_fields(struct conversion *conversion, struct draft *event, const 
 }
 
 /* Linux writes the second mask as bits 8-15 of the first. */
-static void split_wide_umask(struct conversion *conversion, struct draft *event)
+static void split_wide_umask(struct conversion *conversion, struct draft_record *event)
 {
     const char *written = draft_get(event, text_of("umask"));
     struct record field;
@@ -100,7 +100,7 @@ static const char *extra_register_field(struct conversion *conversion, uint64_t 
     return arena_copy(conversion->arena, field.start, field.length);
 }
 
-static int set_extra_register(struct conversion *conversion, struct draft *event,
+static int set_extra_register(struct conversion *conversion, struct draft_record *event,
                               const json_t *entry, uint64_t address, tally_error *error)
 {
     uint64_t value;
@@ -122,8 +122,8 @@ static uint64_t general_counters_of(struct conversion *conversion, const json_t 
 }
 
 /* Older tables count fixed counters from 1, so trust the pseudo code: umask N is counter N - 1. */
-static void set_counters(struct conversion *conversion, struct draft *event, const json_t *entry,
-                         uint64_t all)
+static void set_counters(struct conversion *conversion, struct draft_record *event,
+                         const json_t *entry, uint64_t all)
 {
     struct arena *arena = conversion->arena;
     uint64_t general = general_counters_of(conversion, entry), umask;
@@ -135,7 +135,7 @@ static void set_counters(struct conversion *conversion, struct draft *event, con
 }
 
 /* So far, every attribute of the event is a field of its registers, but for `msr`. */
-static int check_fields(struct conversion *conversion, const struct draft *event,
+static int check_fields(struct conversion *conversion, const struct draft_record *event,
                         const json_t *entry, tally_error *error)
 {
     VECTOR_EACH (attribute, &event->attributes) {
@@ -168,7 +168,7 @@ static int add_core_event(struct conversion *conversion, const json_t *entry, co
                      "events that need a register which Tally does not know");
         return 0;
     }
-    struct draft *event = draft_add(&conversion->drafts, conversion->arena, "event", name);
+    struct draft_record *event = draft_add(&conversion->drafts, conversion->arena, "event", name);
     if (set_code(conversion, event, entry, error) || set_fields(conversion, event, entry, error) ||
         (address && set_extra_register(conversion, event, entry, address, error)))
         return -1;
@@ -202,8 +202,8 @@ static const char *pmu_of(struct arena *arena, const json_t *entry)
     return draft_lower(arena, arena_format(arena, "uncore_%s", unit));
 }
 
-static int set_filters(struct conversion *conversion, struct draft *event, const json_t *entry,
-                       tally_error *error)
+static int set_filters(struct conversion *conversion, struct draft_record *event,
+                       const json_t *entry, tally_error *error)
 {
     struct text rest = text_of(entry_string(entry, "Filter")), value, field;
     while (rest.length && text_split(&rest, ',', &value)) {
@@ -224,7 +224,7 @@ static int add_uncore_event(struct conversion *conversion, const json_t *entry, 
                             tally_error *error)
 {
     struct arena *arena = conversion->arena;
-    struct draft *event = draft_add(&conversion->drafts, arena, "event", name);
+    struct draft_record *event = draft_add(&conversion->drafts, arena, "event", name);
     draft_set(event, arena, text_of("pmu"), pmu_of(arena, entry));
     if (set_code(conversion, event, entry, error) || set_fields(conversion, event, entry, error) ||
         set_filters(conversion, event, entry, error))
@@ -261,7 +261,7 @@ static uint64_t declare_counters(struct conversion *conversion, const json_t *en
             fixed |= UINT64_C(1) << (umask - 1);
     }
     if (general) {
-        struct draft *counters = draft_add(&conversion->drafts, arena, "counters", "core");
+        struct draft_record *counters = draft_add(&conversion->drafts, arena, "counters", "core");
         draft_set(counters, arena, text_of("general"), draft_format_counters(arena, general));
         draft_set(counters, arena, text_of("fixed"), draft_format_counters(arena, fixed | 0x7));
         draft_set(counters, arena, text_of("width"), "48");

@@ -16,7 +16,8 @@ static const char *own_name(struct conversion *conversion, struct text name)
 }
 
 /* Points the formula's references at the vendor's own metrics. */
-static void follow_renames(struct conversion *conversion, struct draft *metric, const char *key)
+static void follow_renames(struct conversion *conversion, struct draft_record *metric,
+                           const char *key)
 {
     const char *next = draft_get(metric, text_of(key));
     if (!next)
@@ -40,14 +41,15 @@ static void follow_renames(struct conversion *conversion, struct draft *metric, 
     draft_set(metric, conversion->arena, text_of(key), buffer_string(&formula));
 }
 
-static void set_if_given(struct arena *arena, struct draft *metric, const char *key,
+static void set_if_given(struct arena *arena, struct draft_record *metric, const char *key,
                          const char *value)
 {
     draft_set(metric, arena, text_of(key), *value ? value : NULL);
 }
 
 /* Linux keeps a metric's place in the top-down tree in the names of its groups. */
-static void set_place(struct conversion *conversion, struct draft *metric, struct text groups)
+static void set_place(struct conversion *conversion, struct draft_record *metric,
+                      struct text groups)
 {
     struct arena *arena = conversion->arena;
     struct text group;
@@ -70,7 +72,7 @@ static void join_groups(struct conversion *conversion, const char *metric, struc
         if (!draft_is_name(text_trim(written)))
             continue;
         const char *name = own_name(conversion, text_trim(written));
-        struct draft *group = draft_find(&conversion->drafts, "group", text_of(name));
+        struct draft_record *group = draft_find(&conversion->drafts, "group", text_of(name));
         if (!group)
             group = draft_add(&conversion->drafts, arena, "group", name);
         VECTOR_PUSH(arena, &group->members, metric);
@@ -97,7 +99,7 @@ static bool add_metric(struct conversion *conversion, const json_t *entry)
     if (!convert_takes(conversion, entry, name_of(conversion->arena, entry)) ||
         !*entry_string(entry, "MetricExpr"))
         return false;
-    struct draft *metric =
+    struct draft_record *metric =
         draft_add(&conversion->drafts, arena, "metric",
                   own_name(conversion, text_of(name_of(conversion->arena, entry))));
     set_if_given(arena, metric, "formula", entry_string(entry, "MetricExpr"));
@@ -113,7 +115,7 @@ static bool add_metric(struct conversion *conversion, const json_t *entry)
 static void describe_group(struct conversion *conversion, const json_t *entry)
 {
     const char *name = own_name(conversion, text_of(entry_string(entry, "GroupName")));
-    struct draft *group = draft_find(&conversion->drafts, "group", text_of(name));
+    struct draft_record *group = draft_find(&conversion->drafts, "group", text_of(name));
     if (group)
         group->description = arena_string(conversion->arena, entry_description(entry));
 }
@@ -128,7 +130,7 @@ void convert_metrics(struct conversion *conversion, const json_t *entries)
         const json_t *entry = json_array_get(entries, *index);
         const char *name = own_name(conversion, text_of(name_of(conversion->arena, entry)));
         struct text groups = text_of(entry_string(entry, "MetricGroup"));
-        struct draft *metric = draft_find(&conversion->drafts, "metric", text_of(name));
+        struct draft_record *metric = draft_find(&conversion->drafts, "metric", text_of(name));
         follow_renames(conversion, metric, "formula");
         follow_renames(conversion, metric, "threshold");
         set_place(conversion, metric, groups);

@@ -15,13 +15,13 @@ static bool number_within(const char *value, struct text range)
            number <= high;
 }
 
-static bool has_name_or_family(const struct draft *event, struct text name)
+static bool has_name_or_family(const struct draft_record *event, struct text name)
 {
     return text_is(name, event->name) ||
            text_same_name(name, (struct text){event->name, strcspn(event->name, ".")});
 }
 
-static bool meets(const struct draft *event, struct text field, struct text choices)
+static bool meets(const struct draft_record *event, struct text field, struct text choices)
 {
     struct text choice;
     while (text_split(&choices, ',', &choice))
@@ -31,7 +31,7 @@ static bool meets(const struct draft *event, struct text field, struct text choi
     return false;
 }
 
-static bool applies(const struct record *constraint, const struct draft *event)
+static bool applies(const struct record *constraint, const struct draft_record *event)
 {
     struct text rest = constraint->body, key, value;
     while (record_next_attribute(&rest, &key, &value))
@@ -41,7 +41,7 @@ static bool applies(const struct record *constraint, const struct draft *event)
 }
 
 /* Where the table and the kernel have no counter in common, the kernel decides. */
-static const char *narrowed_counters(struct arena *arena, const struct draft *event,
+static const char *narrowed_counters(struct arena *arena, const struct draft_record *event,
                                      struct text allowed)
 {
     if (text_equals(allowed, "all"))
@@ -52,7 +52,8 @@ static const char *narrowed_counters(struct arena *arena, const struct draft *ev
     return draft_format_counters(arena, both ? both : limit);
 }
 
-static void constrain(struct arena *arena, const struct record *constraint, struct draft *event)
+static void constrain(struct arena *arena, const struct record *constraint,
+                      struct draft_record *event)
 {
     struct text rest = constraint->body, key, value;
     while (record_next_attribute(&rest, &key, &value)) {
@@ -118,7 +119,7 @@ static void prefer(struct conversion *conversion, const struct record *preferenc
 }
 
 /* A correction outside the generated files outranks the table; only the description is news. */
-static void keep_correction(struct conversion *conversion, struct draft *event)
+static void keep_correction(struct conversion *conversion, struct draft_record *event)
 {
     struct record built_in;
     if (!find_written_event(conversion, text_of(event->name), &built_in))

@@ -17,8 +17,8 @@ static size_t make_key(char *key, const char *kind, struct text name)
     return strlen(key);
 }
 
-struct draft *draft_add(struct draft_list *list, struct arena *arena, const char *kind,
-                        const char *name)
+struct draft_record *draft_add(struct draft_list *list, struct arena *arena, const char *kind,
+                               const char *name)
 {
     char key[KEY_SIZE];
     list->positions.ignore_case = true;
@@ -26,21 +26,21 @@ struct draft *draft_add(struct draft_list *list, struct arena *arena, const char
         map_add(&list->positions, arena, key, make_key(key, kind, text_of(name)));
     if (entry->index == NO_INDEX) {
         entry->index = list->records.count;
-        VECTOR_PUSH(arena, &list->records, (struct draft){0});
+        VECTOR_PUSH(arena, &list->records, (struct draft_record){0});
     }
-    struct draft *draft = &list->records.items[entry->index];
-    *draft = (struct draft){.kind = kind, .name = arena_string(arena, name)};
+    struct draft_record *draft = &list->records.items[entry->index];
+    *draft = (struct draft_record){.kind = kind, .name = arena_string(arena, name)};
     return draft;
 }
 
-struct draft *draft_find(const struct draft_list *list, const char *kind, struct text name)
+struct draft_record *draft_find(const struct draft_list *list, const char *kind, struct text name)
 {
     char key[KEY_SIZE];
     size_t index = map_find(&list->positions, key, make_key(key, kind, name));
     return index == NO_INDEX ? NULL : &list->records.items[index];
 }
 
-const char *draft_get(const struct draft *draft, struct text key)
+const char *draft_get(const struct draft_record *draft, struct text key)
 {
     VECTOR_EACH (attribute, &draft->attributes)
         if (text_equals(key, attribute->key))
@@ -48,7 +48,7 @@ const char *draft_get(const struct draft *draft, struct text key)
     return NULL;
 }
 
-void draft_set(struct draft *draft, struct arena *arena, struct text key, const char *value)
+void draft_set(struct draft_record *draft, struct arena *arena, struct text key, const char *value)
 {
     value = arena_string(arena, value);
     VECTOR_EACH (attribute, &draft->attributes)
@@ -80,7 +80,7 @@ static bool needs_quotes(const char *value)
     return false;
 }
 
-void draft_write(const struct draft *draft, struct buffer *text)
+void draft_write(const struct draft_record *draft, struct buffer *text)
 {
     buffer_format(text, "%s %s", draft->kind, draft->name);
     VECTOR_EACH (attribute, &draft->attributes) {

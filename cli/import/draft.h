@@ -11,7 +11,7 @@ struct draft_attribute {
     const char *value; /* "" for a flag */
 };
 
-struct draft {
+struct draft_record {
     const char *kind, *name;
     const char *description; /* or NULL */
     VECTOR(struct draft_attribute) attributes;
@@ -20,23 +20,23 @@ struct draft {
 
 /* As in the catalog, a later record replaces an earlier one of the same kind and name. */
 struct draft_list {
-    VECTOR(struct draft) records;
+    VECTOR(struct draft_record) records;
     struct map positions;
 };
 
 /* Valid until the next addition. */
-struct draft *draft_add(struct draft_list *list, struct arena *arena, const char *kind,
-                        const char *name);
+struct draft_record *draft_add(struct draft_list *list, struct arena *arena, const char *kind,
+                               const char *name);
 /* NULL if there is none. */
-struct draft *draft_find(const struct draft_list *list, const char *kind, struct text name);
+struct draft_record *draft_find(const struct draft_list *list, const char *kind, struct text name);
 
 /* NULL if the key is absent. */
-const char *draft_get(const struct draft *draft, struct text key);
+const char *draft_get(const struct draft_record *draft, struct text key);
 /* Copies both. A NULL value removes the attribute. */
-void draft_set(struct draft *draft, struct arena *arena, struct text key, const char *value);
+void draft_set(struct draft_record *draft, struct arena *arena, struct text key, const char *value);
 
 /* A line of the catalog. Quotes and control characters in values cannot break out of it. */
-void draft_write(const struct draft *draft, struct buffer *text);
+void draft_write(const struct draft_record *draft, struct buffer *text);
 
 /* Moves the thousands of offcore and uncore events to the end, where few runs need read them. */
 void draft_postpone_bulk(struct buffer *text);

@@ -100,7 +100,7 @@ static int read_table(const struct source_table *table, json_t *entries, tally_e
     return failed ? -1 : 0;
 }
 
-static struct source_table *table_for(struct source *source, struct arena *arena,
+static struct source_table *table_for(struct import_source *source, struct arena *arena,
                                       const char *folder, const char *path, tally_error *error)
 {
     const char *name = strrchr(path, '/') + 1;
@@ -120,7 +120,7 @@ static struct source_table *table_for(struct source *source, struct arena *arena
     return VECTOR_LAST(&source->tables);
 }
 
-static int list_architecture(struct source *source, struct arena *arena, const char *folder,
+static int list_architecture(struct import_source *source, struct arena *arena, const char *folder,
                              tally_error *error)
 {
     struct mapfile mapfile;
@@ -136,7 +136,7 @@ static int list_architecture(struct source *source, struct arena *arena, const c
     return 0;
 }
 
-int linux_tables_list(struct source *source, struct arena *arena, const char *folder,
+int linux_tables_list(struct import_source *source, struct arena *arena, const char *folder,
                       tally_error *error)
 {
     static const char *const ways_down[] = {"", "arch/", "pmu-events/arch/",

@@ -71,7 +71,8 @@ int mapfile_read(struct mapfile *mapfile, struct arena *arena, const char *folde
     return 0;
 }
 
-bool mapfile_has_path(const struct mapfile_row *row, struct source *source, struct arena *arena)
+bool mapfile_has_path(const struct mapfile_row *row, struct import_source *source,
+                      struct arena *arena)
 {
     if (!row->is_present)
         VECTOR_PUSH(arena, &source->absent, row->path);

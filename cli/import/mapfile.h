@@ -24,7 +24,8 @@ int mapfile_read(struct mapfile *mapfile, struct arena *arena, const char *folde
                  tally_error *error);
 
 /* Whether the row's file or folder exists. Notes it in the source if not. */
-bool mapfile_has_path(const struct mapfile_row *row, struct source *source, struct arena *arena);
+bool mapfile_has_path(const struct mapfile_row *row, struct import_source *source,
+                      struct arena *arena);
 
 /* Gives the table the row's unclaimed ids. */
 int mapfile_claim_ids(struct mapfile *mapfile, struct arena *arena, const struct mapfile_row *row,

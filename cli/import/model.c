@@ -51,7 +51,7 @@ void model_format_ids(const string_list *ids, struct buffer *text)
     }
 }
 
-static int add_core(struct import *import, struct model *model, struct conversion core,
+static int add_core(struct import *import, struct imported_cpu *model, struct conversion core,
                     const json_t *entries, tally_error *error)
 {
     core.arena = import->arena;
@@ -69,7 +69,7 @@ static int add_core(struct import *import, struct model *model, struct conversio
     return 0;
 }
 
-static int add_known_core(struct import *import, struct model *model, struct text name,
+static int add_known_core(struct import *import, struct imported_cpu *model, struct text name,
                           const char *pmu, const json_t *entries, tally_error *error)
 {
     struct conversion core = {.name = arena_copy(import->arena, name.start, name.length),
@@ -85,7 +85,7 @@ static int add_known_model(struct import *import, const struct record *cpu, cons
     VECTOR_EACH (model, models)
         if (text_is(cpu->name, model->name))
             return 0;
-    struct model model = {.name = arena_copy(arena, cpu->name.start, cpu->name.length)};
+    struct imported_cpu model = {.name = arena_copy(arena, cpu->name.start, cpu->name.length)};
     struct text cores = {0}, core, pmu;
     if (!record_attribute(cpu, "cores", &cores) &&
         add_known_core(import, &model, cpu->name, NULL, entries, error))
@@ -106,8 +106,8 @@ static bool has_core_type(const json_t *entries, const char *pmu)
     return false;
 }
 
-static int add_new_cores(struct import *import, struct model *model, struct catalog_cpu *defaults,
-                         const json_t *entries, tally_error *error)
+static int add_new_cores(struct import *import, struct imported_cpu *model,
+                         struct catalog_cpu *defaults, const json_t *entries, tally_error *error)
 {
     for (const struct core_role *role = core_roles; role->pmu; role++) {
         struct conversion core = {
@@ -136,7 +136,7 @@ static int add_new_model(struct import *import, const struct source_table *table
 {
     struct arena *arena = import->arena;
     const char *id = ids.items[0];
-    struct model model = {.name = new_name(import, table, id), .ids = ids};
+    struct imported_cpu model = {.name = new_name(import, table, id), .ids = ids};
     model.defaults =
         draft_lower(arena, arena_format(arena, DEFAULTS_PREFIX "%.*s", (int)strcspn(id, "-"), id));
     struct text text = text_of(arena_format(arena, "cpu new\nuse %s\n", model.defaults));

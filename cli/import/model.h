@@ -8,20 +8,20 @@
 /* What one run of the importer shares. */
 struct import {
     struct arena *arena;
-    struct source source;
+    struct import_source source;
     struct catalog *catalog; /* the built-in files alone */
     bool facts_only;
-    omission_list omissions;
+    import_omission_list omissions;
 };
 
-struct model {
+struct imported_cpu {
     const char *name;
     const char *defaults; /* the file that a new CPU starts from; NULL for a built-in one */
     string_list ids;      /* of a new CPU */
     VECTOR(struct conversion) cores;
 };
 
-typedef VECTOR(struct model) model_list;
+typedef VECTOR(struct imported_cpu) model_list;
 
 int import_open(struct import *import, const char *folder, tally_error *error);
 void import_close(struct import *import);

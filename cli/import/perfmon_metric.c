@@ -7,11 +7,11 @@ enum {
     GUARD_LIMIT = 8
 };
 
-struct spelling {
+struct translation {
     const char *intel, *perf;
 };
 
-static const struct spelling names[] = {
+static const struct translation names[] = {
     {"PERF_METRICS.RETIRING", "topdown\\-retiring"},
     {"PERF_METRICS.BAD_SPECULATION", "topdown\\-bad\\-spec"},
     {"PERF_METRICS.FRONTEND_BOUND", "topdown\\-fe\\-bound"},
@@ -33,7 +33,7 @@ static const struct spelling names[] = {
 };
 
 /* Those that end in "=" take a number. */
-static const struct spelling modifiers[] = {
+static const struct translation modifiers[] = {
     {"sup", ":k"},
     {"user", ":u"},
     {"perf_metrics", ""},

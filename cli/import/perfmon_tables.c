@@ -105,8 +105,8 @@ static bool same_files(const source_file_list *left, const source_file_list *rig
 }
 
 /* "arrowlake" for .../arrowlake_skymont_core.json, and "arrowlake-c6" for a second such table. */
-static const char *table_name(const struct source *source, struct arena *arena, const char *path,
-                              const char *pattern)
+static const char *table_name(const struct import_source *source, struct arena *arena,
+                              const char *path, const char *pattern)
 {
     const char *file = strrchr(path, '/') + 1, *model = strrchr(pattern, '-');
     char *name = arena_copy(arena, file, strcspn(file, "_."));
@@ -118,7 +118,7 @@ static const char *table_name(const struct source *source, struct arena *arena, 
 }
 
 /* The table with the files of all rows that have this pattern; NULL if they have none. */
-static struct source_table *table_for(struct source *source, struct arena *arena,
+static struct source_table *table_for(struct import_source *source, struct arena *arena,
                                       const struct mapfile *mapfile, const char *pattern)
 {
     source_file_list files = {0};
@@ -136,7 +136,7 @@ static struct source_table *table_for(struct source *source, struct arena *arena
     return VECTOR_LAST(&source->tables);
 }
 
-int perfmon_tables_list(struct source *source, struct arena *arena, const char *folder,
+int perfmon_tables_list(struct import_source *source, struct arena *arena, const char *folder,
                         tally_error *error)
 {
     struct mapfile mapfile;

@@ -7,7 +7,7 @@ const struct core_role core_roles[] = {{"Core", "cpu_core", "p"},
                                        {"LowPower_Atom", "cpu_lowpower", "lp"},
                                        {0}};
 
-struct source_table *source_table_named(const struct source *source, struct text name)
+struct source_table *source_table_named(const struct import_source *source, struct text name)
 {
     VECTOR_EACH (table, &source->tables)
         if (text_is(name, table->name))
@@ -15,7 +15,8 @@ struct source_table *source_table_named(const struct source *source, struct text
     return NULL;
 }
 
-int source_open(struct source *source, struct arena *arena, const char *folder, tally_error *error)
+int source_open(struct import_source *source, struct arena *arena, const char *folder,
+                tally_error *error)
 {
     struct stat status;
     if (stat(folder, &status))

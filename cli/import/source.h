@@ -35,7 +35,7 @@ struct source_table {
     source_file_list standard_files; /* entries that its own may refer to */
 };
 
-struct source {
+struct import_source {
     const char *name; /* "linux" or "perfmon" */
     VECTOR(struct source_table) tables;
     string_list absent;        /* paths that the mapfile names, but a partial checkout lacks */
@@ -45,15 +45,16 @@ struct source {
 };
 
 /* Recognises the kind of folder, and lists its tables. */
-int source_open(struct source *source, struct arena *arena, const char *folder, tally_error *error);
+int source_open(struct import_source *source, struct arena *arena, const char *folder,
+                tally_error *error);
 
 /* NULL if there is none. */
-struct source_table *source_table_named(const struct source *source, struct text name);
+struct source_table *source_table_named(const struct import_source *source, struct text name);
 
 /* These leave the source without tables if the folder is not of their kind. */
-int linux_tables_list(struct source *source, struct arena *arena, const char *folder,
+int linux_tables_list(struct import_source *source, struct arena *arena, const char *folder,
                       tally_error *error);
-int perfmon_tables_list(struct source *source, struct arena *arena, const char *folder,
+int perfmon_tables_list(struct import_source *source, struct arena *arena, const char *folder,
                         tally_error *error);
 
 #endif

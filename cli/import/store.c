@@ -54,7 +54,7 @@ int store_open(struct store *store, struct arena *arena, const char *folder, tal
     return 0;
 }
 
-static void declare_cpu(struct buffer *index, const struct model *model)
+static void declare_cpu(struct buffer *index, const struct imported_cpu *model)
 {
     buffer_format(index, "cpu %s match=", model->name);
     model_format_ids(&model->ids, index);
@@ -65,8 +65,8 @@ static void declare_cpu(struct buffer *index, const struct model *model)
     buffer_add(index, " \"Imported\"\n");
 }
 
-static int add_core(struct store *store, const struct model *model, const struct conversion *core,
-                    tally_error *error)
+static int add_core(struct store *store, const struct imported_cpu *model,
+                    const struct conversion *core, tally_error *error)
 {
     if (!model->defaults)
         buffer_format(&store->added, "extend %s\n", core->name);
@@ -86,7 +86,7 @@ static int add_core(struct store *store, const struct model *model, const struct
     return file_replace(path, text_of(buffer_string(&text))) ? cannot_write(path, error) : 0;
 }
 
-int store_add(struct store *store, const char *source_name, const struct model *model,
+int store_add(struct store *store, const char *source_name, const struct imported_cpu *model,
               tally_error *error)
 {
     buffer_format(&store->added, BLOCK "%s: %s\n", source_name, model->name);

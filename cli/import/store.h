@@ -19,7 +19,7 @@ struct store {
 /* Waits for any other import into `folder`. Call store_close even after a failure. */
 int store_open(struct store *store, struct arena *arena, const char *folder, tally_error *error);
 /* Replaces what the same kind of source said about the same CPU. */
-int store_add(struct store *store, const char *source_name, const struct model *model,
+int store_add(struct store *store, const char *source_name, const struct imported_cpu *model,
               tally_error *error);
 int store_commit(struct store *store, tally_error *error);
 /* Removes the imported files that the index in force does not name. */

@@ -16,7 +16,7 @@ enum {
 struct section {
     struct record head;
     struct text text;
-    const struct source *source;
+    const struct catalog_source *source;
     bool defines;            /* it is a `cpu` record, and no later one replaces it */
     struct catalog_cpu *cpu; /* once it is in use */
 };
@@ -83,7 +83,7 @@ static int check_has_no_flags(const struct record *record, tally_error *error)
     return 0;
 }
 
-static inline int check(const struct source *source, const struct record *record,
+static inline int check(const struct catalog_source *source, const struct record *record,
                         tally_error *error)
 {
     if (source->built_in)
@@ -108,7 +108,8 @@ static int add_section(struct catalog *catalog, struct section section, tally_er
     return VECTOR_PUSH(&catalog->arena, &catalog->sections, section) ? 0 : FAIL_NO_MEMORY(error);
 }
 
-static int scan_file(struct catalog *catalog, const struct source *source, tally_error *error)
+static int scan_file(struct catalog *catalog, const struct catalog_source *source,
+                     tally_error *error)
 {
     struct text rest = embedded_text(&source->file);
     size_t first = catalog->sections.count;
@@ -194,7 +195,7 @@ static int scan(struct catalog *catalog, tally_error *error)
         return 0;
     catalog->sections.count = 0;
     catalog->cpu_names = (struct map){.ignore_case = true};
-    source_list top = {0};
+    catalog_source_list top = {0};
     if (sources_at_top(&catalog->sources, &top, error))
         return -1;
     VECTOR_EACH (source, &top)
@@ -214,7 +215,8 @@ struct gathering {
     tally_error *error;
 };
 
-static int gather_text(struct gathering *gathering, const struct source *source, struct text text);
+static int gather_text(struct gathering *gathering, const struct catalog_source *source,
+                       struct text text);
 
 static bool extends(const struct section *section, struct text name, struct text aliases)
 {
@@ -245,7 +247,7 @@ static int gather_used(struct gathering *gathering, const struct record *use)
     if (gathering->depth == DEPTH_LIMIT)
         return RECORD_FAIL(use, error, "'use %.*s' leads back to itself, or over %d levels deep",
                            TEXT_ARGUMENT(use->name), DEPTH_LIMIT);
-    const struct source *source = NULL;
+    const struct catalog_source *source = NULL;
     bool is_path = memchr(use->name.start, '/', use->name.length);
     const struct section *cpu = is_path ? NULL : find_cpu(gathering->catalog, use->name);
     if (!cpu && sources_find(&gathering->catalog->sources, use->name, &source, error))
@@ -268,7 +270,8 @@ static int postpone(struct gathering *gathering, struct text prefixes)
     return 0;
 }
 
-static int gather_text(struct gathering *gathering, const struct source *source, struct text text)
+static int gather_text(struct gathering *gathering, const struct catalog_source *source,
+                       struct text text)
 {
     struct arena *arena = &gathering->catalog->arena;
     tally_error *error = gathering->error;

@@ -28,10 +28,10 @@ const char *catalog_user_folder(struct arena *arena)
     return home && home[0] ? arena_format(arena, "%s/.local/share/tally", home) : NULL;
 }
 
-static int keep(struct sources *sources, struct source source, const struct source **kept,
-                tally_error *error)
+static int keep(struct sources *sources, struct catalog_source source,
+                const struct catalog_source **kept, tally_error *error)
 {
-    struct source *copy = ARENA_NEW(&sources->arena, struct source, 1);
+    struct catalog_source *copy = ARENA_NEW(&sources->arena, struct catalog_source, 1);
     if (!copy || !VECTOR_PUSH(&sources->arena, &sources->loaded, copy))
         return FAIL_NO_MEMORY(error);
     *copy = source;
@@ -70,7 +70,7 @@ static struct text map_file(const char *path)
     return bytes == MAP_FAILED ? (struct text){0} : (struct text){bytes, (size_t)status.st_size};
 }
 
-static int load(struct sources *sources, struct text path, const struct source **found,
+static int load(struct sources *sources, struct text path, const struct catalog_source **found,
                 tally_error *error)
 {
     const char *name =
@@ -82,7 +82,7 @@ static int load(struct sources *sources, struct text path, const struct source *
         return 0;
     if (status.st_size > FILE_LIMIT)
         return FAIL(error, EFBIG, "%s is over the limit of %d MB", name, FILE_LIMIT >> 20);
-    struct source source = {.path = {name + strlen(sources->folder) + 1, path.length}};
+    struct catalog_source source = {.path = {name + strlen(sources->folder) + 1, path.length}};
     if (status.st_size >= SMALLEST_MAPPED)
         source.mapping = map_file(name);
     struct text text = source.mapping;
@@ -93,25 +93,26 @@ static int load(struct sources *sources, struct text path, const struct source *
 }
 
 static int find_embedded(struct sources *sources, const struct embedded_file *files,
-                         struct text path, const struct source **found, tally_error *error)
+                         struct text path, const struct catalog_source **found, tally_error *error)
 {
     for (const struct embedded_file *file = files; file && file->name; file++) {
         if (file->name[0] != path.start[0] || strncmp(file->name, path.start, path.length) != 0 ||
             strlen(file->name) < path.length || strcmp(file->name + path.length, EXTENSION) != 0)
             continue;
-        struct source source = {*file, {file->name, path.length}, {0}, files == catalog_files};
+        struct catalog_source source = {
+            *file, {file->name, path.length}, {0}, files == catalog_files};
         return keep(sources, source, found, error);
     }
     return 0;
 }
 
-int sources_find(struct sources *sources, struct text path, const struct source **found,
+int sources_find(struct sources *sources, struct text path, const struct catalog_source **found,
                  tally_error *error)
 {
     *found = NULL;
     text_take_suffix(&path, EXTENSION);
     for (size_t i = sources->loaded.count; i-- > 0;) {
-        const struct source *source = sources->loaded.items[i];
+        const struct catalog_source *source = sources->loaded.items[i];
         if (source->path.length == path.length &&
             memcmp(source->path.start, path.start, path.length) == 0) {
             *found = source;
@@ -131,11 +132,11 @@ static bool is_at_top(struct text *name)
 }
 
 static int add_embedded(struct sources *sources, const struct embedded_file *files,
-                        source_list *top, tally_error *error)
+                        catalog_source_list *top, tally_error *error)
 {
     for (const struct embedded_file *file = files; file && file->name; file++) {
-        struct source source = {*file, text_of(file->name), {0}, files == catalog_files};
-        const struct source *kept;
+        struct catalog_source source = {*file, text_of(file->name), {0}, files == catalog_files};
+        const struct catalog_source *kept;
         if (!is_at_top(&source.path))
             continue;
         if (keep(sources, source, &kept, error))
@@ -158,15 +159,16 @@ static int by_name(const struct dirent **left, const struct dirent **right)
     return order ? order : strcmp((*left)->d_name, (*right)->d_name);
 }
 
-static int add_file(struct sources *sources, struct text name, source_list *top, tally_error *error)
+static int add_file(struct sources *sources, struct text name, catalog_source_list *top,
+                    tally_error *error)
 {
-    const struct source *source = NULL;
+    const struct catalog_source *source = NULL;
     if (is_at_top(&name) && load(sources, name, &source, error))
         return -1;
     return !source || VECTOR_PUSH(&sources->arena, top, source) ? 0 : FAIL_NO_MEMORY(error);
 }
 
-static int add_folder(struct sources *sources, source_list *top, tally_error *error)
+static int add_folder(struct sources *sources, catalog_source_list *top, tally_error *error)
 {
     struct dirent **entries;
     int count = scandir(sources->folder, &entries, NULL, by_name);
@@ -188,7 +190,7 @@ static int add_folder(struct sources *sources, source_list *top, tally_error *er
     return status;
 }
 
-int sources_at_top(struct sources *sources, source_list *top, tally_error *error)
+int sources_at_top(struct sources *sources, catalog_source_list *top, tally_error *error)
 {
     if (add_embedded(sources, catalog_files, top, error))
         return -1;

@@ -34,8 +34,8 @@ int index_add(struct catalog_cpu *cpu, struct arena *arena, const struct record 
     if (cpu->entries.count == cpu->entries.capacity && !VECTOR_RESERVE(arena, &cpu->entries, 1024))
         return FAIL_NO_MEMORY(error);
     cpu->entries.items[cpu->entries.count++] =
-        (struct entry){record->kind.start, hash_name(record->name), file,
-                       (uint8_t)record->kind.length, (uint8_t)name_offset};
+        (struct index_entry){record->kind.start, hash_name(record->name), file,
+                             (uint8_t)record->kind.length, (uint8_t)name_offset};
     return 0;
 }
 
@@ -45,14 +45,15 @@ static bool same_letters(const char *start, struct text text)
            text_same_name((struct text){start, text.length}, text);
 }
 
-static inline bool has_kind(const struct entry *entry, struct text kind)
+static inline bool has_kind(const struct index_entry *entry, struct text kind)
 {
     return entry->kind_length == kind.length && entry->start &&
            ascii_lower(entry->start[0]) == ascii_lower(kind.start[0]) &&
            same_letters(entry->start, kind);
 }
 
-static bool has_name(const struct catalog_cpu *cpu, const struct entry *entry, struct text name)
+static bool has_name(const struct catalog_cpu *cpu, const struct index_entry *entry,
+                     struct text name)
 {
     const char *start = entry->start + entry->name_offset;
     size_t room = (size_t)(cpu->files.items[entry->file]->end - start);
@@ -60,11 +61,11 @@ static bool has_name(const struct catalog_cpu *cpu, const struct entry *entry, s
            (room == name.length || (unsigned char)start[name.length] <= ' ');
 }
 
-static struct entry *find(const struct catalog_cpu *cpu, struct text kind, struct text name,
-                          uint32_t hash)
+static struct index_entry *find(const struct catalog_cpu *cpu, struct text kind, struct text name,
+                                uint32_t hash)
 {
     for (size_t i = hash; cpu->slots[i & cpu->slot_mask]; i++) {
-        struct entry *entry = &cpu->entries.items[cpu->slots[i & cpu->slot_mask] - 1];
+        struct index_entry *entry = &cpu->entries.items[cpu->slots[i & cpu->slot_mask] - 1];
         if (entry->hash == hash && has_kind(entry, kind) && has_name(cpu, entry, name))
             return entry;
     }
@@ -73,7 +74,7 @@ static struct entry *find(const struct catalog_cpu *cpu, struct text kind, struc
 
 struct record catalog_record(const struct catalog_cpu *cpu, size_t index)
 {
-    const struct entry *entry = &cpu->entries.items[index];
+    const struct index_entry *entry = &cpu->entries.items[index];
     const struct embedded_file *file = cpu->files.items[entry->file];
     struct text rest = {entry->start, (size_t)(file->end - entry->start)};
     struct record record = {0};
@@ -86,7 +87,7 @@ static void drop(struct catalog_cpu *cpu, size_t index)
     static const char *const droppable[] = {"event", "alias", "metric", "group", "field"};
     struct text name = catalog_record(cpu, index).name;
     for (size_t i = 0; i < COUNT_OF(droppable); i++) {
-        struct entry *entry = find(cpu, text_of(droppable[i]), name, hash_name(name));
+        struct index_entry *entry = find(cpu, text_of(droppable[i]), name, hash_name(name));
         if (entry)
             entry->start = NULL;
     }
@@ -96,10 +97,10 @@ static void drop(struct catalog_cpu *cpu, size_t index)
 /* A replacement moves into the old record's place, which keeps the order of first appearance. */
 static void insert(struct catalog_cpu *cpu, size_t index)
 {
-    struct entry *entry = &cpu->entries.items[index];
+    struct index_entry *entry = &cpu->entries.items[index];
     size_t i = entry->hash;
     for (; cpu->slots[i & cpu->slot_mask]; i++) {
-        struct entry *old = &cpu->entries.items[cpu->slots[i & cpu->slot_mask] - 1];
+        struct index_entry *old = &cpu->entries.items[cpu->slots[i & cpu->slot_mask] - 1];
         if (old->hash == entry->hash &&
             has_kind(old, (struct text){entry->start, entry->kind_length}) &&
             has_name(cpu, old, catalog_record(cpu, index).name)) {
@@ -148,7 +149,7 @@ size_t catalog_index(const struct catalog_cpu *cpu, const char *kind, struct tex
 {
     if (!name.length)
         return NO_INDEX;
-    const struct entry *entry = find(cpu, text_of(kind), name, hash_name(name));
+    const struct index_entry *entry = find(cpu, text_of(kind), name, hash_name(name));
     return entry ? (size_t)(entry - cpu->entries.items) : NO_INDEX;
 }
 

@@ -4,7 +4,7 @@
 
 #include "catalog/catalog.h"
 
-struct entry {
+struct index_entry {
     const char *start; /* of the kind; NULL once the record is replaced or dropped */
     uint32_t hash;
     uint16_t file;
@@ -19,7 +19,7 @@ struct catalog_cpu {
     VECTOR(struct text) postponed; /* how the names start of the events that are not yet read */
 
     VECTOR(const struct embedded_file *) files;
-    VECTOR(struct entry) entries;
+    VECTOR(struct index_entry) entries;
     uint32_t *slots; /* positions in `entries`, from 1 */
     size_t slot_mask;
 };

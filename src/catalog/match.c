@@ -6,13 +6,13 @@ enum {
     ANY_NUMBER = 0xffff
 };
 
-struct range {
+struct id_range {
     uint64_t low, high;
 };
 
 struct id_pattern {
     struct text vendor;
-    struct range numbers[ID_NUMBERS];
+    struct id_range numbers[ID_NUMBERS];
 };
 
 static bool parse_hex(struct text text, uint64_t *number)
@@ -21,7 +21,7 @@ static bool parse_hex(struct text text, uint64_t *number)
     return text_to_unsigned_in(text, 16, number) && *number <= ANY_NUMBER;
 }
 
-static bool parse_range(struct text text, struct range *range)
+static bool parse_range(struct text text, struct id_range *range)
 {
     struct text low;
     if (text_equals(text, "*"))
@@ -40,7 +40,7 @@ static bool parse_pattern(struct text text, struct id_pattern *pattern)
         return false;
     for (size_t i = 0; i < ID_NUMBERS; i++) {
         struct text number;
-        pattern->numbers[i] = (struct range){0, ANY_NUMBER};
+        pattern->numbers[i] = (struct id_range){0, ANY_NUMBER};
         if (text_split(&text, '-', &number) && !parse_range(number, &pattern->numbers[i]))
             return false;
     }
@@ -52,7 +52,7 @@ static uint64_t breadth(const struct id_pattern *pattern, const struct id_patter
 {
     uint64_t count = 1;
     for (size_t i = 0; i < ID_NUMBERS; i++) {
-        struct range range = pattern->numbers[i];
+        struct id_range range = pattern->numbers[i];
         if (id->numbers[i].low < range.low || id->numbers[i].high > range.high)
             return UINT64_MAX;
         count *= range.high - range.low + 1;

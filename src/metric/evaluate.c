@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-struct range {
+struct bounded {
     double number, low, high;
 };
 
@@ -15,19 +15,19 @@ struct evaluation {
     bool lacks_input;
 };
 
-static struct range exactly(double number)
+static struct bounded exactly(double number)
 {
-    return (struct range){number, number, number};
+    return (struct bounded){number, number, number};
 }
 
-static struct range undefined(struct evaluation *evaluation, const char *reason)
+static struct bounded undefined(struct evaluation *evaluation, const char *reason)
 {
     if (value_known(&evaluation->value))
         evaluation->value = value_unavailable(TALLY_CAUSE_UNDEFINED, reason);
     return exactly(0);
 }
 
-static struct range read_input(struct evaluation *evaluation, const struct node *node)
+static struct bounded read_input(struct evaluation *evaluation, const struct node *node)
 {
     const struct metric_input *input =
         &evaluation->inputs[evaluation->formula->inputs.items[node->input]];
@@ -48,15 +48,15 @@ static struct range read_input(struct evaluation *evaluation, const struct node 
     if (count.coverage < value->coverage)
         value->coverage = count.coverage;
     value->has_bounds &= count.has_bounds;
-    return count.has_bounds ? (struct range){count.number, count.low, count.high}
+    return count.has_bounds ? (struct bounded){count.number, count.low, count.high}
                             : exactly(count.number);
 }
 
 /* Arithmetic is monotonic in each operand, so the extremes are at the corners. */
-static struct range combine(struct evaluation *evaluation, enum node_kind kind, struct range left,
-                            struct range right)
+static struct bounded combine(struct evaluation *evaluation, enum node_kind kind,
+                              struct bounded left, struct bounded right)
 {
-    struct range result = exactly(formula_apply(kind, left.number, right.number));
+    struct bounded result = exactly(formula_apply(kind, left.number, right.number));
     if (!isfinite(result.number))
         return undefined(evaluation,
                          isnan(result.number) ? "a divisor is zero" : "the result is too large");
@@ -73,7 +73,7 @@ static struct range combine(struct evaluation *evaluation, enum node_kind kind, 
     return result;
 }
 
-static struct range evaluate(struct evaluation *evaluation, const struct node *node)
+static struct bounded evaluate(struct evaluation *evaluation, const struct node *node)
 {
     if (node->kind == NODE_NUMBER)
         return exactly(node->number);
@@ -81,11 +81,11 @@ static struct range evaluate(struct evaluation *evaluation, const struct node *n
         return read_input(evaluation, node);
     if (node->kind == NODE_UNDEFINED)
         return undefined(evaluation, node->name);
-    struct range first = evaluate(evaluation, node->operands[0]);
+    struct bounded first = evaluate(evaluation, node->operands[0]);
     if (node->kind == NODE_METRIC)
         return first;
     if (node->kind == NODE_NEGATE)
-        return (struct range){0 - first.number, 0 - first.high, 0 - first.low};
+        return (struct bounded){0 - first.number, 0 - first.high, 0 - first.low};
     if (node->kind != NODE_IF)
         return combine(evaluation, node->kind, first, evaluate(evaluation, node->operands[1]));
     if (first.low != first.high && first.low <= 0 && first.high >= 0)
@@ -117,7 +117,7 @@ static struct evaluation evaluate_formula(const struct metric_formula *formula,
 {
     struct evaluation evaluation = {
         .formula = formula, .inputs = inputs, .value = {.coverage = 1, .has_bounds = true}};
-    struct range range =
+    struct bounded range =
         combine(&evaluation, NODE_MULTIPLY, evaluate(&evaluation, formula->program->root),
                 exactly(formula->program->scale));
     struct value *value = &evaluation.value;

@@ -22,7 +22,7 @@ struct alternative {
     struct text assumes;
 };
 
-struct definition {
+struct named_formula {
     VECTOR(struct alternative) alternatives;
     const char *missing; /* why it has none */
     size_t attempt;      /* the one that `expanded` belongs to */
@@ -41,7 +41,7 @@ struct attempt {
 
     size_t picks_used;
     size_t depth;
-    const struct definition *innermost;
+    const struct named_formula *innermost;
     string_list inputs;
     struct map input_index;
     struct buffer assumes;
@@ -99,7 +99,7 @@ static int check_attribute(const struct record *record, struct text key, tally_e
 }
 
 static int read_definition(struct expander *expander, const struct record *record,
-                           struct definition *definition)
+                           struct named_formula *definition)
 {
     struct text key;
     struct text value;
@@ -132,7 +132,7 @@ static int read_definition(struct expander *expander, const struct record *recor
 
 /* Leaves `found` NULL if there is no such record. */
 static int find_definition(struct expander *expander, const char *kind, struct text name,
-                           struct definition **found)
+                           struct named_formula **found)
 {
     *found = NULL;
     struct record record;
@@ -146,7 +146,7 @@ static int find_definition(struct expander *expander, const char *kind, struct t
         *found = expander->definitions.items[entry->index];
         return 0;
     }
-    struct definition *definition = ARENA_NEW(expander->arena, struct definition, 1);
+    struct named_formula *definition = ARENA_NEW(expander->arena, struct named_formula, 1);
     if (!entry || !definition ||
         !VECTOR_PUSH(expander->arena, &expander->definitions, definition) ||
         (users && !VECTOR_PUSH(expander->arena, &definition->alternatives,
@@ -195,8 +195,8 @@ static const struct node *lacking(struct attempt *attempt)
 
 static const struct node *expand(struct attempt *attempt, const struct node *syntax);
 
-static const struct node *expand_definition(struct attempt *attempt, struct definition *definition,
-                                            struct text name)
+static const struct node *expand_definition(struct attempt *attempt,
+                                            struct named_formula *definition, struct text name)
 {
     struct expander *expander = attempt->expander;
     if (definition->in_progress) {
@@ -218,7 +218,7 @@ static const struct node *expand_definition(struct attempt *attempt, struct defi
         buffer_format(&attempt->assumes, "%s%.*s", attempt->assumes.length ? "; " : "",
                       TEXT_ARGUMENT(alternative->assumes));
 
-    const struct definition *outer = attempt->innermost;
+    const struct named_formula *outer = attempt->innermost;
     attempt->innermost = definition;
     definition->in_progress = true;
     definition->expanded = expand(attempt, alternative->syntax);
@@ -290,7 +290,7 @@ static const struct node *expand_event(struct attempt *attempt, const char *writ
 /* Inside its own formula, a metric's name means the event of that name. */
 static const struct node *expand_name(struct attempt *attempt, const char *name)
 {
-    struct definition *definition;
+    struct named_formula *definition;
     if (find_definition(attempt->expander, "metric", text_of(name), &definition))
         return NULL;
     if (!definition || definition == attempt->innermost)
@@ -303,7 +303,7 @@ static const struct node *expand_name(struct attempt *attempt, const char *name)
 
 static const struct node *expand_term(struct attempt *attempt, const char *name)
 {
-    struct definition *definition;
+    struct named_formula *definition;
     if (find_definition(attempt->expander, "term", text_of(name), &definition))
         return NULL;
     if (definition)
@@ -320,7 +320,7 @@ static const struct node *expand_constant(struct attempt *attempt, const char *n
     double value;
     if (context->find_constant && context->find_constant(context->owner, text_of(name), &value))
         return number(attempt, value);
-    struct definition *definition;
+    struct named_formula *definition;
     if (find_definition(attempt->expander, "constant", text_of(name), &definition))
         return NULL;
     return definition
@@ -429,7 +429,7 @@ static bool is_needless(const struct attempt *attempt, const struct expansion *e
     return false;
 }
 
-static int try_picks(struct attempt *attempt, struct definition *definition, struct text name,
+static int try_picks(struct attempt *attempt, struct named_formula *definition, struct text name,
                      struct expansion *expansion)
 {
     struct expander *expander = attempt->expander;
@@ -458,7 +458,7 @@ static int try_picks(struct attempt *attempt, struct definition *definition, str
     return 0;
 }
 
-static int try_all_picks(struct attempt start, struct definition *definition, struct text name,
+static int try_all_picks(struct attempt start, struct named_formula *definition, struct text name,
                          struct expansion *expansion)
 {
     *expansion = (struct expansion){0};
@@ -479,7 +479,7 @@ static int try_all_picks(struct attempt start, struct definition *definition, st
 int expand_metric(struct expander *expander, struct text name, bool on_one_core,
                   struct expansion *expansion)
 {
-    struct definition *definition;
+    struct named_formula *definition;
     if (find_definition(expander, "metric", name, &definition))
         return -1;
     if (!definition) {

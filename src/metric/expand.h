@@ -26,7 +26,7 @@ struct expander {
     tally_error *error;
 
     struct map definition_index;
-    VECTOR(struct definition *) definitions;
+    VECTOR(struct named_formula *) definitions;
     size_t attempt_count;
 };
 

@@ -31,7 +31,8 @@ function(tally_internal_target target)
   target_include_directories(${target} PRIVATE
     ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/cli)
   target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
-  target_compile_options(${target} PRIVATE -Wall -ffunction-sections -fdata-sections)
+  # Without errno a square root is an instruction, and needs no libm.
+  target_compile_options(${target} PRIVATE -Wall -ffunction-sections -fdata-sections -fno-math-errno)
   target_link_options(${target} PRIVATE LINKER:--gc-sections)
 endfunction()
 

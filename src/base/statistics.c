@@ -3,7 +3,6 @@
 #include "base/error.h"
 
 #include <stddef.h>
-#include <string.h>
 
 struct statistics statistics_from(uint64_t count, double mean, double deviation, double minimum,
                                   double maximum)
@@ -55,21 +54,6 @@ double student_t_95(double degrees_of_freedom)
     /* The Cornish-Fisher series (Abramowitz and Stegun 26.7.5) at the normal 97.5% point. */
     double x = 1 / degrees_of_freedom;
     return 1.959964 + x * (2.372272 + x * (2.822499 + x * (2.555850 + x * 1.589534)));
-}
-
-double square_root(double number)
-{
-    if (!(number > 0))
-        return 0;
-    /* Halving the exponent comes within 7%, and each of Newton's steps squares the error. */
-    uint64_t bits = 0;
-    memcpy(&bits, &number, sizeof bits);
-    bits = (bits >> 1) + (UINT64_C(1023) << 51);
-    double root = 0;
-    memcpy(&root, &bits, sizeof root);
-    for (int step = 0; step < 5; step++)
-        root = (root + number / root) / 2;
-    return root;
 }
 
 double power_of_ten(unsigned exponent)

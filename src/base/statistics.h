@@ -22,8 +22,12 @@ double student_t_95(double degrees_of_freedom);
 
 /* The library and the command do without libm, whose loading is a twentieth of a short run. */
 
-/* 0 for a negative number. */
-double square_root(double number);
+/* One instruction, given -fno-math-errno. Rounding can leave a variance just below 0. */
+static inline double square_root(double number)
+{
+    return number > 0 ? __builtin_sqrt(number) : 0;
+}
+
 /* Exact up to 10^22. */
 double power_of_ten(unsigned exponent);
 

@@ -1,4 +1,4 @@
-/* Feeds a row's counts to the metrics' formulas. */
+/* Feeds a row's counts to the metrics' formulas, each from one time slice where it can. */
 #include "result/result.h"
 
 /* An input that one metric takes from a slice's copy, and not from the event's total. */
@@ -6,13 +6,16 @@ struct substitution {
     size_t metric, input, column;
 };
 
+struct input_source {
+    size_t column; /* NO_INDEX for the elapsed time, and for what is missing */
+    double scale;
+    const char *missing; /* why it has no column */
+};
+
 struct result_binding {
-    size_t *column_of_input;
-    double *scale_of_input;
-    const char **missing; /* for each input, what to say if it has no column */
-    size_t duration_input;
+    struct input_source *sources;              /* one for each input */
     VECTOR(struct substitution) substitutions; /* in the order of their metrics */
-    struct metric_input *inputs;
+    struct metric_input *scratch;              /* for result_evaluate_row */
 };
 
 /* The column with the event's count in that slice, or NO_INDEX. */
@@ -36,8 +39,8 @@ static size_t fullest_slice(const struct result *result, const index_list *input
     for (size_t slice = 1; slice <= slice_count; slice++) {
         size_t held = 0;
         VECTOR_EACH (input, inputs)
-            held += column_in_slice(result, result->binding->column_of_input[*input], slice) !=
-                    NO_INDEX;
+            held +=
+                column_in_slice(result, result->binding->sources[*input].column, slice) != NO_INDEX;
         if (held > most) {
             most = held;
             best = slice;
@@ -46,10 +49,10 @@ static size_t fullest_slice(const struct result *result, const index_list *input
     return best;
 }
 
-static bool is_there(const struct result *result, const struct metric_formula *formula)
+static bool has_all_inputs(const struct result *result, const struct metric_formula *formula)
 {
     VECTOR_EACH (input, &formula->inputs)
-        if (result->binding->missing[*input])
+        if (result->binding->sources[*input].missing)
             return false;
     return true;
 }
@@ -57,14 +60,14 @@ static bool is_there(const struct result *result, const struct metric_formula *f
 static void prefer_one_slice(struct result *result, size_t metric, size_t slice_count)
 {
     VECTOR_EACH (formula, &result->metrics.metrics.items[metric].formulas) {
-        if (!is_there(result, formula))
+        if (!has_all_inputs(result, formula))
             continue;
         size_t slice = fullest_slice(result, &formula->inputs, slice_count);
         VECTOR_EACH (input, &formula->inputs) {
-            size_t total = result->binding->column_of_input[*input];
+            size_t total = result->binding->sources[*input].column;
             size_t column = slice ? column_in_slice(result, total, slice) : NO_INDEX;
             if (column != NO_INDEX && column != total)
-                VECTOR_PUSH(result->arena, &result->binding->substitutions,
+                RESULT_PUSH(result, &result->binding->substitutions,
                             (struct substitution){metric, *input, column});
         }
         return;
@@ -73,21 +76,22 @@ static void prefer_one_slice(struct result *result, size_t metric, size_t slice_
 
 static void forget_metrics(const row_list *rows)
 {
-    VECTOR_EACH (row, rows)
+    VECTOR_EACH (row, rows) {
         (*row)->metrics = NULL;
+        forget_metrics(&(*row)->parts);
+    }
 }
 
 void result_set_metrics(struct result *result, const struct metric_set *metrics,
                         const size_t *event_of_input)
 {
     size_t count = metrics->inputs.count;
-    struct result_binding *binding = ARENA_NEW(result->arena, struct result_binding, 1);
-    *binding =
-        (struct result_binding){.column_of_input = ARENA_NEW(result->arena, size_t, count),
-                                .scale_of_input = ARENA_NEW(result->arena, double, count),
-                                .missing = ARENA_NEW(result->arena, const char *, count),
-                                .duration_input = NO_INDEX,
-                                .inputs = ARENA_NEW(result->arena, struct metric_input, count)};
+    struct result_binding *binding = RESULT_NEW(result, struct result_binding, 1);
+    struct input_source *sources = RESULT_NEW(result, struct input_source, count);
+    struct metric_input *scratch = RESULT_NEW(result, struct metric_input, count);
+    if (result->failed)
+        return;
+    *binding = (struct result_binding){.sources = sources, .scratch = scratch};
     result->metrics = *metrics;
     result->binding = binding;
     if (result->total)
@@ -97,15 +101,12 @@ void result_set_metrics(struct result *result, const struct metric_set *metrics,
 
     for (size_t i = 0; i < count; i++) {
         const char *name = metrics->inputs.items[i];
-        binding->scale_of_input[i] = 1;
-        size_t *column = &binding->column_of_input[i];
-        *column = event_of_input ? event_of_input[i] : result_find_event(result, name);
-        if (text_is(text_of(name), METRIC_DURATION)) {
-            binding->duration_input = i;
-            *column = NO_INDEX;
-        } else if (*column == NO_INDEX) {
-            binding->missing[i] = arena_format(result->arena, "%s was not counted", name);
-        }
+        sources[i] = (struct input_source){.column = NO_INDEX, .scale = 1};
+        if (text_is(text_of(name), METRIC_DURATION))
+            continue;
+        sources[i].column = event_of_input ? event_of_input[i] : result_find_event(result, name);
+        if (sources[i].column == NO_INDEX)
+            sources[i].missing = result_format(result, "%s was not counted", name);
     }
     size_t slice_count = 0;
     VECTOR_EACH (event, &result->events)
@@ -117,14 +118,8 @@ void result_set_metrics(struct result *result, const struct metric_set *metrics,
 
 void result_scale_input(struct result *result, size_t input, double factor)
 {
-    result->binding->scale_of_input[input] = factor;
-}
-
-static void load_count(const struct result_binding *binding, size_t input,
-                       const struct value *count)
-{
-    binding->inputs[input].value = *count;
-    value_scale(&binding->inputs[input].value, binding->scale_of_input[input]);
+    if (result->binding)
+        result->binding->sources[input].scale = factor;
 }
 
 static double sharers_of(const struct result *result, const struct result_row *row, size_t column)
@@ -137,55 +132,63 @@ static double sharers_of(const struct result *result, const struct result_row *r
     return 1;
 }
 
-static void load_input(const struct result *result, const struct result_row *row, size_t input)
+static struct value scaled_count(const struct result_row *row, size_t column, double scale)
 {
-    const struct result_binding *binding = result->binding;
-    size_t column = binding->column_of_input[input];
-    struct metric_input *loaded = &binding->inputs[input];
-    if (column != NO_INDEX) {
-        load_count(binding, input, &row->counts[column]);
-        loaded->privilege = result->events.items[column].privilege;
-        loaded->sharers = sharers_of(result, row, column);
-        return;
-    }
-    bool is_duration = input == binding->duration_input;
-    const char *reason = is_duration ? "the elapsed time is not known" : binding->missing[input];
-    *loaded =
-        (struct metric_input){.value = is_duration && row->seconds > 0
-                                           ? value_number(row->seconds, TALLY_COUNTED)
-                                           : value_unavailable(TALLY_CAUSE_UNSUPPORTED, reason),
-                              .privilege = PRIVILEGE_IGNORED};
+    struct value count = row->counts[column];
+    value_scale(&count, scale);
+    return count;
 }
 
-static void make_room_for_metrics(const struct result *result, struct result_row *row)
+static struct metric_input input_of(const struct result *result, const struct result_row *row,
+                                    const struct input_source *source)
 {
-    if (row->metrics)
-        return;
-    row->metrics = ARENA_NEW(result->arena, struct metric_outcome, result->metrics.metrics.count);
-    for (size_t i = 0; i < result->metrics.metrics.count; i++)
-        row->metrics[i].value = value_unavailable(TALLY_CAUSE_NOT_COUNTED, "it was not computed");
+    if (source->column != NO_INDEX)
+        return (struct metric_input){.value = scaled_count(row, source->column, source->scale),
+                                     .privilege = result->events.items[source->column].privilege,
+                                     .sharers = sharers_of(result, row, source->column)};
+    const char *reason = source->missing ? source->missing : "the elapsed time is not known";
+    return (struct metric_input){.value = !source->missing && row->seconds > 0
+                                              ? value_number(row->seconds, TALLY_COUNTED)
+                                              : value_unavailable(TALLY_CAUSE_UNSUPPORTED, reason),
+                                 .privilege = PRIVILEGE_IGNORED};
 }
 
-void result_evaluate_row(const struct result *result, struct result_row *row)
+void result_compute_metrics(const struct result *result, struct result_row *row,
+                            struct metric_input *inputs)
 {
     const struct result_binding *binding = result->binding;
-    make_room_for_metrics(result, row);
-    if (!binding)
-        return;
+    const struct input_source *sources = binding->sources;
     for (size_t i = 0; i < result->metrics.inputs.count; i++)
-        load_input(result, row, i);
+        inputs[i] = input_of(result, row, &sources[i]);
 
     const struct substitution *swaps = binding->substitutions.items;
     for (size_t metric = 0, next = 0; metric < result->metrics.metrics.count; metric++) {
         size_t first = next;
         for (; next < binding->substitutions.count && swaps[next].metric == metric; next++)
             if (!result_count_is_blank(&row->counts[swaps[next].column]))
-                load_count(binding, swaps[next].input, &row->counts[swaps[next].column]);
-        row->metrics[metric] =
-            metric_evaluate(&result->metrics.metrics.items[metric], binding->inputs);
+                inputs[swaps[next].input].value =
+                    scaled_count(row, swaps[next].column, sources[swaps[next].input].scale);
+        row->metrics[metric] = metric_evaluate(&result->metrics.metrics.items[metric], inputs);
         for (; first < next; first++)
-            load_input(result, row, swaps[first].input);
+            inputs[swaps[first].input] = input_of(result, row, &sources[swaps[first].input]);
     }
+}
+
+void result_evaluate_row(struct result *result, struct result_row *row)
+{
+    size_t count = result->metrics.metrics.count;
+    if (row && !row->metrics) {
+        row->metrics = RESULT_NEW(result, struct metric_outcome, count);
+        for (size_t i = 0; row->metrics && i < count; i++)
+            row->metrics[i].value =
+                value_unavailable(TALLY_CAUSE_NOT_COUNTED, "it was not computed");
+    }
+    if (result->failed || !row)
+        return;
+    if (result->binding)
+        result_compute_metrics(result, row, result->binding->scratch);
+    VECTOR_EACH (part, &row->parts)
+        result_evaluate_row(result, *part);
 }
 
 void result_evaluate(struct result *result)
@@ -193,9 +196,6 @@ void result_evaluate(struct result *result)
     result_evaluate_row(result, result_row(result, (struct result_key){0}));
     VECTOR_EACH (row, &result->rows)
         result_evaluate_row(result, *row);
-    VECTOR_EACH (row, &result->timeline) {
+    VECTOR_EACH (row, &result->timeline)
         result_evaluate_row(result, *row);
-        VECTOR_EACH (part, &(*row)->parts)
-            result_evaluate_row(result, *part);
-    }
 }

@@ -1,8 +1,6 @@
 /* The result's columns and rows. */
 #include "result/result.h"
 
-#include <stdio.h>
-
 /* Enough points for any chart. */
 enum {
     TIMELINE_LIMIT = 1024,
@@ -12,6 +10,26 @@ enum {
 
 /* Its address tells a count that nothing was added to from one that is known to be missing. */
 static const char not_counted[] = "it was not counted";
+
+static void *checked(struct result *result, void *memory)
+{
+    result->failed |= !memory;
+    return memory;
+}
+
+void *result_array(struct result *result, size_t count, size_t size)
+{
+    return result->failed ? NULL : checked(result, arena_array(result->arena, count, size));
+}
+
+const char *result_format(struct result *result, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = checked(result, arena_format_list(result->arena, format, arguments));
+    va_end(arguments);
+    return text ? text : "";
+}
 
 bool result_count_is_blank(const struct value *count)
 {
@@ -40,33 +58,39 @@ static void blank_counts(struct value *counts, size_t first, size_t end)
 
 void result_widen_row(struct result *result, struct result_row *row, size_t old_capacity)
 {
-    if (old_capacity == result->row_capacity)
+    size_t capacity = result->row_capacity;
+    if (old_capacity == capacity || result->failed)
         return;
-    row->counts = arena_grow(result->arena, row->counts, old_capacity * sizeof *row->counts,
-                             result->row_capacity * sizeof *row->counts);
-    blank_counts(row->counts, old_capacity, result->row_capacity);
-    if (!row->spread)
+    struct value *counts =
+        checked(result, arena_grow(result->arena, row->counts, old_capacity * sizeof *counts,
+                                   capacity * sizeof *counts));
+    if (!counts)
         return;
-    struct statistics *spread = ARENA_NEW(result->arena, struct statistics, result->row_capacity);
-    row->spread = memcpy(spread, row->spread, (result->events.count - 1) * sizeof *spread);
+    row->counts = counts;
+    blank_counts(counts, old_capacity, capacity);
+    struct statistics *spread =
+        row->spread ? RESULT_NEW(result, struct statistics, capacity) : NULL;
+    if (spread)
+        row->spread = memcpy(spread, row->spread, old_capacity * sizeof *spread);
+    VECTOR_EACH (part, &row->parts)
+        result_widen_row(result, *part, old_capacity);
 }
 
 size_t result_add_event(struct result *result, struct result_event event)
 {
     if (!event.unit)
         event.unit = "";
-    VECTOR_PUSH(result->arena, &result->events, event);
-    size_t old_capacity = result->row_capacity;
-    if (result->events.count > old_capacity) {
-        result->row_capacity = result->total ? 2 * result->events.count : result->events.count;
+    size_t column = result->events.count;
+    if (column == result->row_capacity) {
+        result->row_capacity = result->total ? 2 * (column + 1) : column + 1;
         if (result->total)
-            result_widen_row(result, result->total, old_capacity);
+            result_widen_row(result, result->total, column);
         VECTOR_EACH (row, &result->rows)
-            result_widen_row(result, *row, old_capacity);
+            result_widen_row(result, *row, column);
         VECTOR_EACH (row, &result->timeline)
-            result_widen_row(result, *row, old_capacity);
+            result_widen_row(result, *row, column);
     }
-    return result->events.count - 1;
+    return !result->failed && RESULT_PUSH(result, &result->events, event) ? column : NO_INDEX;
 }
 
 size_t result_find_event(const struct result *result, const char *name)
@@ -86,31 +110,41 @@ size_t result_find_event(const struct result *result, const char *name)
 
 void result_note(struct result *result, const char *format, ...)
 {
-    char note[1024];
+    /* Each run repeats its notes, which must not fill the arena. */
+    struct arena scratch = {0};
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(note, sizeof note, format, arguments);
+    const char *note = checked(result, arena_format_list(&scratch, format, arguments));
     va_end(arguments);
-    if (!string_list_has(&result->notes, note))
-        VECTOR_PUSH(result->arena, &result->notes, arena_string(result->arena, note));
+    if (note && !string_list_has(&result->notes, note))
+        RESULT_PUSH(result, &result->notes, result_format(result, "%s", note));
+    arena_free(&scratch);
 }
 
 int64_t result_label(struct result *result, struct text name)
 {
-    struct map_entry *entry = map_add(&result->label_index, result->arena, name.start, name.length);
-    if (entry->index == NO_INDEX) {
-        entry->index = result->labels.count;
-        VECTOR_PUSH(result->arena, &result->labels, entry->key);
-    }
-    return (int64_t)entry->index;
+    struct map_entry *entry =
+        checked(result, map_add(&result->label_index, result->arena, name.start, name.length));
+    if (entry && entry->index == NO_INDEX && RESULT_PUSH(result, &result->labels, entry->key))
+        entry->index = result->labels.count - 1;
+    return result->failed ? -1 : (int64_t)entry->index;
 }
 
 struct result_row *result_loose_row(struct result *result, struct result_key key)
 {
-    struct result_row *row = ARENA_NEW(result->arena, struct result_row, 1);
+    struct result_row *row = RESULT_NEW(result, struct result_row, 1);
+    if (!row)
+        return NULL;
     row->key = key;
     result_widen_row(result, row, 0);
-    return row;
+    return result->failed ? NULL : row;
+}
+
+/* Appends a new row to `rows`. False on failure. */
+static bool append_row(struct result *result, row_list *rows, struct result_key key)
+{
+    struct result_row *row = result_loose_row(result, key);
+    return row && RESULT_PUSH(result, rows, row);
 }
 
 struct result_row *result_row(struct result *result, struct result_key key)
@@ -118,19 +152,18 @@ struct result_row *result_row(struct result *result, struct result_key key)
     if (!result->total)
         result->total = result_loose_row(result, (struct result_key){0});
     if (!key.dimensions)
-        return result->total;
-    struct map_entry *entry = map_add(&result->row_index, result->arena, &key, sizeof key);
-    if (entry->index == NO_INDEX) {
-        entry->index = result->rows.count;
-        VECTOR_PUSH(result->arena, &result->rows, result_loose_row(result, key));
-    }
-    return result->rows.items[entry->index];
+        return result->failed ? NULL : result->total;
+    struct map_entry *entry =
+        checked(result, map_add(&result->row_index, result->arena, &key, sizeof key));
+    if (entry && entry->index == NO_INDEX && append_row(result, &result->rows, key))
+        entry->index = result->rows.count - 1;
+    return result->failed ? NULL : result->rows.items[entry->index];
 }
 
 struct statistics *result_spread(struct result *result, struct result_row *row)
 {
     if (!row->spread)
-        row->spread = ARENA_NEW(result->arena, struct statistics, result->row_capacity);
+        row->spread = RESULT_NEW(result, struct statistics, result->row_capacity);
     return row->spread;
 }
 
@@ -147,8 +180,8 @@ void result_add_row(struct result *result, struct result_row *sum, const struct 
     sum->calls += row->calls;
     for (size_t i = 0; i < result->events.count; i++) {
         result_add_count(sum, i, &row->counts[i]);
-        if (row->spread)
-            statistics_merge(&result_spread(result, sum)[i], &row->spread[i]);
+        if (row->spread && result_spread(result, sum))
+            statistics_merge(&sum->spread[i], &row->spread[i]);
     }
 }
 
@@ -169,11 +202,9 @@ static void extend_interval(struct result *result, struct result_row *sum,
     sum->key = next->key;
     sum->seconds += next->seconds;
     result_add_row(result, sum, next);
-    for (size_t i = 0; i < next->parts.count; i++) {
-        if (i == sum->parts.count)
-            VECTOR_PUSH(result->arena, &sum->parts, result_loose_row(result, next->key));
-        extend_interval(result, sum->parts.items[i], next->parts.items[i]);
-    }
+    for (size_t i = 0; i < next->parts.count; i++)
+        if (i < sum->parts.count || append_row(result, &sum->parts, next->key))
+            extend_interval(result, sum->parts.items[i], next->parts.items[i]);
 }
 
 static size_t timeline_limit(size_t part_count)
@@ -200,14 +231,16 @@ static void halve_timeline(struct result *result)
 
 void result_add_interval(struct result *result, const struct result_row *row)
 {
-    result_row(result, (struct result_key){0});
+    if (!result_row(result, (struct result_key){0}))
+        return;
     if (!result->interval_count)
         result->intervals_per_row = 1;
     if (result->interval_count == timeline_limit(row->parts.count) * result->intervals_per_row)
         halve_timeline(result);
-    size_t place = result->interval_count++ / result->intervals_per_row;
-    if (place == result->timeline.count)
-        VECTOR_PUSH(result->arena, &result->timeline, result_loose_row(result, row->key));
+    size_t place = result->interval_count / result->intervals_per_row;
+    if (place == result->timeline.count && !append_row(result, &result->timeline, row->key))
+        return;
+    result->interval_count++;
     extend_interval(result, result->timeline.items[place], row);
 }
 
@@ -246,6 +279,8 @@ static void average_places(struct result *result)
         if (map_find(&result->row_index, &key, sizeof key) < run_rows)
             continue;
         struct result_row *mean = result_row(result, key);
+        if (!mean)
+            return;
         mean->seconds = result->elapsed.mean;
         result_add_row(result, mean, row);
     }
@@ -258,7 +293,9 @@ static void average_places(struct result *result)
 void result_average_runs(struct result *result)
 {
     struct result_row *total = result_row(result, (struct result_key){0});
-    struct statistics *spread = result_spread(result, total);
+    struct statistics *spread = total ? result_spread(result, total) : NULL;
+    if (!spread)
+        return;
     result_clear_row(result, total);
     result->elapsed = (struct statistics){0};
     VECTOR_EACH (row, &result->rows) {

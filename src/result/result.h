@@ -75,9 +75,13 @@ struct result_row {
     row_list parts;                 /* of an interval on a page: its CPUs, for the heat map */
 };
 
-/* Set `arena` and zero the rest. */
+/*
+ * Set `arena` and zero the rest. When memory runs out, `failed` is set for good: calls then return
+ * NULL or NO_INDEX and change nothing, so check it once before using the result.
+ */
 struct result {
     struct arena *arena;
+    bool failed;
 
     /* What was measured, and where. Any of these may be NULL. */
     string_list command;
@@ -112,6 +116,14 @@ struct result {
     string_list labels;
     struct map label_index;
 };
+
+/* These allocate in the result's arena, and set `failed` if they cannot. */
+void *result_array(struct result *result, size_t count, size_t size);
+#define RESULT_NEW(result, type, count) ((type *)result_array((result), (count), sizeof(type)))
+#define RESULT_PUSH(result, vector, ...)                                                           \
+    vector_pushed(VECTOR_PUSH((result)->arena, vector, __VA_ARGS__) || !((result)->failed = true))
+/* Gives "" on failure. */
+const char *result_format(struct result *result, const char *format, ...) PRINTF_LIKE(2, 3);
 
 size_t result_add_event(struct result *result, struct result_event event);
 /* The first event of that name, in any letter case, or else of that name and ":u". */
@@ -154,8 +166,15 @@ void result_add_interval(struct result *result, const struct result_row *row);
 /* The rows of the timeline that are in use. */
 row_list result_intervals(const struct result *result);
 
-/* Computes a row's metrics from its counts. Allocates only the first time for each row. */
-void result_evaluate_row(const struct result *result, struct result_row *row);
+/*
+ * Computes `row->metrics` from `row->counts` and `row->seconds`, after result_set_metrics. It
+ * writes only to those metrics and to `inputs`, which has room for the metrics' inputs, so threads
+ * can share the result. The row may be the caller's own.
+ */
+void result_compute_metrics(const struct result *result, struct result_row *row,
+                            struct metric_input *inputs);
+/* The same for one of the result's rows and its parts. Allocates only the first time for each. */
+void result_evaluate_row(struct result *result, struct result_row *row);
 /* The same for the total and every kept row. */
 void result_evaluate(struct result *result);
 

@@ -4,23 +4,61 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static enum output_format format_of_path(const char *path)
+struct extension {
+    const char *suffix;
+    enum output_format format;
+};
+
+static const struct extension *find_extension(const char *path)
 {
-    static const struct {
-        const char *extension;
-        enum output_format format;
-    } known[] = {{".json", FORMAT_JSON},   {".jsonl", FORMAT_JSON}, {".csv", FORMAT_CSV},
-                 {".md", FORMAT_MARKDOWN}, {".html", FORMAT_HTML},  {".htm", FORMAT_HTML}};
+    /* FORMAT_TEXT marks formats that Tally does not write, whose readers a table would confuse. */
+    static const struct extension known[] = {
+        {".json", FORMAT_JSON},         {".jsonl", FORMAT_JSON},       {".ndjson", FORMAT_JSON},
+        {".csv", FORMAT_CSV},           {".tsv", FORMAT_CSV},          {".md", FORMAT_MARKDOWN},
+        {".markdown", FORMAT_MARKDOWN}, {".html", FORMAT_HTML},        {".htm", FORMAT_HTML},
+        {".folded", FORMAT_FOLDED},     {".collapsed", FORMAT_FOLDED}, {".pprof", FORMAT_PPROF},
+        {".pb.gz", FORMAT_PPROF},       {".pprof.gz", FORMAT_PPROF},   {".callgrind", FORMAT_TEXT},
+        {".prom", FORMAT_TEXT},         {".pb", FORMAT_TEXT},          {"perf.data", FORMAT_TEXT},
+        {".svg", FORMAT_TEXT},          {".png", FORMAT_TEXT},         {".jpg", FORMAT_TEXT},
+        {".pdf", FORMAT_TEXT},          {".xls", FORMAT_TEXT},         {".xlsx", FORMAT_TEXT},
+        {".ods", FORMAT_TEXT},          {".parquet", FORMAT_TEXT},     {".sqlite", FORMAT_TEXT},
+        {".xml", FORMAT_TEXT},          {".yaml", FORMAT_TEXT},        {".yml", FORMAT_TEXT},
+        {".toml", FORMAT_TEXT},         {".gz", FORMAT_TEXT},          {".bz2", FORMAT_TEXT},
+        {".xz", FORMAT_TEXT},           {".zst", FORMAT_TEXT},         {".zip", FORMAT_TEXT}};
     struct text name = text_of(path ? path : "");
     for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (text_take_suffix(&name, known[i].extension))
-            return known[i].format;
-    return FORMAT_TEXT;
+        if (text_take_suffix(&name, known[i].suffix))
+            return &known[i];
+    return NULL;
+}
+
+static int check_extension(const struct extension *named, const struct output_options *options,
+                           tally_error *error)
+{
+    bool is_profile = named->format == FORMAT_FOLDED || named->format == FORMAT_PPROF;
+    if (is_profile && !options->writes_profiles)
+        return FAIL(error, EINVAL,
+                    "%s names a profile, which 'tally profile' writes; here use .json, .csv, .md, "
+                    ".html or .txt",
+                    options->path);
+    if (is_profile && (options->json || options->csv || options->separator))
+        return FAIL(error, EINVAL,
+                    "%s is neither JSON nor CSV; leave out that option, or rename the file",
+                    options->path);
+    if (named->format != FORMAT_TEXT)
+        return 0;
+    return FAIL(error, EINVAL, "cannot write %s: Tally writes no %s files; %s", options->path,
+                named->suffix,
+                strcmp(named->suffix, ".prom") == 0 ? "use 'tally stat --prometheus FILE'"
+                : options->writes_profiles ? "use .html for a page with the flame graph, or .json, "
+                                             ".csv, .md, .folded, .pb.gz or .txt"
+                                           : "use .json, .csv, .md, .html or .txt");
 }
 
 static int choose_format(struct output *output, const struct output_options *options,
@@ -29,8 +67,15 @@ static int choose_format(struct output *output, const struct output_options *opt
     bool csv = options->csv || options->separator;
     if (csv && options->json)
         return FAIL(error, EINVAL, "choose one of JSON and CSV");
-    output->format = options->json ? FORMAT_JSON : csv ? FORMAT_CSV : format_of_path(options->path);
-    output->separator = options->separator ? options->separator : ",";
+    const struct extension *named = options->format ? NULL : find_extension(options->path);
+    if (named && check_extension(named, options, error))
+        return -1;
+    output->format = options->json ? FORMAT_JSON
+                     : csv         ? FORMAT_CSV
+                     : named       ? named->format
+                                   : options->format;
+    bool tabs = named && strcmp(named->suffix, ".tsv") == 0;
+    output->separator = options->separator ? options->separator : tabs ? "\t" : ",";
     if (strcmp(output->separator, "\\t") == 0)
         output->separator = "\t";
     if (strpbrk(output->separator, "\"\r\n"))
@@ -70,6 +115,99 @@ static int standard_stream_at(const struct stat *file)
             return descriptor;
     }
     return -1;
+}
+
+static bool is_same_file(const struct stat *left, const struct stat *right)
+{
+    return left->st_dev == right->st_dev && left->st_ino == right->st_ino;
+}
+
+static bool leads_to(const char *path, const struct stat *file)
+{
+    struct stat other;
+    return stat(path, &other) == 0 && is_same_file(&other, file);
+}
+
+static bool runs_through_path(struct arena *arena, const char *name, const struct stat *file)
+{
+    const char *folders = getenv("PATH");
+    if (!folders || !(file->st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) || strchr(name, '/'))
+        return false;
+    for (struct text rest = text_of(folders), folder; text_split(&rest, ':', &folder);)
+        if (leads_to(arena_format(arena, "%.*s/%s", TEXT_ARGUMENT(folder), name), file))
+            return true;
+    return false;
+}
+
+/* A word that is no path may hold some, as --input=FILE and a shell's script do. */
+static bool names_file(struct arena *arena, const char *word, const struct stat *file)
+{
+    if (access(word, F_OK) == 0)
+        return leads_to(word, file);
+    static const char *const separators[] = {"'\"", "=", " \t\n'\"=<>|&;(),"};
+    for (size_t i = 0; i < COUNT_OF(separators); i++) {
+        char *rest = arena_string(arena, word);
+        for (const char *piece; (piece = strsep(&rest, separators[i]));)
+            if (leads_to(piece, file) || runs_through_path(arena, piece, file))
+                return true;
+    }
+    return false;
+}
+
+static int check_inputs(struct arena *arena, const char *path, const string_list *inputs,
+                        tally_error *error)
+{
+    struct stat file, input;
+    if (stat(path, &file) || !S_ISREG(file.st_mode))
+        return 0;
+    bool is_input = fstat(STDIN_FILENO, &input) == 0 && is_same_file(&input, &file);
+    /* A standard stream is added to, not replaced. */
+    if (standard_stream_at(&file) >= 0)
+        return 0;
+    for (size_t i = 0; inputs && i < inputs->count && !is_input; i++)
+        is_input = names_file(arena, inputs->items[i], &file);
+    return is_input
+               ? FAIL(error, EINVAL,
+                      "%s is also an input, which the output would replace; choose another file",
+                      path)
+               : 0;
+}
+
+/* The absolute path, through any symbolic links, of a file that need not exist. */
+static const char *resolved_path(struct arena *arena, const char *path)
+{
+    char folder[PATH_MAX];
+    const char *target = path;
+    const char *name = basename(target);
+    return realpath(arena_format(arena, "%.*s.", (int)(name - target), target), folder)
+               ? arena_format(arena, "%s/%s", folder, name)
+               : path;
+}
+
+static bool share_a_file(struct arena *arena, const char *left, const char *right)
+{
+    struct stat file;
+    if (stat(left, &file) == 0)
+        return !S_ISCHR(file.st_mode) && leads_to(right, &file);
+    return strcmp(resolved_path(arena, left), resolved_path(arena, right)) == 0;
+}
+
+int output_check_paths(const char *const *paths, size_t count, const string_list *inputs,
+                       tally_error *error)
+{
+    struct arena arena = {0};
+    int failed = 0;
+    for (size_t i = 0; i < count && !failed; i++) {
+        if (!paths[i])
+            continue;
+        failed = strcmp(paths[i], "-") == 0 ? 0 : check_inputs(&arena, paths[i], inputs, error);
+        for (size_t earlier = 0; earlier < i && !failed; earlier++)
+            if (paths[earlier] && share_a_file(&arena, paths[earlier], paths[i]))
+                failed = FAIL(error, EINVAL, "two outputs would go to %s; give each its own file",
+                              paths[i]);
+    }
+    arena_free(&arena);
+    return failed;
 }
 
 static int open_path(struct output *output, bool streaming, tally_error *error)

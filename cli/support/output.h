@@ -11,12 +11,16 @@ enum output_format {
     FORMAT_JSON,
     FORMAT_CSV,
     FORMAT_MARKDOWN,
-    FORMAT_HTML
+    FORMAT_HTML,
+    FORMAT_FOLDED,
+    FORMAT_PPROF
 };
 
 struct output_options {
     const char *path, *separator;
     bool json, csv;
+    enum output_format format; /* unless FORMAT_TEXT, it overrides the path's extension */
+    bool writes_profiles;      /* so the extension may ask for FORMAT_FOLDED or FORMAT_PPROF */
 };
 
 /* The rows of a command's option table for --json, --csv, -x and -o. */
@@ -42,6 +46,12 @@ struct output {
     bool streaming, holds_old_contents;
 };
 
+/*
+ * Fails if writing to one of `paths` would destroy another of them, standard input, or a file that
+ * `inputs` name. Those are paths, or a command's words. Any of the pointers may be NULL.
+ */
+int output_check_paths(const char *const *paths, size_t count, const string_list *inputs,
+                       tally_error *error);
 /*
  * Fails now if the file cannot be written. Without a path it writes to `standard_descriptor`.
  * A regular file is replaced atomically on closing, unless `streaming` asks for it in place.

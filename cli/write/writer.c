@@ -38,16 +38,29 @@ int result_write_interval(struct result_writer *writer, struct result *result, c
     return output_flush(output, error);
 }
 
+static json_t *document_of(const struct result_writer *writer, const struct result *result)
+{
+    json_t *document = result_to_json(result);
+    if (writer->profile)
+        json_object_set(document, "profile", writer->profile);
+    return document;
+}
+
 int result_write(struct result_writer *writer, struct result *result, tally_error *error)
 {
     struct output *output = writer->output;
     bool after_intervals = writer->started || output->streaming;
+    if (output->format == FORMAT_FOLDED || output->format == FORMAT_PPROF)
+        return FAIL(
+            error, EINVAL,
+            "cannot write %s: these counts have no profile; use .json, .csv, .md, .html or .txt",
+            output->path ? output->path : "stacks");
     result_evaluate(result);
     start(writer, result);
     if (output->format == FORMAT_JSON) {
-        output_json(output, result_to_json(result), after_intervals);
+        output_json(output, document_of(writer, result), after_intervals);
     } else if (output->format == FORMAT_HTML) {
-        json_t *document = result_to_json(result);
+        json_t *document = document_of(writer, result);
         page_write(output, document);
         json_decref(document);
     } else if (output->format == FORMAT_CSV) {

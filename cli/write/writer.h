@@ -5,9 +5,11 @@
 #include "support/output.h"
 #include "write/breakdown.h"
 
-/* Set `output` and zero the rest. */
+/* Set what applies of the first three, and zero the rest. */
 struct result_writer {
     struct output *output;
+    bool verbose;    /* people also see the counts that only a metric asked for */
+    json_t *profile; /* borrowed; JSON and the page embed it */
     bool started;
     struct interval_table intervals;
 };

@@ -1,7 +1,7 @@
 #include "commands/commands.h"
 #include "compare/show.h"
 #include "compare/sources.h"
-#include "engines/sim/sim.h"
+#include "engines/engines.h"
 #include "run/signals.h"
 #include "support/options.h"
 #include "support/program.h"
@@ -13,7 +13,8 @@ enum {
 };
 
 struct compare_options {
-    struct rounds_request request;
+    struct run_request request;
+    struct schedule schedule;
     struct output_options output;
     string_list gates, words;
 };
@@ -21,9 +22,9 @@ struct compare_options {
 static void parse_options(struct compare_options *options, struct arena *arena, int argc,
                           char **argv)
 {
-    struct rounds_request *request = &options->request;
-    *request =
-        (struct rounds_request){.warm_up_rounds = 1, .precision = 1, .rule.budget_seconds = 10};
+    struct run_request *request = &options->request;
+    struct schedule *schedule = &options->schedule;
+    *schedule = (struct schedule){.warm_up_rounds = 1, .precision = 1, .rule.budget_seconds = 10};
     const struct option_row rows[] = {
         {0, "fail-over", "NAME=PERCENT", "exit 1 if that figure is worse by more than PERCENT",
          .strings = &options->gates},
@@ -32,16 +33,16 @@ static void parse_options(struct compare_options *options, struct arena *arena, 
          .strings = &request->metrics},
         {0, "regions", NULL, "compare the commands' regions, as figures such as cycles@solve",
          .flag = &request->regions},
-        SIM_OPTIONS(&request->simulate, &request->geometry),
+        SIM_OPTIONS(request),
         {'r', "repeat", "N", "run each command just N times",
-         .integer = &request->rule.fixed_rounds, .minimum = 1},
+         .integer = &schedule->rule.fixed_rounds, .minimum = 1},
         {0, "warmup", "N", "first run each command N times unmeasured (1)",
-         .integer = &request->warm_up_rounds},
+         .integer = &schedule->warm_up_rounds},
         {0, "budget", "SECONDS", "stop after this long, however wide the intervals (10)",
-         .number = &request->rule.budget_seconds},
+         .number = &schedule->rule.budget_seconds},
         {0, "precision", "PERCENT", "without a gate, run until the margin is this small (1)",
-         .number = &request->precision},
-        {0, "pin", "CPUS", "run the commands on these CPUs", .ids = &request->pin},
+         .number = &schedule->precision},
+        {0, "pin", "CPUS", "run the commands on these CPUs", .ids = &request->launch.pin},
         OUTPUT_OPTIONS(&options->output),
         {0}};
     const struct command_line line = {
@@ -72,9 +73,10 @@ static int prepare(struct comparison *comparison, const struct compare_options *
     return sources_open(comparison, &options->words, error);
 }
 
-static int run_commands(struct comparison *comparison, struct rounds_request *request,
+static int run_commands(struct comparison *comparison, struct compare_options *options,
                         tally_error *error)
 {
+    struct run_request *request = &options->request;
     bool has_commands = false;
     VECTOR_EACH (side, &comparison->sides)
         has_commands |= side->command.count > 0;
@@ -86,7 +88,8 @@ static int run_commands(struct comparison *comparison, struct rounds_request *re
         return comparison_check(comparison, error);
     request->machine = request->simulate ? sim_open_machine(error) : machine_open(NULL, error);
     bool failed = !request->machine || sources_complete_request(comparison, request, error) ||
-                  comparison_check(comparison, error) || rounds_run(comparison, request, error);
+                  comparison_check(comparison, error) ||
+                  rounds_run(comparison, request, &options->schedule, error);
     machine_close(request->machine);
     return failed ? -1 : 0;
 }
@@ -128,7 +131,7 @@ int compare_command(struct arena *arena, int argc, char **argv)
     if (prepare(&comparison, &options, &error) ||
         output_open(&output, arena, &options.output, STDOUT_FILENO, false, &error))
         return program_fail(&error);
-    if (run_commands(&comparison, &options.request, &error)) {
+    if (run_commands(&comparison, &options, &error)) {
         output_abandon(&output);
         return program_fail(&error);
     }

@@ -1,11 +1,10 @@
 #include "commands/commands.h"
-#include "engines/sim/sim.h"
-#include "read/regions/regions.h"
-#include "run/measure.h"
+#include "engines/engines.h"
 #include "run/rank.h"
 #include "support/options.h"
 #include "support/program.h"
 #include "write/prometheus.h"
+#include "write/writer.h"
 
 #include <unistd.h>
 
@@ -14,15 +13,15 @@ enum {
 };
 
 struct stat_options {
-    struct measure_request request;
+    struct run_request request;
     struct output_options output;
-    const char *geometry, *prometheus;
-    bool user_only, kernel_only, regions, simulate;
+    const char *prometheus;
+    bool user_only, kernel_only;
 };
 
 static void parse(struct stat_options *options, struct arena *arena, int argc, char **argv)
 {
-    struct measure_request *request = &options->request;
+    struct run_request *request = &options->request;
     struct scope *scope = &request->scope;
     const struct option_row rows[] = {
         {'e', "event", "EVENTS", "count these events; 'tally list' shows them",
@@ -49,14 +48,14 @@ static void parse(struct stat_options *options, struct arena *arena, int argc, c
         {0, "all-kernel", NULL, "count in the kernel only, as :k does",
          .flag = &options->kernel_only},
         {0, "regions", NULL, "count the command's TALLY_BEGIN and TALLY_END regions",
-         .flag = &options->regions},
+         .flag = &request->regions},
         {0, "exact", NULL, "never estimate: run the command once for each time slice",
          .flag = &request->exact},
         {0, "strict", NULL, "do not run if anything asked for cannot be counted",
          .flag = &request->strict},
         {0, "backend", "NAME", "perf, or msr to program the registers directly",
          .string = &request->backend},
-        SIM_OPTIONS(&options->simulate, &options->geometry),
+        SIM_OPTIONS(request),
         OUTPUT_OPTIONS(&options->output),
         {0, "prometheus", "FILE", "keep FILE up to date for node_exporter's textfile collector",
          .string = &options->prometheus},
@@ -74,21 +73,16 @@ static void parse(struct stat_options *options, struct arena *arena, int argc, c
         .options = rows,
         .runs_command = true};
     request->launch.command = options_parse(&line, arena, argc, argv);
-    options->simulate |= options->geometry != NULL;
+    request->simulate |= request->geometry != NULL;
     if (options->user_only != options->kernel_only)
         request->privilege = options->user_only ? PRIVILEGE_USER : PRIVILEGE_KERNEL;
 }
 
-static bool has_scope(const struct scope *scope)
-{
-    return scope_has_tasks(scope) || scope->all_cpus || scope->cpus.count || scope->cgroups.count;
-}
-
 /* The first option given that needs counters from outside the command, or NULL. */
-static const char *outside_option(const struct measure_request *request)
+static const char *outside_option(const struct run_request *request)
 {
     const struct breakdown *breakdown = &request->breakdown;
-    if (has_scope(&request->scope))
+    if (!scope_is_empty(&request->scope))
         return "-p, -t, -a, -C or -G";
     if (breakdown->by_cpu || breakdown->by_core || breakdown->by_socket)
         return "-A, --per-core or --per-socket";
@@ -99,41 +93,24 @@ static const char *outside_option(const struct measure_request *request)
 
 static int check(const struct stat_options *options, tally_error *error)
 {
-    const struct measure_request *request = &options->request;
+    const struct run_request *request = &options->request;
     const char *outside = outside_option(request);
-    if ((options->simulate || options->regions) && outside)
+    if ((request->simulate || request->regions) && outside)
         return FAIL(error, EINVAL, "%s counts inside a command, so it does not go with %s",
-                    options->simulate ? "--sim" : "--regions", outside);
-    if (options->simulate && request->privilege == PRIVILEGE_KERNEL)
+                    request->simulate ? "--sim" : "--regions", outside);
+    if (request->simulate && request->privilege == PRIVILEGE_KERNEL)
         return FAIL(error, EINVAL, "--sim sees only user mode; leave out --all-kernel");
-    if (options->prometheus && (options->simulate || options->regions || request->runs > 1))
+    if (options->prometheus && (request->simulate || request->regions || request->runs > 1))
         return FAIL(error, EINVAL, "--prometheus does not go with --sim, --regions or -r");
     if (request->launch.command.count)
         return 0;
-    if (!has_scope(&request->scope))
+    if (scope_is_empty(&request->scope))
         return FAIL(error, EINVAL,
                     "say what to count: a command, as in 'tally stat -- gzip big.file', or one of "
                     "-p, -t, -a, -C and -G");
     if (request->runs > 1 || request->launch.pin.count)
         return FAIL(error, EINVAL, "-r and --pin need a command");
     return 0;
-}
-
-static int count(const struct stat_options *options, struct result *result, tally_error *error)
-{
-    const struct measure_request *request = &options->request;
-    if (options->simulate)
-        return sim_measure(&(struct sim_request){.launch = request->launch,
-                                                 .events = request->events,
-                                                 .metrics = request->metrics,
-                                                 .geometry = options->geometry,
-                                                 .runs = request->runs,
-                                                 .regions = options->regions,
-                                                 .strict = request->strict},
-                           result, error);
-    if (options->regions)
-        return regions_measure(request, result, error);
-    return measure(request, result, error);
 }
 
 /* Where the counts go. */
@@ -192,7 +169,7 @@ int stat_command(struct arena *arena, int argc, char **argv)
         return program_fail(&error);
     struct result result = {.arena = arena};
     rank_label(&rank, &result);
-    if (count(&options, &result, &error)) {
+    if (job_run(engine_for(&options.request), NULL, &options.request, &result, &error)) {
         output_abandon(&destinations.output);
         program_fail(&error);
         return result.exit_status;

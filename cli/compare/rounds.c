@@ -2,9 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "engines/sim/sim.h"
-#include "read/regions/regions.h"
-#include "run/measure.h"
+#include "engines/engines.h"
 #include "run/signals.h"
 
 #include <stdio.h>
@@ -19,7 +17,8 @@ enum {
 
 struct rounds {
     struct comparison *comparison;
-    const struct rounds_request *request;
+    struct run_request request;
+    const struct schedule *schedule;
     struct repeated_input input;
     int errors; /* a file with what the latest run wrote to its standard error */
     bool shows_bar;
@@ -59,38 +58,14 @@ static void show_errors(struct rounds *rounds)
         file_write_all(STDERR_FILENO, (struct text){tail, (size_t)length});
 }
 
-static int measure_side(struct rounds *rounds, const struct side *side, struct result *result,
-                        tally_error *error)
-{
-    const struct rounds_request *request = rounds->request;
-    struct launch_options launch = {.command = side->command,
-                                    .pin = request->pin,
-                                    .input = &rounds->input,
-                                    .discard_output = true,
-                                    .prepare = divert_errors,
-                                    .context = rounds};
-    if (request->simulate)
-        return sim_measure(&(struct sim_request){.launch = launch,
-                                                 .events = request->events,
-                                                 .metrics = request->metrics,
-                                                 .geometry = request->geometry,
-                                                 .regions = request->regions},
-                           result, error);
-    const struct measure_request counting = {.launch = launch,
-                                             .events = request->events,
-                                             .metrics = request->metrics,
-                                             .machine = request->machine};
-    return request->regions ? regions_measure(&counting, result, error)
-                            : measure(&counting, result, error);
-}
-
 static int run_side(struct rounds *rounds, struct side *side, bool is_kept, tally_error *error)
 {
     if (ftruncate(rounds->errors, 0) || lseek(rounds->errors, 0, SEEK_SET))
         return FAIL(error, errno, "cannot empty a temporary file: %s", strerror(errno));
     struct arena scratch = {0};
     struct result result = {.arena = &scratch};
-    int status = measure_side(rounds, side, &result, error);
+    rounds->request.launch.command = side->command;
+    int status = job_run(engine_for(&rounds->request), NULL, &rounds->request, &result, error);
     if (!status && result.exit_status)
         status = FAIL(error, ECHILD, "'%s' failed with status %d, so nothing was compared",
                       side->name, result.exit_status);
@@ -133,7 +108,7 @@ static void assess(const struct rounds *rounds, const struct side *candidate,
                    struct progress *progress)
 {
     const struct comparison *comparison = rounds->comparison;
-    double precision = rounds->request->precision;
+    double precision = rounds->schedule->precision;
     if (!comparison->gates.count && candidate->figures.count) {
         struct pairing first =
             comparison_pair(comparison, candidate, candidate->figures.items->name);
@@ -148,12 +123,12 @@ static void assess(const struct rounds *rounds, const struct side *candidate,
 
 static int run_all(struct rounds *rounds, tally_error *error)
 {
-    for (uint64_t round = 0; round < rounds->request->warm_up_rounds; round++) {
+    for (uint64_t round = 0; round < rounds->schedule->warm_up_rounds; round++) {
         show_bar(rounds, 0, "warm-up", round + 1);
         if (run_round(rounds, round, false, error))
             return -1;
     }
-    struct stopping_rule rule = rounds->request->rule;
+    struct stopping_rule rule = rounds->schedule->rule;
     rounds->comparison->ends_when_tight = !rule.fixed_rounds;
     struct progress progress = {0};
     uint64_t start = clock_nanoseconds();
@@ -171,16 +146,22 @@ static int run_all(struct rounds *rounds, tally_error *error)
     return 0;
 }
 
-int rounds_run(struct comparison *comparison, const struct rounds_request *request,
-               tally_error *error)
+int rounds_run(struct comparison *comparison, const struct run_request *request,
+               const struct schedule *schedule, tally_error *error)
 {
     int errors = file_open_temporary();
     if (errors < 0)
         return FAIL(error, errno, "cannot make a temporary file: %s", strerror(errno));
     struct rounds rounds = {.comparison = comparison,
-                            .request = request,
+                            .request = *request,
+                            .schedule = schedule,
                             .errors = errors,
                             .shows_bar = isatty(STDERR_FILENO)};
+    rounds.request.launch = (struct launch_options){.pin = request->launch.pin,
+                                                    .input = &rounds.input,
+                                                    .discard_output = true,
+                                                    .prepare = divert_errors,
+                                                    .context = &rounds};
     int status = run_all(&rounds, error);
     erase_bar(&rounds);
     input_close(&rounds.input);

@@ -2,24 +2,20 @@
 #ifndef COMPARE_ROUNDS_H
 #define COMPARE_ROUNDS_H
 
-#include "base/id_list.h"
 #include "compare/comparison.h"
 #include "compare/stopping.h"
-#include "event/machine.h"
+#include "run/request.h"
 
-struct rounds_request {
-    struct machine *machine;
-    string_list events, metrics;
-    id_list pin;
-    bool simulate, regions;
-    const char *geometry;
+#define rounds_request run_request
+
+struct schedule {
     uint64_t warm_up_rounds;
     double precision; /* the margin that is wanted, in percent */
     struct stopping_rule rule;
 };
 
 /* Fails if a command does. A signal ends the rounds early; the runs that finished stay. */
-int rounds_run(struct comparison *comparison, const struct rounds_request *request,
-               tally_error *error);
+int rounds_run(struct comparison *comparison, const struct run_request *request,
+               const struct schedule *schedule, tally_error *error);
 
 #endif

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "measure/affinity.h"
 #include "run/descriptors.h"
-#include "run/loop.h"
 #include "run/signals.h"
 #include "support/program.h"
 
@@ -247,15 +246,4 @@ void launch_abandon(struct launch *launch)
         signals_take(launch->pid);
     }
     launch_cancel(launch);
-}
-
-int launch_run(struct launch *launch, const struct launch_options *options, tally_error *error)
-{
-    if (launch_hold(launch, options, error) || launch_release(launch, error))
-        return -1;
-    struct arena arena = {0};
-    int failed = loop_run(&(struct loop){.arena = &arena, .command = launch}, error);
-    launch_abandon(launch);
-    arena_free(&arena);
-    return failed;
 }

@@ -56,7 +56,4 @@ void launch_abandon(struct launch *launch);
 /* Whether it has ended; if so, fills in how. */
 bool launch_reap(struct launch *launch);
 
-/* Holds, releases and waits. Fails only if the command never ran; `status` is then 125 to 127. */
-int launch_run(struct launch *launch, const struct launch_options *options, tally_error *error);
-
 #endif

@@ -18,6 +18,12 @@ static inline bool scope_has_tasks(const struct scope *scope)
     return scope->processes.count || scope->threads.count;
 }
 
+static inline bool scope_is_empty(const struct scope *scope)
+{
+    return !scope_has_tasks(scope) && !scope->all_cpus && !scope->cpus.count &&
+           !scope->cgroups.count;
+}
+
 /* Checks that it all exists and goes together. Fills in the CPUs of -a and -G. */
 int scope_resolve(struct scope *scope, struct arena *arena, struct host *host, tally_error *error);
 void scope_close(struct scope *scope);

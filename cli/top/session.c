@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "run/descriptors.h"
 #include "run/idle.h"
-#include "run/measure.h"
+#include "run/machine.h"
 
 /* Enough for each slice of a large group to be seen, and few enough to cost little. */
 enum {
@@ -44,7 +44,7 @@ static int start_counting(struct session *session, const struct group *group, ta
     if (choose_cpus(session, error) || descriptors_reserve(0, error))
         return -1;
     session->backend =
-        measure_open_backend(session->subject->backend, machine, &session->request.cpus, error);
+        run_open_backend(session->subject->backend, machine, &session->request.cpus, error);
     if (!session->backend ||
         selection_make(&session->selection, &session->arena, machine, &group->request, error))
         return -1;

@@ -2,7 +2,7 @@
 #ifndef TOP_SESSION_H
 #define TOP_SESSION_H
 
-#include "run/rows.h"
+#include "engines/live/rows.h"
 #include "top/load.h"
 
 enum fold {

@@ -77,7 +77,7 @@ static int choose_on(struct machine *machine, struct sim_columns *columns,
     return wishes_check(&selection, obstacle_to, columns, strict, error);
 }
 
-int sim_columns_choose(struct sim_columns *columns, const struct sim_request *request,
+int sim_columns_choose(struct sim_columns *columns, const struct run_request *request,
                        struct result *result, tally_error *error)
 {
     struct selection_request names = {.events = request->events, .metrics = request->metrics};

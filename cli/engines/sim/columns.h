@@ -2,8 +2,8 @@
 #ifndef ENGINES_SIM_COLUMNS_H
 #define ENGINES_SIM_COLUMNS_H
 
+#include "engines/engines.h"
 #include "engines/sim/ledger_format.h"
-#include "engines/sim/sim.h"
 
 struct sim_columns {
     index_list event_of_column; /* a sim_event, or NO_INDEX for what cannot be simulated */
@@ -11,7 +11,7 @@ struct sim_columns {
 };
 
 /* Gives the result its events and metrics. */
-int sim_columns_choose(struct sim_columns *columns, const struct sim_request *request,
+int sim_columns_choose(struct sim_columns *columns, const struct run_request *request,
                        struct result *result, tally_error *error);
 /* Adds to a row. `spread` is NULL or has an item for each sim_event. */
 void sim_columns_add(const struct sim_columns *columns, struct result *result,

@@ -1,10 +1,7 @@
-#include "engines/sim/sim.h"
-
+/* Counts a command on Valgrind's core, for machines without counters. */
 #include "engines/sim/columns.h"
 #include "engines/sim/geometry.h"
 #include "engines/sim/trouble.h"
-#include "run/scope.h"
-#include "run/signals.h"
 #include "support/program.h"
 
 #include <inttypes.h>
@@ -14,12 +11,10 @@
 #define LARGEST_STACK ((rlim_t)4 << 30)
 
 struct simulation {
-    const struct sim_request *request;
     struct result *result;
     const char *tool;
     struct sim_geometry geometry;
     struct sim_columns columns;
-    struct launch_options launch;
 };
 
 static string_list command_under_tool(const struct simulation *simulation, int descriptor)
@@ -42,7 +37,7 @@ static string_list command_under_tool(const struct simulation *simulation, int d
                                  (uint64_t)(stack.rlim_cur < LARGEST_STACK ? stack.rlim_cur
                                                                            : LARGEST_STACK)));
     VECTOR_PUSH(arena, &words, "--");
-    VECTOR_EACH (word, &simulation->request->launch.command)
+    VECTOR_EACH (word, &simulation->result->command)
         VECTOR_PUSH(arena, &words, *word);
     VECTOR_PUSH(arena, &words, NULL);
     words.count--;
@@ -74,69 +69,38 @@ static void add_entries(const struct simulation *simulation, const struct ledger
     }
 }
 
-static int run_once(struct simulation *simulation, struct result_key key, tally_error *error)
+static int prepare(struct job *job, tally_error *error)
 {
-    struct result *result = simulation->result;
+    struct result *result = job->result;
+    struct simulation *simulation = job->state = ARENA_NEW(result->arena, struct simulation, 1);
+    simulation->result = result;
+    simulation->tool = program_simulator_path(result->arena, error);
+    if (!simulation->tool || geometry_parse(job->request->geometry, &simulation->geometry, error))
+        return -1;
+    result->backend = "sim";
+    result->simulated = geometry_text(result->arena, &simulation->geometry);
+    return sim_columns_choose(&simulation->columns, job->request, result, error);
+}
+
+static int run_once(struct job *job, tally_error *error)
+{
+    struct simulation *simulation = job->state;
+    struct result *result = job->result;
     struct ledger_file file;
     if (ledger_file_open(&file, error))
         return -1;
     file.ledger->geometry = simulation->geometry;
     file.ledger->wanted_events = simulation->columns.wanted_events;
-    file.ledger->wants_regions = simulation->request->regions;
-    simulation->launch.command = command_under_tool(simulation, file.descriptor);
-
-    struct launch launch = {0};
-    bool failed = launch_run(&launch, &simulation->launch, error) ||
-                  trouble_check(&file, &launch, result, error);
-    if (!failed) {
-        add_entries(simulation, file.ledger, result_row(result, key));
-        result->exit_status = launch.status;
-    }
+    file.ledger->wants_regions = job->request->regions;
+    job->launch.command = command_under_tool(simulation, file.descriptor);
+    bool failed = job_hold(job, error) || job_wait(job, error) ||
+                  trouble_check(&file, &job->command, result, error);
+    if (!failed && job_keep_run(job))
+        add_entries(simulation, file.ledger, result_row(result, job->key));
     ledger_file_close(&file);
+    if (job->request->regions && !result->labels.count)
+        result_note(result, "no region ended; mark some with TALLY_BEGIN and TALLY_END");
     return failed ? -1 : 0;
 }
 
-static int run_repeatedly(struct simulation *simulation, tally_error *error)
-{
-    struct result *result = simulation->result;
-    struct repeated_input input = {0};
-    if (!simulation->launch.input)
-        simulation->launch.input = &input;
-    int status = 0;
-    uint64_t run = 0;
-    do {
-        result->exit_status = EXIT_TALLY;
-        status = run_once(simulation, key_of(BY_RUN, (int64_t)++run), error);
-    } while (!status && run < simulation->request->runs && !result->exit_status &&
-             !signals_interruption());
-    input_close(&input);
-    simulation->launch.input = NULL;
-    if (!status)
-        result_average_runs(result);
-    return status;
-}
-
-int sim_measure(const struct sim_request *request, struct result *result, tally_error *error)
-{
-    struct simulation simulation = {
-        .request = request, .result = result, .launch = request->launch};
-    result->has_exit_status = true;
-    result->exit_status = EXIT_TALLY;
-    result->command = request->launch.command;
-    result->subject = scope_describe(&(struct scope){0}, result->arena, &result->command);
-    result->backend = "sim";
-    if (!result->command.count)
-        return FAIL(error, EINVAL, "--sim needs a command to run: tally stat --sim -- COMMAND");
-    simulation.tool = program_simulator_path(result->arena, error);
-    if (!simulation.tool || geometry_parse(request->geometry, &simulation.geometry, error) ||
-        sim_columns_choose(&simulation.columns, request, result, error))
-        return -1;
-    result->simulated = geometry_text(result->arena, &simulation.geometry);
-
-    if (request->runs > 1 ? run_repeatedly(&simulation, error)
-                          : run_once(&simulation, (struct result_key){0}, error))
-        return -1;
-    if (request->regions && !result->labels.count)
-        result_note(result, "no region ended; mark some with TALLY_BEGIN and TALLY_END");
-    return 0;
-}
+const struct engine sim_engine = {prepare, run_once, NULL};

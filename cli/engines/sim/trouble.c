@@ -21,11 +21,10 @@ static int check_ledger(const struct ledger *ledger, const struct launch *launch
     return 0;
 }
 
-static int explain_no_start(const struct launch *launch, struct result *result, tally_error *error)
+static int explain_no_start(struct launch *launch, struct result *result, tally_error *error)
 {
     const char *command = result->command.items[0];
-    if (launch->status == EXIT_NOT_FOUND || launch->status == EXIT_CANNOT_RUN)
-        result->exit_status = launch->status;
+    launch->never_ran = launch->status == EXIT_NOT_FOUND || launch->status == EXIT_CANNOT_RUN;
     if (launch->status == EXIT_NOT_FOUND)
         return FAIL(error, ENOENT, "%s: command not found", command);
     return FAIL(error, ENOEXEC,
@@ -141,8 +140,8 @@ static int check_log(struct text log, struct result *result, tally_error *error)
     return 0;
 }
 
-int trouble_check(const struct ledger_file *file, const struct launch *launch,
-                  struct result *result, tally_error *error)
+int trouble_check(const struct ledger_file *file, struct launch *launch, struct result *result,
+                  tally_error *error)
 {
     const struct ledger *ledger = file->ledger;
     if (check_ledger(ledger, launch, error) || check_entries(ledger, result, error) ||

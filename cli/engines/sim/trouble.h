@@ -7,8 +7,8 @@
 #include "run/launch.h"
 
 /* Fails if the simulator kept the command from doing its work. The rest becomes notes. */
-int trouble_check(const struct ledger_file *file, const struct launch *launch,
-                  struct result *result, tally_error *error);
+int trouble_check(const struct ledger_file *file, struct launch *launch, struct result *result,
+                  tally_error *error);
 
 /* Entries are in the command's reach, so a name may have lost its end. */
 static inline struct text entry_name(const struct ledger_entry *entry)

@@ -1,4 +1,4 @@
-#include "run/rows.h"
+#include "engines/live/rows.h"
 
 #include "base/clock.h"
 #include "result/cgroups.h"

@@ -1,7 +1,6 @@
 /* Runs a command that counts its own regions. Tally holds no counter while it does. */
-#include "run/measure.h"
+#include "engines/engines.h"
 #include "read/regions/load.h"
-#include "read/regions/regions.h"
 #include "run/signals.h"
 #include "self/recipe.h"
 #include "support/program.h"
@@ -10,7 +9,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int check_recipe(struct recipe *recipe, const struct measure_request *request,
+struct marked_run {
+    const char *outer_folder, *folder; /* where the command's processes leave their files */
+    struct region_loader loader;
+};
+
+static int check_recipe(struct recipe *recipe, const struct run_request *request,
                         struct arena *arena, tally_error *error)
 {
     struct selection_request wanted = {
@@ -34,7 +38,7 @@ static int check_recipe(struct recipe *recipe, const struct measure_request *req
 }
 
 /* Does what the program will do, so that a mistake shows before it runs. */
-static int rehearse(const struct measure_request *request, struct arena *arena, tally_error *error)
+static int rehearse(const struct run_request *request, struct arena *arena, tally_error *error)
 {
     struct recipe recipe = {.machine = machine_open(NULL, error)};
     if (!recipe.machine)
@@ -85,7 +89,7 @@ static void add_setting(struct arena *arena, string_list *environment, const cha
     VECTOR_PUSH(arena, environment, buffer_string(&setting));
 }
 
-static string_list environment_for(const struct measure_request *request, struct arena *arena,
+static string_list environment_for(const struct run_request *request, struct arena *arena,
                                    const char *folder)
 {
     const char *privilege = request->privilege == PRIVILEGE_USER     ? "user"
@@ -112,56 +116,44 @@ static void collect(struct region_loader *loader, const char *folder)
     arena_free(&scratch);
 }
 
-static int run_all(const struct measure_request *request, struct region_loader *loader,
-                   const char *folder, struct statistics *elapsed, tally_error *error)
+static int prepare(struct job *job, tally_error *error)
 {
-    struct result *result = loader->totals.result;
-    struct repeated_input input = {0};
-    struct launch_options options = request->launch;
-    options.environment = environment_for(request, result->arena, folder);
-    if (request->runs > 1 && !options.input)
-        options.input = &input;
-    struct launch launch;
-    int failed;
-    do {
-        launch = (struct launch){0};
-        failed = launch_run(&launch, &options, error);
-        collect(loader, folder);
-        result->exit_status = launch.status;
-        statistics_add(elapsed, launch.seconds);
-        measure_add_usage(result, &launch, elapsed->count);
-    } while (!failed && elapsed->count < request->runs && !launch.status &&
-             !signals_interruption());
-    input_close(&input);
-    return failed;
-}
-
-int regions_measure(const struct measure_request *request, struct result *result,
-                    tally_error *error)
-{
-    result->exit_status = EXIT_TALLY;
-    result->command = request->launch.command;
-    const char *outer =
-        rehearse(request, result->arena, error) ? NULL : make_folder(result->arena, error);
-    if (!outer)
+    struct arena *arena = job->result->arena;
+    struct marked_run *state = job->state = ARENA_NEW(arena, struct marked_run, 1);
+    state->loader.totals =
+        (struct region_totals){.result = job->result, .refuses_estimates = job->request->exact};
+    if (rehearse(job->request, arena, error))
         return -1;
-    const char *folder = make_inner_folder(result->arena, outer, error);
-    struct region_loader loader = {
-        .totals = {.result = result, .refuses_estimates = request->exact}};
-    struct statistics elapsed = {0};
-    int failed = !folder || run_all(request, &loader, folder, &elapsed, error);
-    if (folder)
-        rmdir(folder);
-    rmdir(outer);
-    if (failed)
+    state->outer_folder = make_folder(arena, error);
+    if (state->outer_folder)
+        state->folder = make_inner_folder(arena, state->outer_folder, error);
+    if (!state->folder)
         return -1;
-    if (loader_finish(&loader, error)) {
-        result->exit_status = EXIT_TALLY;
-        return -1;
-    }
-    result->has_exit_status = true;
-    result->total->seconds = elapsed.mean;
-    if (elapsed.count > 1)
-        result->elapsed = elapsed;
+    job->launch.environment = environment_for(job->request, arena, state->folder);
     return 0;
 }
+
+static int run_once(struct job *job, tally_error *error)
+{
+    struct marked_run *state = job->state;
+    bool failed = job_hold(job, error) || job_wait(job, error);
+    collect(&state->loader, state->folder);
+    if (failed)
+        return -1;
+    bool is_last = job->run >= job->request->runs || job->command.signal || signals_interruption();
+    if (is_last && loader_finish(&state->loader, error))
+        return -1;
+    job_keep_run(job);
+    return 0;
+}
+
+static void remove_folders(struct job *job)
+{
+    struct marked_run *state = job->state;
+    if (state->folder)
+        rmdir(state->folder);
+    if (state->outer_folder)
+        rmdir(state->outer_folder);
+}
+
+const struct engine regions_engine = {prepare, run_once, remove_folders};

@@ -1,13 +1,9 @@
 /* Turns a measurement into the columns and rows of a result. */
-#ifndef RUN_ROWS_H
-#define RUN_ROWS_H
+#ifndef ENGINES_LIVE_ROWS_H
+#define ENGINES_LIVE_ROWS_H
 
 #include "measure/measurement.h"
-#include "result/result.h"
-
-struct breakdown {
-    bool by_cpu, by_core, by_socket;
-};
+#include "run/request.h"
 
 /* A row, and the places that it sums. */
 struct row_source {

@@ -1,7 +1,7 @@
-#include "run/switches.h"
+#include "engines/live/switches.h"
 
 #include "backend/perf/syscall.h"
-#include "run/witness.h"
+#include "engines/live/witness.h"
 
 #include <unistd.h>
 

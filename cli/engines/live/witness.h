@@ -2,11 +2,11 @@
  * The kernel stops counting a task that gains privileges in an exec, and says nothing. A counter of
  * page faults beside the user's shows it, since no program starts without one.
  */
-#ifndef RUN_WITNESS_H
-#define RUN_WITNESS_H
+#ifndef ENGINES_LIVE_WITNESS_H
+#define ENGINES_LIVE_WITNESS_H
 
+#include "engines/live/rows.h"
 #include "run/launch.h"
-#include "run/rows.h"
 
 struct testimony {
     uint64_t faults, nanoseconds;

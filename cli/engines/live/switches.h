@@ -2,8 +2,8 @@
  * Context switches happen in the kernel, where most users may not count. For a command, the kernel
  * hands out the same number with its exit status.
  */
-#ifndef RUN_SWITCHES_H
-#define RUN_SWITCHES_H
+#ifndef ENGINES_LIVE_SWITCHES_H
+#define ENGINES_LIVE_SWITCHES_H
 
 #include "plan/selection.h"
 #include "run/launch.h"

@@ -1,4 +1,4 @@
-#include "run/witness.h"
+#include "engines/live/witness.h"
 
 #include "backend/perf/syscall.h"
 #include "base/clock.h"

@@ -1,0 +1,65 @@
+/* Whether a run is worth making. */
+#include "engines/live/state.h"
+#include "measure/wishes.h"
+#include "support/program.h"
+
+static const char left_to_first_rank[] = "it is shared, and the first rank of this node counts it";
+
+void live_leave_shared_events(struct live *live)
+{
+    bool whole_node = live->job->scope.all_cpus && !live->job->scope.cgroups.count;
+    VECTOR_EACH (event, &live->selection.events) {
+        if (!event->parts.count || (!whole_node && event->parts.items[0].kind != PMU_UNCORE))
+            continue;
+        event->parts.count = 0;
+        event->cause = TALLY_CAUSE_NOT_COUNTED;
+        event->reason = left_to_first_rank;
+    }
+}
+
+bool live_left_event(const struct live *live, size_t event)
+{
+    return live->selection.events.items[event].reason == left_to_first_rank;
+}
+
+/* NULL if the event can be counted. */
+static const char *obstacle_to(void *context, size_t event)
+{
+    struct live *live = context;
+    enum tool_event tool = live->selection.events.items[event].tool;
+    if (tool == TOOL_DURATION || (tool && job_measures_command(live->job)) ||
+        switches_cover(&live->switches, event) || live_left_event(live, event))
+        return NULL;
+    return measurement_obstacle(live->measurement, event);
+}
+
+const char *live_advice(struct live *live)
+{
+    bool unsupported = false;
+    bool denied = false;
+    for (size_t i = 0; i < live->selection.events.count; i++) {
+        const struct event *event = &live->selection.events.items[i];
+        unsupported |= event->cause == TALLY_CAUSE_UNSUPPORTED && !event->tool;
+        denied |= event->cause == TALLY_CAUSE_DENIED && !switches_cover(&live->switches, i) &&
+                  !event->kernel_only;
+    }
+    bool no_counters = unsupported && live->wants_core_counters &&
+                       !host_core_pmus(live->counting.machine->host).count;
+    if (!no_counters && !denied)
+        return NULL;
+    if (live->wants_core_counters && job_measures_command(live->job) &&
+        program_simulator_path(live->job->result->arena, NULL))
+        return "--sim counts instructions, branches and cache misses without counters; "
+               "'tally doctor' says what this machine can count";
+    return "'tally doctor' says what this machine can count";
+}
+
+int live_check_countable(struct live *live, tally_error *error)
+{
+    tally_error refusal;
+    if (!wishes_check(&live->selection, obstacle_to, live, live->job->request->strict, &refusal))
+        return 0;
+    const char *advice = live_advice(live);
+    return FAIL(error, refusal.code, "%s%s%s", refusal.message, advice ? ". " : "",
+                advice ? advice : "");
+}

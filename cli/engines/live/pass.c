@@ -1,0 +1,137 @@
+/* One execution of the command, or one wait, with the counters on. */
+#include "backend/perf/syscall.h"
+#include "base/clock.h"
+#include "engines/live/state.h"
+#include "run/attach.h"
+#include "run/descriptors.h"
+
+#include <unistd.h>
+
+static int open_counters(struct live *live, const struct measurement_pass *pass, tally_error *error)
+{
+    size_t count = measurement_descriptor_count(live->measurement, pass->threads.count);
+    if (descriptors_reserve(count, error))
+        return -1;
+    return measurement_open(live->measurement, pass, error);
+}
+
+struct attachment {
+    struct live *live;
+    struct measurement_pass *pass;
+};
+
+static int open_threads(void *context, const id_list *threads, tally_error *error)
+{
+    struct attachment *attachment = context;
+    attachment->pass->threads = *threads;
+    measurement_stop(attachment->live->measurement, NULL);
+    return open_counters(attachment->live, attachment->pass, error);
+}
+
+static int attach(struct live *live, struct measurement_pass *pass, tally_error *error)
+{
+    pass->options.inherit = live->job->scope.processes.count;
+    enum attach_outcome outcome =
+        attach_to_tasks(&live->job->scope, live->job->result->arena, open_threads,
+                        &(struct attachment){live, pass}, error);
+    if (outcome == ATTACH_MAY_MISS_THREADS) {
+        measurement_doubt_threads(live->measurement);
+        result_note(live->job->result, ATTACH_MISS_NOTE);
+    }
+    return outcome == ATTACH_FAILED ? -1 : 0;
+}
+
+void live_close_witness(struct live *live)
+{
+    if (live->witness >= 0)
+        close(live->witness);
+    live->witness = -1;
+}
+
+static int open_pass(struct live *live, size_t number, tally_error *error)
+{
+    struct measurement_pass pass = {.number = number};
+    if (scope_has_tasks(&live->job->scope))
+        return attach(live, &pass, error);
+    if (job_measures_command(live->job)) {
+        live_close_witness(live);
+        live->witness = witness_open(live->job->command.pid, PERF_COUNT_SW_PAGE_FAULTS);
+        pass.threads = (id_list){&live->job->command.pid, 1, 1};
+        pass.options = (struct backend_options){
+            .inherit = true, .start_on_exec = !live->job->request->delay_milliseconds};
+    }
+    return open_counters(live, &pass, error);
+}
+
+static void write_interval(struct live *live)
+{
+    const struct run_request *request = live->job->request;
+    const row_list *rows = rows_of_interval(&live->rows);
+    /* Resource use is known only for the whole run. */
+    witness_judge(live->witness, &(struct launch){0}, &live->rows, &live->selection,
+                  rows->items[0]);
+    if (request->runs > 1)
+        VECTOR_EACH (row, rows)
+            (*row)->key = key_with((*row)->key, BY_RUN, (int64_t)live->job->run);
+    if (request->take_interval(request->context, live->job->result, rows, &live->write_error) &&
+        !live->write_error.code)
+        live->write_error.code = EIO;
+}
+
+static int on_interval(void *context, int events, tally_error *error)
+{
+    (void)events;
+    struct live *live = context;
+    if (measurement_read(live->measurement, error))
+        return LOOP_FAILED;
+    write_interval(live);
+    if (!live->write_error.code)
+        return LOOP_GO_ON;
+    /* The command is not to blame, so it runs to its end. */
+    return live->job->loop.command ? LOOP_DROP : LOOP_END;
+}
+
+static int begin_counting(void *context, int events, tally_error *error)
+{
+    (void)events;
+    struct live *live = context;
+    uint64_t interval = live->job->request->interval_milliseconds * NANOSECONDS_PER_MILLISECOND;
+    if (interval)
+        loop_every(&live->job->loop, interval, on_interval, live);
+    live->counting_began = true;
+    return measurement_start(live->measurement, error) ? LOOP_FAILED : LOOP_DROP;
+}
+
+static int count(struct live *live, size_t number, tally_error *error)
+{
+    const struct run_request *request = live->job->request;
+    if (open_pass(live, number, error) ||
+        (!live->job->executions && live_check_countable(live, error)))
+        return -1;
+    if (request->delay_milliseconds)
+        loop_every(&live->job->loop, request->delay_milliseconds * NANOSECONDS_PER_MILLISECOND,
+                   begin_counting, live);
+    else if (begin_counting(live, 0, error) == LOOP_FAILED)
+        return -1;
+    if (job_wait(live->job, error) || measurement_stop(live->measurement, error))
+        return -1;
+    if (request->interval_milliseconds && live->counting_began && !live->write_error.code)
+        write_interval(live);
+    return live->write_error.code
+               ? FAIL(error, live->write_error.code, "%s", live->write_error.message)
+               : 0;
+}
+
+int live_run_pass(struct live *live, size_t pass, tally_error *error)
+{
+    if (job_hold(live->job, error))
+        return -1;
+    live->job->loop.measurement = live->measurement;
+    live->counting_began = false;
+    if (!pass)
+        switches_begin(&live->switches, &live->job->command);
+    int failed = count(live, pass, error);
+    if (!pass)
+        live->switch_count = switches_end(&live->switches, &live->job->command);
+    return failed;
+}

@@ -1,0 +1,61 @@
+/* The one run driver. It starts the command, repeats it, and passes on its input and signals. */
+#ifndef RUN_DRIVER_H
+#define RUN_DRIVER_H
+
+#include "run/loop.h"
+#include "run/request.h"
+
+/* A request being carried out. */
+struct job {
+    const struct run_request *request;
+    struct result *result;
+    void *state; /* the engine's own */
+    /* Copies of the request's, which the engine may change. It resolves the scope, if it has one.
+     */
+    struct scope scope;
+    struct launch_options launch;
+    bool has_passes; /* a run executes the command several times; set by `prepare` */
+
+    /* Of the run in progress, or the last one. */
+    uint64_t run;          /* from 1 */
+    struct result_key key; /* of its rows: empty unless there are several runs */
+    struct launch command;
+    struct loop loop;
+
+    struct repeated_input input;
+    struct arena scratch;
+    uint64_t executions;
+};
+
+/* One way to measure. */
+struct engine {
+    /* Checks all that can be checked before the command starts. */
+    int (*prepare)(struct job *job, tally_error *error);
+    /* Calls job_hold, sets up its measuring, calls job_wait, and stores what job_keep_run allows.
+     */
+    int (*run_once)(struct job *job, tally_error *error);
+    /* May be NULL. Called last, also if `prepare` failed. */
+    void (*close)(struct job *job);
+};
+
+/*
+ * Fills a result that has only its arena set. A command that fails is no failure of this call.
+ * Either way, result->exit_status is what to exit with.
+ */
+int job_run(const struct engine *engine, void *state, const struct run_request *request,
+            struct result *result, tally_error *error);
+
+/* Forks the command, if there is one, but holds it before its exec. Makes `loop` anew. */
+int job_hold(struct job *job, tally_error *error);
+/* Lets the command go, and runs the loop until the command, or else the scope, has ended. */
+int job_wait(struct job *job, tally_error *error);
+/* Whether the run belongs in the result. If so, records its time and the command's resource use. */
+bool job_keep_run(struct job *job);
+
+/* False if the command only sets how long tasks or CPUs are measured. */
+static inline bool job_measures_command(const struct job *job)
+{
+    return scope_is_empty(&job->scope);
+}
+
+#endif

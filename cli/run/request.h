@@ -1,0 +1,34 @@
+/* What the user asked to have measured, whichever command took it and whichever engine does it. */
+#ifndef RUN_REQUEST_H
+#define RUN_REQUEST_H
+
+#include "event/machine.h"
+#include "result/result.h"
+#include "run/launch.h"
+#include "run/scope.h"
+
+struct breakdown {
+    bool by_cpu, by_core, by_socket;
+};
+
+/* To count a command once, set launch.command and zero the rest. */
+struct run_request {
+    struct launch_options launch; /* its command may be empty if there is a scope */
+    string_list events, metrics;  /* the -e and -M lists; with neither, the engine's default */
+    enum privilege privilege;     /* of events that have no :u or :k */
+    struct scope scope;
+    struct breakdown breakdown;
+    const char *backend;  /* "perf", "msr", or NULL for perf */
+    const char *geometry; /* of the simulated caches; NULL for the default */
+    uint64_t runs;        /* 0 means 1 */
+    uint64_t delay_milliseconds, interval_milliseconds;
+    /* Takes each interval's total and breakdowns, not yet evaluated. */
+    int (*take_interval)(void *context, struct result *result, const row_list *rows,
+                         tally_error *error);
+    void *context;
+    bool simulate, regions, strict, exact;
+    bool leave_shared;       /* another rank counts what the whole node has in common */
+    struct machine *machine; /* NULL for the host */
+};
+
+#endif

@@ -1,8 +1,8 @@
 #include "read/columns.h"
 
 #include "base/clock.h"
-#include "read/figure.h"
 #include "read/load.h"
+#include "read/numeral.h"
 
 #include <inttypes.h>
 

@@ -78,25 +78,25 @@ static bool is_perf_json(const struct lines *lines)
     return head_has(lines, "\"counter-value\" :") || head_has(lines, "\"counter-value\":");
 }
 
-static int read_foreign(struct intake *intake, struct lines *lines, tally_error *error)
+static int read_foreign(struct collector *collector, struct lines *lines, tally_error *error)
 {
     lines_use_plain_spaces(lines);
     struct lines preview = lines_preview(lines);
-    struct arena *arena = intake->arena;
-    intake->result->backend = FROM_PERF;
+    struct arena *arena = collector->arena;
+    collector->result->backend = FROM_PERF;
     if (is_perf_json(lines))
-        return perf_json_read(intake, lines, error);
+        return perf_json_read(collector, lines, error);
     if (is_perf_text(preview, true))
-        return perf_text_read(intake, lines, error);
+        return perf_text_read(collector, lines, error);
     bool is_table = is_count_table(preview, arena, true);
     struct text separator = is_table ? text_of("") : perf_csv_find_separator(preview, arena);
     if (separator.length)
-        return perf_csv_read(intake, lines, separator, error);
+        return perf_csv_read(collector, lines, separator, error);
     if (!is_table && is_perf_text(preview, false))
-        return perf_text_read(intake, lines, error);
-    intake->result->backend = FROM_TABLE;
+        return perf_text_read(collector, lines, error);
+    collector->result->backend = FROM_TABLE;
     return is_table || is_count_table(preview, arena, false)
-               ? count_table_read(intake, lines, error)
+               ? count_table_read(collector, lines, error)
                : 0;
 }
 
@@ -110,14 +110,14 @@ static int read_any(struct result *result, struct lines *lines, tally_error *err
     if (!is_perf_json(lines) &&
         (*start.start == '{' ||
          (head_has(lines, "\"format\"") && has_line_starting(lines_preview(lines), "{"))))
-        return own_json_read(result, lines, error);
-    struct text separator = own_csv_find_separator(lines_preview(lines), arena);
+        return tally_json_read(result, lines, error);
+    struct text separator = tally_csv_find_separator(lines_preview(lines), arena);
     if (separator.length)
-        return own_csv_read(result, lines, separator, error);
-    struct intake intake = {.result = result, .arena = arena};
-    if (read_foreign(&intake, lines, error))
+        return tally_csv_read(result, lines, separator, error);
+    struct collector collector = {.result = result, .arena = arena};
+    if (read_foreign(&collector, lines, error))
         return -1;
-    intake_finish(&intake);
+    collector_finish(&collector);
     return 0;
 }
 

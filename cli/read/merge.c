@@ -4,7 +4,7 @@
 #include "read/capacity.h"
 #include "read/load.h"
 #include "read/regions/regions.h"
-#include "read/stored.h"
+#include "read/tally/stored.h"
 
 #include <jansson.h>
 #include <stdlib.h>

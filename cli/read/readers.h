@@ -2,29 +2,29 @@
 #ifndef READ_READERS_H
 #define READ_READERS_H
 
-#include "read/intake.h"
+#include "read/collector.h"
 #include "read/lines.h"
 
-int own_json_read(struct result *result, struct lines *lines, tally_error *error);
+int tally_json_read(struct result *result, struct lines *lines, tally_error *error);
 
 /* The separator of Tally's CSV; empty for another kind of file. */
-struct text own_csv_find_separator(struct lines preview, struct arena *arena);
-int own_csv_read(struct result *result, struct lines *lines, struct text separator,
-                 tally_error *error);
+struct text tally_csv_find_separator(struct lines preview, struct arena *arena);
+int tally_csv_read(struct result *result, struct lines *lines, struct text separator,
+                   tally_error *error);
 
-int perf_json_read(struct intake *intake, struct lines *lines, tally_error *error);
+int perf_json_read(struct collector *collector, struct lines *lines, tally_error *error);
 
 struct text perf_csv_find_separator(struct lines preview, struct arena *arena);
-int perf_csv_read(struct intake *intake, struct lines *lines, struct text separator,
+int perf_csv_read(struct collector *collector, struct lines *lines, struct text separator,
                   tally_error *error);
 
 /* With `titled`, only if perf's title or its header for intervals is there. */
 bool is_perf_text(struct lines preview, bool titled);
-int perf_text_read(struct intake *intake, struct lines *lines, tally_error *error);
+int perf_text_read(struct collector *collector, struct lines *lines, tally_error *error);
 
 /* With `titled`, only if it has a header that names the events and the counts. */
 bool is_count_table(struct lines preview, struct arena *arena, bool titled);
-int count_table_read(struct intake *intake, struct lines *lines, tally_error *error);
+int count_table_read(struct collector *collector, struct lines *lines, tally_error *error);
 
 /* How many lines of a preview decide. */
 enum {

@@ -1,6 +1,6 @@
 /* Rebuilds a result that Tally wrote, whichever format held it. */
-#ifndef READ_STORED_H
-#define READ_STORED_H
+#ifndef READ_TALLY_STORED_H
+#define READ_TALLY_STORED_H
 
 #include "result/result.h"
 
@@ -15,6 +15,12 @@ struct stored {
     bool has_totals;
 };
 
+/* A named text or number: a member of a JSON object, or a line of CSV. */
+struct stored_field {
+    struct text name, text;
+    double number;
+};
+
 int stored_check_format(double format, tally_error *error);
 
 /* A copy that lasts as long as the result, made once for each text. */
@@ -22,6 +28,15 @@ const char *stored_string(struct stored *stored, struct text text);
 /* Of an enum with those names; 0 if it is none of them. */
 int stored_choice(struct text name, const char *const *names, size_t count);
 int stored_status(struct text name, tally_status *status, tally_error *error);
+
+/* 0 unless the number is from 0 to `limit`. */
+uint64_t stored_whole(double number, double limit);
+
+/* These pass over a name that they do not know, since a later release may add some. */
+void stored_describe_row(struct stored *stored, struct result_row *row, struct stored_field field);
+void stored_describe_event(struct stored *stored, size_t column, struct stored_field field);
+struct result_key stored_key_with(struct stored *stored, struct result_key key, enum dimension by,
+                                  struct stored_field field);
 
 /* NULL for a part of an interval, which the rows of the whole run repeat. */
 struct result_row *stored_row(struct stored *stored, struct result_key key);

@@ -3,7 +3,7 @@
 #define READ_TABLE_LAYOUT_H
 
 #include "read/fields.h"
-#include "read/figure.h"
+#include "read/numeral.h"
 
 enum role {
     ROLE_EVENT,

@@ -1,4 +1,4 @@
-#include "read/figure.h"
+#include "read/numeral.h"
 
 #include "base/statistics.h"
 
@@ -20,7 +20,7 @@ struct shape {
 };
 
 /* The bytes of a space or an apostrophe at the start of `text` that groups digits; else 0. */
-static size_t figure_group_gap(struct text text)
+static size_t numeral_group_gap(struct text text)
 {
     /* No-break, narrow no-break and thin spaces, the typographic apostrophe, and Latin-1's space.
      */
@@ -52,7 +52,7 @@ static bool take_shape(struct text text, struct shape *shape)
             break;
         }
         bool is_point = letter == '.' || letter == ',';
-        size_t length = is_point ? 1 : figure_group_gap(rest);
+        size_t length = is_point ? 1 : numeral_group_gap(rest);
         if (!length || shape->mark_count == MOST_MARKS)
             return false;
         shape->marks[shape->mark_count++] = (char)(is_point ? letter : ' ');
@@ -158,56 +158,56 @@ static bool read_usual(struct text text, struct value *value)
     return true;
 }
 
-enum figure_outcome figure_read(struct text text, enum lone_mark lone, struct value *value)
+enum numeral_outcome numeral_read(struct text text, enum lone_mark lone, struct value *value)
 {
     if (read_usual(text, value))
-        return FIGURE_READ;
+        return NUMERAL_READ;
     struct shape shape;
     if (!take_shape(text, &shape)) {
         uint64_t integer = 0;
         if (!text_to_unsigned(text, &integer))
-            return FIGURE_INVALID;
+            return NUMERAL_INVALID;
         *value = value_integer(integer, TALLY_COUNTED);
-        return FIGURE_READ;
+        return NUMERAL_READ;
     }
     bool whole = can_be_whole(&shape);
     bool fraction = can_have_fraction(&shape);
     if (whole && fraction) {
         if (lone == MARK_UNKNOWN)
-            return FIGURE_AMBIGUOUS;
+            return NUMERAL_AMBIGUOUS;
         fraction = lone == MARK_IS_DECIMAL ||
                    lone == (shape.marks[0] == '.' ? MARK_DOT_IS_DECIMAL : MARK_COMMA_IS_DECIMAL);
     }
     return (whole || fraction) &&
                    to_value(&shape, fraction ? shape.runs[shape.mark_count] : 0, value)
-               ? FIGURE_READ
-               : FIGURE_INVALID;
+               ? NUMERAL_READ
+               : NUMERAL_INVALID;
 }
 
-int figure_require(struct text text, enum lone_mark lone, struct value *value, tally_error *error)
+int numeral_require(struct text text, enum lone_mark lone, struct value *value, tally_error *error)
 {
-    enum figure_outcome outcome = figure_read(text, lone, value);
-    if (outcome == FIGURE_AMBIGUOUS)
+    enum numeral_outcome outcome = numeral_read(text, lone, value);
+    if (outcome == NUMERAL_AMBIGUOUS)
         return FAIL(error, EINVAL,
                     "'%.*s' may be a whole number or a fraction, and no other number in the file "
                     "tells which; write it without grouping, or with a fourth decimal",
                     TEXT_ARGUMENT(text));
-    if (outcome == FIGURE_INVALID)
+    if (outcome == NUMERAL_INVALID)
         return FAIL(error, EINVAL, "'%.*s' is not a count; write a number from 0 to 2^64 - 1",
                     TEXT_ARGUMENT(text));
     return 0;
 }
 
-bool figure_plain(struct text text, double *number)
+bool numeral_plain(struct text text, double *number)
 {
     struct value value;
-    if (figure_read(text, MARK_IS_DECIMAL, &value) != FIGURE_READ)
+    if (numeral_read(text, MARK_IS_DECIMAL, &value) != NUMERAL_READ)
         return false;
     *number = value.number;
     return true;
 }
 
-enum lone_mark figure_evidence(struct text text)
+enum lone_mark numeral_evidence(struct text text)
 {
     struct shape shape;
     if (!take_shape(text, &shape) || !shape.mark_count)

@@ -3,7 +3,7 @@
  * [time,] [place, [CPUs,]] count, unit, event, [cgroup,] [variance%,] run time, percent, metrics
  */
 #include "read/fields.h"
-#include "read/figure.h"
+#include "read/numeral.h"
 #include "read/place.h"
 #include "read/readers.h"
 
@@ -38,20 +38,20 @@ static void join_decimals(struct fields *fields, size_t at, const char *suffix)
 }
 
 /* A spreadsheet drops a time's last zeros. It is still known by the count or CPU after it. */
-static bool take_rounded_time(const struct fields *fields, size_t at, struct reading *reading)
+static bool take_rounded_time(const struct fields *fields, size_t at, struct count_line *reading)
 {
     struct text first = fields_at(fields, at);
     struct text next = fields_at(fields, at + 1);
     double seconds = 0;
     if (!next.length || is_digits(first) ||
         (!ascii_is_digit(*next.start) && *next.start != '<' && place_kind_of(next) == PLACE_NONE) ||
-        !figure_plain(first, &seconds))
+        !numeral_plain(first, &seconds))
         return false;
     reading->time = place_nanoseconds(seconds);
     return true;
 }
 
-static size_t take_prefixes(struct fields *fields, struct reading *reading)
+static size_t take_prefixes(struct fields *fields, struct count_line *reading)
 {
     size_t at = 0;
     while (*fields->separator.start == ' ' && at < fields->cells.count &&
@@ -74,7 +74,7 @@ static bool is_percentage(struct text text)
     return text.length && text.start[text.length - 1] == '%';
 }
 
-static bool take_times(struct fields *fields, size_t at, struct reading *reading)
+static bool take_times(struct fields *fields, size_t at, struct count_line *reading)
 {
     join_decimals(fields, at, "%");
     struct text next = fields_at(fields, at);
@@ -86,8 +86,8 @@ static bool take_times(struct fields *fields, size_t at, struct reading *reading
     if (fields_at(fields, at + 2).length == 2 && !text_equals(fields_at(fields, at + 1), "100"))
         join_decimals(fields, at + 1, "");
     double run_time = 0;
-    return (is_digits(fields_at(fields, at)) || figure_plain(fields_at(fields, at), &run_time)) &&
-           figure_plain(fields_at(fields, at + 1), &reading->percent_running);
+    return (is_digits(fields_at(fields, at)) || numeral_plain(fields_at(fields, at), &run_time)) &&
+           numeral_plain(fields_at(fields, at + 1), &reading->percent_running);
 }
 
 /* With -x: a name runs up to the numbers after it, as in sched:sched_switch:k. */
@@ -101,15 +101,16 @@ static void join_at_colons(struct fields *fields, size_t first)
         fields_join(fields, first, end - first);
 }
 
-static enum row_kind parse_row(struct fields *fields, struct reading *reading, struct text *figure)
+static enum row_kind parse_row(struct fields *fields, struct count_line *reading,
+                               struct text *numeral)
 {
-    *reading = (struct reading){.percent_running = 100};
+    *reading = (struct count_line){.percent_running = 100};
     size_t at = take_prefixes(fields, reading);
     if (*fields->separator.start == ' ' && text_is(fields_at(fields, at), "<not") &&
         at + 1 < fields->cells.count)
         fields_join(fields, at, 2);
     join_decimals(fields, at, "");
-    *figure = fields_at(fields, at);
+    *numeral = fields_at(fields, at);
     reading->unit = fields_at(fields, at + 1);
     if (*fields->separator.start != '/')
         fields_join_event(fields, at + 2);
@@ -120,9 +121,9 @@ static enum row_kind parse_row(struct fields *fields, struct reading *reading, s
         (reading->unit.length && ascii_is_digit(*reading->unit.start)))
         return ROW_OTHER;
     bool full = take_times(fields, at + 3, reading);
-    enum lone_mark lone = reading_may_have_fraction(reading) ? MARK_IS_DECIMAL : MARK_GROUPS;
-    if (figure_read(*figure, lone, &reading->value) != FIGURE_READ &&
-        !reading_take_absence(reading, *figure))
+    enum lone_mark lone = count_line_may_have_fraction(reading) ? MARK_IS_DECIMAL : MARK_GROUPS;
+    if (numeral_read(*numeral, lone, &reading->value) != NUMERAL_READ &&
+        !count_line_take_absence(reading, *numeral))
         return full ? ROW_BAD_COUNT : ROW_OTHER;
     return full ? ROW_FULL : fields->cells.count <= at + 5 ? ROW_SHORT : ROW_OTHER;
 }
@@ -132,9 +133,9 @@ static size_t score(struct lines preview, struct arena *arena, struct text separ
     struct fields fields = {.separator = separator, .unquoted.arena = arena};
     size_t points = 0;
     while (preview.number < SEPARATOR_SAMPLE_LINES && fields_next(&fields, &preview)) {
-        struct reading reading;
-        struct text figure;
-        enum row_kind kind = parse_row(&fields, &reading, &figure);
+        struct count_line reading;
+        struct text numeral;
+        enum row_kind kind = parse_row(&fields, &reading, &numeral);
         bool spaced = ascii_is_space(*separator.start);
         points += kind == ROW_FULL ? 2 : kind == ROW_SHORT && !spaced && !reading.unit.length;
     }
@@ -179,41 +180,41 @@ struct text perf_csv_find_separator(struct lines preview, struct arena *arena)
     return best;
 }
 
-static int read_row(struct intake *intake, struct fields *fields, bool *any_full,
+static int read_row(struct collector *collector, struct fields *fields, bool *any_full,
                     tally_error *error)
 {
     struct text first = fields_at(fields, 0);
     if (first.length && *first.start == '#' && (first.length == 1 || first.start[1] == ' ')) {
         if (text_take_prefix(&first, PERF_RUN_START))
-            intake_next_run(intake);
+            collector_next_run(collector);
         return 0;
     }
-    struct reading reading;
-    struct text figure;
-    enum row_kind kind = parse_row(fields, &reading, &figure);
+    struct count_line reading;
+    struct text numeral;
+    enum row_kind kind = parse_row(fields, &reading, &numeral);
     if (kind == ROW_BAD_COUNT)
-        return figure_require(figure, MARK_IS_DECIMAL, &reading.value, error);
+        return numeral_require(numeral, MARK_IS_DECIMAL, &reading.value, error);
     if (kind == ROW_SHORT && *any_full)
         return FAIL(error, EINVAL,
                     "the line lacks the run time that the others have; if the file was cut off, "
                     "delete this line");
     /* Until the first full row, lines may be the program's own; but those have no time. */
-    if (kind == ROW_OTHER && (*any_full || reading.time) && reading.event.length && figure.length &&
-        ascii_is_digit(*figure.start))
+    if (kind == ROW_OTHER && (*any_full || reading.time) && reading.event.length &&
+        numeral.length && ascii_is_digit(*numeral.start))
         return FAIL(error, EINVAL,
                     "the fields are not those of perf stat -x, perhaps because a name holds the "
                     "separator; save the counts with -x';'");
     *any_full |= kind == ROW_FULL;
-    return kind == ROW_OTHER ? 0 : intake_add(intake, &reading, error);
+    return kind == ROW_OTHER ? 0 : collector_add(collector, &reading, error);
 }
 
-int perf_csv_read(struct intake *intake, struct lines *lines, struct text separator,
+int perf_csv_read(struct collector *collector, struct lines *lines, struct text separator,
                   tally_error *error)
 {
-    struct fields fields = {.separator = separator, .unquoted.arena = intake->arena};
+    struct fields fields = {.separator = separator, .unquoted.arena = collector->arena};
     bool any_full = false;
     while (fields_next(&fields, lines))
-        if (read_row(intake, &fields, &any_full, error))
+        if (read_row(collector, &fields, &any_full, error))
             return lines_blame(lines, error);
     return 0;
 }

@@ -1,9 +1,9 @@
 /* Tally's JSON: one document, or a line for each interval and then the totals. */
+#include "write/json.h"
 #include "read/capacity.h"
 #include "read/place.h"
 #include "read/readers.h"
-#include "read/stored.h"
-#include "write/json.h"
+#include "read/tally/stored.h"
 
 #include <limits.h>
 
@@ -24,11 +24,16 @@ static double number_at(const json_t *object, const char *key)
     return json_number_value(json_object_get(object, key));
 }
 
-/* 0 unless it is from 0 to `limit`. */
-static uint64_t whole_at(const json_t *object, const char *key, uint64_t limit)
+static struct stored_field field_of(const char *name, const json_t *value)
 {
-    double number = number_at(object, key);
-    return number >= 0 && number <= (double)limit ? (uint64_t)number : 0;
+    return (struct stored_field){text_of(name),
+                                 text_of(json_is_string(value) ? json_string_value(value) : ""),
+                                 json_number_value(value)};
+}
+
+static bool is_field(const json_t *value)
+{
+    return json_is_string(value) || json_is_number(value) || json_is_true(value);
 }
 
 static void read_strings(struct stored *stored, const json_t *array, string_list *strings)
@@ -71,24 +76,12 @@ static int read_value(struct stored *stored, const json_t *object, struct value 
 
 static struct statistics spread_of(const json_t *object)
 {
-    return statistics_from(whole_at(object, "samples", INT64_MAX), number_at(object, "mean"),
-                           number_at(object, "stddev"), number_at(object, "min"),
-                           number_at(object, "max"));
+    return statistics_from(stored_whole(number_at(object, "samples"), 0x1p62),
+                           number_at(object, "mean"), number_at(object, "stddev"),
+                           number_at(object, "min"), number_at(object, "max"));
 }
 
-static void describe_event(struct stored *stored, const json_t *object, struct result_event *event)
-{
-    event->unit = stored_string(stored, text_at(object, "unit"));
-    event->resolved = string_at(stored, object, "resolved");
-    event->privilege = (enum privilege)stored_choice(text_at(object, "privilege"), privilege_names,
-                                                     COUNT_OF(privilege_names));
-    event->sharing = (enum sharing)stored_choice(text_at(object, "shared_by"), sharing_names,
-                                                 COUNT_OF(sharing_names));
-    event->implied = json_is_true(json_object_get(object, "implied"));
-    event->slice = whole_at(object, "slice", MOST_EVENTS);
-}
-
-static int read_count(struct stored *stored, struct result_row *row, const json_t *object,
+static int read_count(struct stored *stored, struct result_row *row, json_t *object,
                       tally_error *error)
 {
     struct result *result = stored->result;
@@ -97,8 +90,11 @@ static int read_count(struct stored *stored, struct result_row *row, const json_
         return FAIL(error, EINVAL, "a count has no \"event\"");
     size_t known = result->events.count;
     size_t column = stored_event(stored, row, name);
-    if (json_object_get(object, "unit") && (column >= known || row == result->total))
-        describe_event(stored, object, &result->events.items[column]);
+    for (void *at = column >= known || row == result->total ? json_object_iter(object) : NULL; at;
+         at = json_object_iter_next(object, at))
+        if (is_field(json_object_iter_value(at)))
+            stored_describe_event(stored, column,
+                                  field_of(json_object_iter_key(at), json_object_iter_value(at)));
     if (read_value(stored, object, &row->counts[column], error))
         return -1;
     if (json_object_get(object, "spread"))
@@ -106,7 +102,8 @@ static int read_count(struct stored *stored, struct result_row *row, const json_
     const json_t *slices = json_object_get(object, "slices");
     for (size_t i = 0; i < json_array_size(slices); i++) {
         const json_t *slice = json_array_get(slices, i);
-        size_t copy = stored_copy(stored, column, whole_at(slice, "slice", MOST_EVENTS));
+        size_t copy =
+            stored_copy(stored, column, stored_whole(number_at(slice, "slice"), MOST_EVENTS));
         if (read_value(stored, slice, &row->counts[copy], error) || capacity_check(result, error))
             return -1;
     }
@@ -122,7 +119,7 @@ static const struct metric_formula *describe_metric(struct stored *stored, const
         (enum better)stored_choice(text_at(object, "better"), better_names, COUNT_OF(better_names));
     metric->group = string_at(stored, object, "group");
     metric->parent = string_at(stored, object, "parent");
-    metric->level = (unsigned)whole_at(object, "level", UCHAR_MAX);
+    metric->level = (unsigned)stored_whole(number_at(object, "level"), UCHAR_MAX);
     metric->advice = string_at(stored, object, "advice");
     struct metric_formula formula = {.text = string_at(stored, object, "formula"),
                                      .assumes = string_at(stored, object, "assumes")};
@@ -152,16 +149,16 @@ static int read_metric(struct stored *stored, struct result_row *row, const json
                : 0;
 }
 
-static int read_row(struct stored *stored, struct result_key key, const json_t *object,
+static int read_row(struct stored *stored, struct result_key key, json_t *object,
                     tally_error *error)
 {
     struct result_row *row = stored_row(stored, key);
     if (!row)
         return 0;
-    row->seconds = number_at(object, "seconds");
-    row->calls = whole_at(object, "calls", INT64_MAX);
-    if (key_has(&key, BY_RUN))
-        row->run_peak_bytes = whole_at(object, "peak_memory_bytes", INT64_MAX);
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
+        if (is_field(json_object_iter_value(at)))
+            stored_describe_row(stored, row,
+                                field_of(json_object_iter_key(at), json_object_iter_value(at)));
     const json_t *counts = json_object_get(object, "counts");
     for (size_t i = 0; i < json_array_size(counts); i++)
         if (read_count(stored, row, json_array_get(counts, i), error))
@@ -173,19 +170,15 @@ static int read_row(struct stored *stored, struct result_key key, const json_t *
     return capacity_check(stored->result, error);
 }
 
-static struct result_key key_in(struct result *result, const json_t *object)
+static struct result_key key_in(struct stored *stored, const json_t *object)
 {
     struct result_key key = {0};
     for (enum dimension by = 0; by < DIMENSION_COUNT; by++) {
         const json_t *at = json_object_get(object, dimension_name(by));
         if (!at && by == BY_REGION)
             at = json_object_get(object, "name");
-        if (dimension_is_label(by) && json_is_string(at))
-            key = key_with(key, by, result_label(result, text_of(json_string_value(at))));
-        else if (!dimension_is_label(by) && json_is_number(at))
-            key = key_with(key, by,
-                           by == BY_TIME ? place_nanoseconds(json_number_value(at))
-                                         : (int64_t)whole_at(object, dimension_name(by), INT_MAX));
+        if (dimension_is_label(by) ? json_is_string(at) : json_is_number(at))
+            key = stored_key_with(stored, key, by, field_of("", at));
     }
     return key;
 }
@@ -196,8 +189,8 @@ static int read_rows(struct stored *stored, const json_t *holder, bool nested, t
     for (enum dimension by = 0; by < DIMENSION_COUNT; by++) {
         const json_t *array = json_object_get(holder, row_array_names[by]);
         for (size_t i = 0; i < json_array_size(array); i++) {
-            const json_t *object = json_array_get(array, i);
-            struct result_key key = key_in(stored->result, object);
+            json_t *object = json_array_get(array, i);
+            struct result_key key = key_in(stored, object);
             if (!key.dimensions)
                 return FAIL(error, EINVAL, "a row of \"%s\" does not say which %s it is",
                             row_array_names[by], dimension_name(by));
@@ -212,19 +205,6 @@ static int read_rows(struct stored *stored, const json_t *holder, bool nested, t
 static void describe_run(struct stored *stored, json_t *document)
 {
     struct result *result = stored->result;
-    result->subject = string_at(stored, document, "subject");
-    result->cpu = string_at(stored, document, "cpu");
-    result->host_name = string_at(stored, document, "host");
-    result->backend = string_at(stored, document, "backend");
-    result->simulated = string_at(stored, document, "simulated");
-    result->has_rank = json_is_number(json_object_get(document, "rank"));
-    result->rank = (int)whole_at(document, "rank", INT_MAX);
-    result->rank_count = (int)whole_at(document, "rank_count", INT_MAX);
-    result->has_exit_status = json_is_number(json_object_get(document, "exit_status"));
-    result->exit_status = (int)whole_at(document, "exit_status", INT_MAX);
-    result->user_seconds = number_at(document, "user_seconds");
-    result->system_seconds = number_at(document, "system_seconds");
-    result->peak_memory_bytes = whole_at(document, "peak_memory_bytes", INT64_MAX);
     result->elapsed = spread_of(json_object_get(document, "seconds_spread"));
     read_strings(stored, json_object_get(document, "command"), &result->command);
     read_strings(stored, json_object_get(document, "notes"), &result->notes);
@@ -289,7 +269,7 @@ static json_t *parse_document(struct lines *lines, struct text line, tally_error
     return NULL;
 }
 
-int own_json_read(struct result *result, struct lines *lines, tally_error *error)
+int tally_json_read(struct result *result, struct lines *lines, tally_error *error)
 {
     struct stored stored = {.result = result, .arena = lines->window.arena};
     bool ended = false;

@@ -1,14 +1,14 @@
 /* Events and counts, as people type them or save them from a spreadsheet. */
 #include "read/place.h"
 #include "read/readers.h"
-#include "read/table_layout.h"
+#include "read/table/layout.h"
 
 enum {
     SHORTEST_NANOSECONDS = 100000
 };
 
 struct table_reader {
-    struct intake *intake;
+    struct collector *collector;
     struct table_layout layout;
     struct fields fields;
     enum lone_mark lone;
@@ -28,21 +28,21 @@ static struct text cell(const struct table_reader *reader, enum role role)
 }
 
 /* "2.5 s # by the clock" is 2.5, with a unit. */
-static struct text take_figure(struct text cell, struct reading *reading)
+static struct text take_numeral(struct text cell, struct count_line *reading)
 {
     if (!cell.length || !ascii_is_digit(*cell.start))
         return cell;
-    struct text figure = cell;
-    text_split(&cell, '#', &figure);
-    figure = text_trim(figure);
-    const char *space = memrchr(figure.start, ' ', figure.length);
+    struct text numeral = cell;
+    text_split(&cell, '#', &numeral);
+    numeral = text_trim(numeral);
+    const char *space = memrchr(numeral.start, ' ', numeral.length);
     if (!space || reading->unit.length)
-        return figure;
-    struct text unit = {space + 1, figure.length - (size_t)(space + 1 - figure.start)};
+        return numeral;
+    struct text unit = {space + 1, numeral.length - (size_t)(space + 1 - numeral.start)};
     if (unit_size(unit) <= 0)
-        return figure;
+        return numeral;
     reading->unit = unit;
-    return text_trim((struct text){figure.start, (size_t)(space - figure.start)});
+    return text_trim((struct text){numeral.start, (size_t)(space - numeral.start)});
 }
 
 /* The numbers that can be read only one way decide for the rest. */
@@ -53,8 +53,8 @@ static void learn_decimal_mark(struct table_reader *reader, struct lines preview
         for (size_t i = 0; i < reader->fields.cells.count; i++) {
             if (!reader->layout.events.count && i != reader->layout.column[ROLE_COUNT])
                 continue;
-            enum lone_mark mark =
-                figure_evidence(take_figure(fields_at(&reader->fields, i), &(struct reading){0}));
+            enum lone_mark mark = numeral_evidence(
+                take_numeral(fields_at(&reader->fields, i), &(struct count_line){0}));
             conflict |=
                 mark != MARK_UNKNOWN && reader->lone != MARK_UNKNOWN && mark != reader->lone;
             if (mark != MARK_UNKNOWN)
@@ -65,11 +65,11 @@ static void learn_decimal_mark(struct table_reader *reader, struct lines preview
         reader->lone = MARK_UNKNOWN;
 }
 
-static int take_keys(struct table_reader *reader, struct reading *reading, tally_error *error)
+static int take_keys(struct table_reader *reader, struct count_line *reading, tally_error *error)
 {
     struct text run = cell(reader, ROLE_RUN);
     if (!text_equals(run, buffer_string(&reader->run))) {
-        intake_next_run(reader->intake);
+        collector_next_run(reader->collector);
         reader->run.length = 0;
         buffer_add_text(&reader->run, run);
     }
@@ -81,7 +81,7 @@ static int take_keys(struct table_reader *reader, struct reading *reading, tally
     if (text_to_unsigned_in(cpu, 10, &number)) {
         buffer_add(&reader->place, "CPU");
         buffer_add_text(&reader->place, cpu);
-    } else if (cpu.length && reader->intake->places.count > 1) {
+    } else if (cpu.length && reader->collector->places.count > 1) {
         return FAIL(error, EINVAL,
                     "'%.*s' is no CPU number; delete the row if it is a total, which Tally works "
                     "out itself",
@@ -89,46 +89,47 @@ static int take_keys(struct table_reader *reader, struct reading *reading, tally
     }
     reading->place = (struct text){reader->place.bytes, reader->place.length};
     double seconds = 0;
-    if (figure_plain(cell(reader, ROLE_TIME), &seconds))
+    if (numeral_plain(cell(reader, ROLE_TIME), &seconds))
         reading->time = place_nanoseconds(seconds);
     return 0;
 }
 
 /* No run is that short in nanoseconds, so its writer had seconds or milliseconds in mind. */
-static bool lacks_time_unit(const struct reading *reading)
+static bool lacks_time_unit(const struct count_line *reading)
 {
     return !reading->unit.length && value_known(&reading->value) &&
            (!reading->value.is_integer || reading->value.integer < SHORTEST_NANOSECONDS) &&
            text_is(reading->event, METRIC_DURATION);
 }
 
-static int add_count(struct table_reader *reader, struct reading *reading, struct text figure,
+static int add_count(struct table_reader *reader, struct count_line *reading, struct text numeral,
                      tally_error *error)
 {
-    figure = take_figure(figure, reading);
+    numeral = take_numeral(numeral, reading);
     /* No one who separates cells with commas also uses them as decimal marks. */
     bool comma_groups = reader->lone == MARK_UNKNOWN && *reader->layout.separator.start == ',' &&
-                        memchr(figure.start, ',', figure.length);
-    if (table_cell_is_absent(figure)) {
-        if (!reading_take_absence(reading, figure))
+                        memchr(numeral.start, ',', numeral.length);
+    if (table_cell_is_absent(numeral)) {
+        if (!count_line_take_absence(reading, numeral))
             reading->value = value_unavailable(TALLY_CAUSE_NOT_COUNTED, "the table has no count");
-    } else if (figure_require(figure, comma_groups ? MARK_GROUPS : reader->lone, &reading->value,
-                              error)) {
+    } else if (numeral_require(numeral, comma_groups ? MARK_GROUPS : reader->lone, &reading->value,
+                               error)) {
         return -1;
     } else if (reading->value.status == TALLY_ESTIMATED) {
-        result_note(reader->intake->result, "Counts such as 1.23E+12 have lost digits, and so are "
-                                            "estimates. Save them in a number format.");
+        result_note(reader->collector->result,
+                    "Counts such as 1.23E+12 have lost digits, and so are "
+                    "estimates. Save them in a number format.");
     }
     if (lacks_time_unit(reading))
         return FAIL(error, EINVAL, "%s needs a unit, as in '%.*s s' or '%.*s ms'", METRIC_DURATION,
-                    TEXT_ARGUMENT(figure), TEXT_ARGUMENT(figure));
+                    TEXT_ARGUMENT(numeral), TEXT_ARGUMENT(numeral));
     for (tally_status status = TALLY_ESTIMATED; status <= TALLY_SIMULATED; status++)
         if (value_known(&reading->value) && text_is(cell(reader, ROLE_STATUS), status_name(status)))
             reading->value.status = status;
-    return intake_add(reader->intake, reading, error);
+    return collector_add(reader->collector, reading, error);
 }
 
-static int read_event_columns(struct table_reader *reader, struct reading *reading,
+static int read_event_columns(struct table_reader *reader, struct count_line *reading,
                               tally_error *error)
 {
     for (size_t i = 0; i < reader->layout.events.count; i++) {
@@ -156,14 +157,14 @@ static int read_row(struct table_reader *reader, tally_error *error)
 {
     const struct table_layout *layout = &reader->layout;
     reader->started |= layout->header_line || table_row_fits(layout, &reader->fields);
-    struct reading reading = {
+    struct count_line reading = {
         .event = cell(reader, ROLE_EVENT), .unit = cell(reader, ROLE_UNIT), .percent_running = 100};
-    struct text figure = cell(reader, ROLE_COUNT);
+    struct text numeral = cell(reader, ROLE_COUNT);
     bool is_caption =
-        !figure.length && !layout->events.count &&
+        !numeral.length && !layout->events.count &&
         (!reading.event.length || memchr(reading.event.start, ' ', reading.event.length));
     if (!reader->started || is_caption || text_is(reading.event, "total") ||
-        table_is_title(figure, ROLE_COUNT))
+        table_is_title(numeral, ROLE_COUNT))
         return 0;
     if (has_stray_number(reader))
         return FAIL(error, EINVAL,
@@ -174,19 +175,19 @@ static int read_row(struct table_reader *reader, tally_error *error)
     if (layout->events.count)
         return read_event_columns(reader, &reading, error);
     if (!reading.event.length)
-        return FAIL(error, EINVAL, "the count %.*s has no event name", TEXT_ARGUMENT(figure));
-    return add_count(reader, &reading, figure, error);
+        return FAIL(error, EINVAL, "the count %.*s has no event name", TEXT_ARGUMENT(numeral));
+    return add_count(reader, &reading, numeral, error);
 }
 
-int count_table_read(struct intake *intake, struct lines *lines, tally_error *error)
+int count_table_read(struct collector *collector, struct lines *lines, tally_error *error)
 {
-    struct arena *arena = intake->arena;
-    struct table_reader reader = {.intake = intake,
+    struct arena *arena = collector->arena;
+    struct table_reader reader = {.collector = collector,
                                   .layout = table_layout_find(lines_preview(lines), arena),
                                   .place.arena = arena,
                                   .run.arena = arena};
     reader.fields = (struct fields){.separator = reader.layout.separator, .unquoted.arena = arena};
-    intake->refuses_repeats = true;
+    collector->refuses_repeats = true;
     learn_decimal_mark(&reader, lines_preview(lines));
     while (table_next_row(&reader.layout, &reader.fields, lines))
         if (read_row(&reader, error))

@@ -2,7 +2,7 @@
  * The output of perf stat -j. A JSON library cannot read it: perf writes decimal commas and
  * unescaped names. Its objects are flat, so keys and values are picked out in turn.
  */
-#include "read/figure.h"
+#include "read/numeral.h"
 #include "read/place.h"
 #include "read/readers.h"
 
@@ -71,28 +71,28 @@ static void keep(struct object *object, struct text name, struct text value, boo
     }
 }
 
-static int close_object(struct intake *intake, struct object *object, tally_error *error)
+static int close_object(struct collector *collector, struct object *object, tally_error *error)
 {
-    struct reading reading = {
+    struct count_line reading = {
         .event = value_of(object, KEY_EVENT),
         .unit = value_of(object, KEY_UNIT),
         .cgroup = value_of(object, KEY_CGROUP),
         .place = value_of(object, object->values[KEY_CPU].length ? KEY_CPU : KEY_PLACE),
         .percent_running = 100};
-    struct text figure = value_of(object, KEY_VALUE);
+    struct text numeral = value_of(object, KEY_VALUE);
     struct text time = value_of(object, KEY_INTERVAL);
     double seconds = 0;
-    if (time.length && !place_time(time, &reading.time) && figure_plain(time, &seconds))
+    if (time.length && !place_time(time, &reading.time) && numeral_plain(time, &seconds))
         reading.time = place_nanoseconds(seconds);
-    figure_plain(value_of(object, KEY_PERCENT), &reading.percent_running);
+    numeral_plain(value_of(object, KEY_PERCENT), &reading.percent_running);
     for (enum key key = 0; key < KEY_COUNT; key++)
         object->values[key].length = 0;
-    if (!reading.event.length || !figure.length)
+    if (!reading.event.length || !numeral.length)
         return 0;
-    if (!reading_take_absence(&reading, figure) &&
-        figure_require(figure, MARK_IS_DECIMAL, &reading.value, error))
+    if (!count_line_take_absence(&reading, numeral) &&
+        numeral_require(numeral, MARK_IS_DECIMAL, &reading.value, error))
         return -1;
-    return intake_add(intake, &reading, error);
+    return collector_add(collector, &reading, error);
 }
 
 /* `at` is on the opening quote. Gives what follows the closing one. */
@@ -116,13 +116,13 @@ static const char *take_number(const char *at, const char *end, struct text *num
     return at;
 }
 
-static int read_line(struct intake *intake, struct object *object, struct text line,
+static int read_line(struct collector *collector, struct object *object, struct text line,
                      tally_error *error)
 {
     const char *end = line.start + line.length;
     for (const char *at = line.start; at < end;) {
         if (*at != '"') {
-            if (*at++ == '}' && close_object(intake, object, error))
+            if (*at++ == '}' && close_object(collector, object, error))
                 return -1;
             continue;
         }
@@ -140,16 +140,16 @@ static int read_line(struct intake *intake, struct object *object, struct text l
     return 0;
 }
 
-int perf_json_read(struct intake *intake, struct lines *lines, tally_error *error)
+int perf_json_read(struct collector *collector, struct lines *lines, tally_error *error)
 {
     struct object object = {0};
     for (enum key key = 0; key < KEY_COUNT; key++)
-        object.values[key].arena = intake->arena;
+        object.values[key].arena = collector->arena;
     struct text line;
     while (lines_next(lines, &line)) {
         if (line.length && *line.start == '#' && text_take_prefix(&line, PERF_RUN_START))
-            intake_next_run(intake);
-        else if (read_line(intake, &object, line, error))
+            collector_next_run(collector);
+        else if (read_line(collector, &object, line, error))
             return lines_blame(lines, error);
     }
     if (!object.values[KEY_VALUE].length)

@@ -1,14 +1,11 @@
 /* Tally's CSV, as written or as a spreadsheet saved it again. */
+#include "write/csv.h"
 #include "read/capacity.h"
 #include "read/fields.h"
-#include "read/figure.h"
-#include "read/place.h"
+#include "read/numeral.h"
 #include "read/readers.h"
-#include "read/stored.h"
-#include "write/csv.h"
+#include "read/tally/stored.h"
 #include "write/json.h"
-
-#include <limits.h>
 
 struct csv_reader {
     struct stored stored;
@@ -50,7 +47,7 @@ static struct text separator_in(struct text line)
     return text_trim(between).length ? text_trim(between) : between;
 }
 
-struct text own_csv_find_separator(struct lines preview, struct arena *arena)
+struct text tally_csv_find_separator(struct lines preview, struct arena *arena)
 {
     struct fields header = {.unquoted.arena = arena};
     size_t position[CSV_COLUMN_COUNT];
@@ -78,12 +75,12 @@ static struct text text_cell(const struct csv_reader *reader, enum csv_column co
     return text;
 }
 
-static int signed_figure(const struct csv_reader *reader, enum csv_column column,
-                         struct value *value, tally_error *error)
+static int signed_numeral(const struct csv_reader *reader, enum csv_column column,
+                          struct value *value, tally_error *error)
 {
     struct text text = cell(reader, column);
     bool negative = text.length && *text.start == '-' && text_take_prefix(&text, "-");
-    if (figure_require(text, reader->lone, value, error))
+    if (numeral_require(text, reader->lone, value, error))
         return -1;
     if (negative)
         *value = value_number(-value->number, value->status);
@@ -93,27 +90,22 @@ static int signed_figure(const struct csv_reader *reader, enum csv_column column
 static double number_in(const struct csv_reader *reader, enum csv_column column)
 {
     struct value value;
-    return signed_figure(reader, column, &value, NULL) ? 0 : value.number;
+    return signed_numeral(reader, column, &value, NULL) ? 0 : value.number;
 }
 
-static uint64_t whole_in(const struct csv_reader *reader, enum csv_column column, double limit)
+static struct stored_field field_in(const struct csv_reader *reader, struct text name,
+                                    enum csv_column column)
 {
-    return (uint64_t)larger_of(0, smaller_of(number_in(reader, column), limit));
+    return (struct stored_field){name, text_cell(reader, column), number_in(reader, column)};
 }
 
-static struct result_key key_in(const struct csv_reader *reader)
+static struct result_key key_in(struct csv_reader *reader)
 {
     struct result_key key = {0};
-    for (enum dimension by = 0; by < DIMENSION_COUNT; by++) {
-        enum csv_column column = (enum csv_column)(CSV_KEYS + by);
-        if (!cell(reader, column).length)
-            continue;
-        key = key_with(key, by,
-                       dimension_is_label(by)
-                           ? result_label(reader->stored.result, text_cell(reader, column))
-                       : by == BY_TIME ? place_nanoseconds(number_in(reader, column))
-                                       : (int64_t)whole_in(reader, column, 0x1p62));
-    }
+    for (enum dimension by = 0; by < DIMENSION_COUNT; by++)
+        if (cell(reader, CSV_KEYS + by).length)
+            key = stored_key_with(&reader->stored, key, by,
+                                  field_in(reader, text_of(""), CSV_KEYS + by));
     return key;
 }
 
@@ -128,7 +120,7 @@ static int read_value(struct csv_reader *reader, struct value *value, tally_erro
         result_restore_blank(value);
         return 0;
     }
-    if (signed_figure(reader, CSV_VALUE, value, error))
+    if (signed_numeral(reader, CSV_VALUE, value, error))
         return -1;
     if (status == TALLY_COUNTED)
         return 0;
@@ -155,7 +147,8 @@ static int read_count(struct csv_reader *reader, struct result_row *row, bool is
         stored->result->events.items[column].unit =
             stored_string(stored, text_cell(reader, CSV_UNIT));
     if (is_slice)
-        column = stored_copy(stored, column, whole_in(reader, CSV_SLICE, MOST_EVENTS));
+        column =
+            stored_copy(stored, column, stored_whole(number_in(reader, CSV_SLICE), MOST_EVENTS));
     return read_value(reader, &row->counts[column], error);
 }
 
@@ -186,8 +179,8 @@ static void read_spread(struct csv_reader *reader, struct result_row *row)
     double *parts = reader->spread;
     parts[stored_choice(take_property(&name), csv_spread_parts, COUNT_OF(csv_spread_parts))] =
         number_in(reader, CSV_VALUE);
-    struct statistics spread = statistics_from((uint64_t)larger_of(0, smaller_of(parts[0], 0x1p62)),
-                                               parts[1], parts[2], parts[3], parts[4]);
+    struct statistics spread =
+        statistics_from(stored_whole(parts[0], 0x1p62), parts[1], parts[2], parts[3], parts[4]);
     size_t column = stored_find_event(&reader->stored, name);
     if (column != NO_INDEX)
         result_spread(result, row)[column] = spread;
@@ -200,73 +193,19 @@ static void read_property(struct csv_reader *reader)
     struct text name = text_cell(reader, CSV_NAME);
     struct text property = take_property(&name);
     size_t column = stored_find_event(&reader->stored, name);
-    if (column == NO_INDEX)
-        return;
-    struct result_event *event = &reader->stored.result->events.items[column];
-    struct text value = cell(reader, CSV_VALUE);
-    if (text_is(property, "privilege"))
-        event->privilege =
-            (enum privilege)stored_choice(value, privilege_names, COUNT_OF(privilege_names));
-    else if (text_is(property, "shared_by"))
-        event->sharing = (enum sharing)stored_choice(value, sharing_names, COUNT_OF(sharing_names));
-    else if (text_is(property, "slice"))
-        event->slice = whole_in(reader, CSV_VALUE, MOST_EVENTS);
-    else if (text_is(property, "implied"))
-        event->implied = true;
-}
-
-static void read_run_info(struct csv_reader *reader, struct text name)
-{
-    struct result *result = reader->stored.result;
-    const char *text = stored_string(&reader->stored, text_cell(reader, CSV_VALUE));
-    const struct {
-        const char *name, **text;
-        int *integer;
-        bool *present;
-        double *number;
-    } items[] = {
-        {"subject", .text = &result->subject},
-        {"cpu", .text = &result->cpu},
-        {"host", .text = &result->host_name},
-        {"backend", .text = &result->backend},
-        {"simulated", .text = &result->simulated},
-        {"rank", .integer = &result->rank, .present = &result->has_rank},
-        {"rank_count", .integer = &result->rank_count},
-        {"exit_status", .integer = &result->exit_status, .present = &result->has_exit_status},
-        {"user_seconds", .number = &result->user_seconds},
-        {"system_seconds", .number = &result->system_seconds}};
-    for (size_t i = 0; i < COUNT_OF(items); i++) {
-        if (!text_is(name, items[i].name))
-            continue;
-        if (items[i].text)
-            *items[i].text = text;
-        if (items[i].integer)
-            *items[i].integer = (int)whole_in(reader, CSV_VALUE, INT_MAX);
-        if (items[i].present)
-            *items[i].present = true;
-        if (items[i].number)
-            *items[i].number = number_in(reader, CSV_VALUE);
-    }
-    if (text_is(name, "peak_memory_bytes"))
-        result->peak_memory_bytes = whole_in(reader, CSV_VALUE, 0x1p62);
-    if (text_is(name, "note"))
-        VECTOR_PUSH(result->arena, &result->notes, text);
+    if (column != NO_INDEX)
+        stored_describe_event(&reader->stored, column, field_in(reader, property, CSV_VALUE));
 }
 
 static int read_info(struct csv_reader *reader, struct result_row *row, tally_error *error)
 {
-    struct text name = cell(reader, CSV_NAME);
-    if (text_is(name, "seconds"))
-        row->seconds = number_in(reader, CSV_VALUE);
-    else if (text_is(name, "calls"))
-        row->calls = whole_in(reader, CSV_VALUE, 0x1p62);
-    else if (text_is(name, "peak_memory_bytes") && key_has(&row->key, BY_RUN))
-        row->run_peak_bytes = whole_in(reader, CSV_VALUE, 0x1p62);
-    else if (text_is(name, "format"))
-        return stored_check_format(number_in(reader, CSV_VALUE), error);
-    else
-        read_run_info(reader, name);
-    return 0;
+    struct stored *stored = &reader->stored;
+    struct stored_field field = field_in(reader, cell(reader, CSV_NAME), CSV_VALUE);
+    if (text_is(field.name, "note"))
+        VECTOR_PUSH(stored->result->arena, &stored->result->notes,
+                    stored_string(stored, field.text));
+    stored_describe_row(stored, row, field);
+    return text_is(field.name, "format") ? stored_check_format(field.number, error) : 0;
 }
 
 static int read_line(struct csv_reader *reader, tally_error *error)
@@ -301,7 +240,7 @@ static int read_line(struct csv_reader *reader, tally_error *error)
 static enum lone_mark find_decimal_mark(struct csv_reader *reader, struct lines preview)
 {
     while (preview.number < SAMPLE_LINES && fields_next(&reader->fields, &preview)) {
-        enum lone_mark mark = figure_evidence(cell(reader, CSV_VALUE));
+        enum lone_mark mark = numeral_evidence(cell(reader, CSV_VALUE));
         if (mark != MARK_UNKNOWN &&
             (cell(reader, CSV_STATUS).length || text_is(cell(reader, CSV_NAME), "seconds")))
             return mark;
@@ -309,8 +248,8 @@ static enum lone_mark find_decimal_mark(struct csv_reader *reader, struct lines 
     return *reader->fields.separator.start == ',' ? MARK_DOT_IS_DECIMAL : MARK_UNKNOWN;
 }
 
-int own_csv_read(struct result *result, struct lines *lines, struct text separator,
-                 tally_error *error)
+int tally_csv_read(struct result *result, struct lines *lines, struct text separator,
+                   tally_error *error)
 {
     struct arena *arena = lines->window.arena;
     struct csv_reader reader = {.stored = {.result = result, .arena = arena},

@@ -1,6 +1,10 @@
-#include "read/stored.h"
+#include "read/tally/stored.h"
 
+#include "read/capacity.h"
+#include "read/place.h"
 #include "write/json.h"
+
+#include <limits.h>
 
 int stored_check_format(double format, tally_error *error)
 {
@@ -31,6 +35,84 @@ int stored_status(struct text name, tally_status *status, tally_error *error)
     return FAIL(error, EINVAL,
                 "'%.*s' is no status; it must be counted, estimated, simulated or unavailable",
                 TEXT_ARGUMENT(name));
+}
+
+uint64_t stored_whole(double number, double limit)
+{
+    return number >= 0 && number <= limit ? (uint64_t)number : 0;
+}
+
+static void describe_run(struct stored *stored, struct stored_field field)
+{
+    struct result *result = stored->result;
+    const struct {
+        const char *name, **text;
+        int *integer;
+        bool *present;
+        double *number;
+    } items[] = {
+        {"subject", .text = &result->subject},
+        {"cpu", .text = &result->cpu},
+        {"host", .text = &result->host_name},
+        {"backend", .text = &result->backend},
+        {"simulated", .text = &result->simulated},
+        {"rank", .integer = &result->rank, .present = &result->has_rank},
+        {"rank_count", .integer = &result->rank_count},
+        {"exit_status", .integer = &result->exit_status, .present = &result->has_exit_status},
+        {"user_seconds", .number = &result->user_seconds},
+        {"system_seconds", .number = &result->system_seconds}};
+    for (size_t i = 0; i < COUNT_OF(items); i++) {
+        if (!text_is(field.name, items[i].name))
+            continue;
+        if (items[i].text)
+            *items[i].text = stored_string(stored, field.text);
+        if (items[i].integer)
+            *items[i].integer = (int)stored_whole(field.number, INT_MAX);
+        if (items[i].present)
+            *items[i].present = true;
+        if (items[i].number)
+            *items[i].number = field.number;
+    }
+}
+
+void stored_describe_row(struct stored *stored, struct result_row *row, struct stored_field field)
+{
+    struct result *result = stored->result;
+    if (text_is(field.name, "seconds"))
+        row->seconds = field.number;
+    else if (text_is(field.name, "calls"))
+        row->calls = stored_whole(field.number, 0x1p62);
+    else if (text_is(field.name, "peak_memory_bytes"))
+        *(row == result->total ? &result->peak_memory_bytes : &row->run_peak_bytes) =
+            stored_whole(field.number, 0x1p62);
+    else if (row == result->total)
+        describe_run(stored, field);
+}
+
+void stored_describe_event(struct stored *stored, size_t column, struct stored_field field)
+{
+    struct result_event *event = &stored->result->events.items[column];
+    if (text_is(field.name, "unit"))
+        event->unit = stored_string(stored, field.text);
+    else if (text_is(field.name, "resolved"))
+        event->resolved = stored_string(stored, field.text);
+    else if (text_is(field.name, "privilege"))
+        event->privilege = stored_choice(field.text, privilege_names, COUNT_OF(privilege_names));
+    else if (text_is(field.name, "shared_by"))
+        event->sharing = stored_choice(field.text, sharing_names, COUNT_OF(sharing_names));
+    else if (text_is(field.name, "slice"))
+        event->slice = stored_whole(field.number, MOST_EVENTS);
+    else if (text_is(field.name, "implied"))
+        event->implied = true;
+}
+
+struct result_key stored_key_with(struct stored *stored, struct result_key key, enum dimension by,
+                                  struct stored_field field)
+{
+    return key_with(key, by,
+                    dimension_is_label(by) ? result_label(stored->result, field.text)
+                    : by == BY_TIME        ? place_nanoseconds(field.number)
+                                           : (int64_t)stored_whole(field.number, INT_MAX));
 }
 
 /* Rows get room for more metrics than there are, since each new one would move them all. */

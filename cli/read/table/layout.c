@@ -1,4 +1,4 @@
-#include "read/table_layout.h"
+#include "read/table/layout.h"
 
 #include "base/map.h"
 #include "read/readers.h"
@@ -33,15 +33,15 @@ bool table_cell_is_absent(struct text cell)
                             is_one_of(cell, "-|n/a|na|#n/a|null|<not counted>|<not supported>"));
 }
 
-static bool is_figure(struct text cell)
+static bool is_numeral(struct text cell)
 {
     struct value value;
-    return figure_read(cell, MARK_GROUPS, &value) == FIGURE_READ;
+    return numeral_read(cell, MARK_GROUPS, &value) == NUMERAL_READ;
 }
 
 static bool is_name(struct text cell)
 {
-    return !table_cell_is_absent(cell) && !is_figure(cell);
+    return !table_cell_is_absent(cell) && !is_numeral(cell);
 }
 
 /* "cycles 1 234", "cycles: 1234", "task-clock = 12.5 msec". */
@@ -93,7 +93,7 @@ static void join_digit_groups(const struct table_layout *layout, struct fields *
         return;
     size_t pieces = fields->cells.count - layout->width + 1;
     if (fields_at(fields, first + pieces - 1).length == 3 &&
-        is_figure(fields_at(fields, first + pieces - 1)))
+        is_numeral(fields_at(fields, first + pieces - 1)))
         fields_join(fields, first, pieces);
 }
 
@@ -122,10 +122,10 @@ bool table_next_row(const struct table_layout *layout, struct fields *fields, st
 bool table_row_fits(const struct table_layout *layout, const struct fields *fields)
 {
     if (layout->events.count)
-        return is_figure(*VECTOR_LAST(&fields->cells));
+        return is_numeral(*VECTOR_LAST(&fields->cells));
     struct text event = fields_at(fields, layout->column[ROLE_EVENT]);
     /* Without a header, only its spaces tell a title from an event. */
-    return is_name(event) && is_figure(fields_at(fields, layout->column[ROLE_COUNT])) &&
+    return is_name(event) && is_numeral(fields_at(fields, layout->column[ROLE_COUNT])) &&
            (layout->header_line || !memchr(event.start, ' ', event.length));
 }
 
@@ -189,7 +189,7 @@ static void find_event_columns(struct table_layout *layout, struct lines preview
     struct arena *arena = fields->unquoted.arena;
     while (preview.number < SAMPLE_LINES && next_cells(fields, &preview)) {
         size_t names = count_cells(fields, is_name);
-        if (!names && count_cells(fields, is_figure))
+        if (!names && count_cells(fields, is_numeral))
             return;
         layout->header_line = names > 1 && names == fields->cells.count ? preview.number : 0;
         layout->events.count = 0;

@@ -1,6 +1,6 @@
 /* Numbers as locales, spreadsheets and people write them. */
-#ifndef READ_FIGURE_H
-#define READ_FIGURE_H
+#ifndef READ_NUMERAL_H
+#define READ_NUMERAL_H
 
 #include "base/error.h"
 #include "base/text.h"
@@ -15,23 +15,23 @@ enum lone_mark {
     MARK_IS_DECIMAL
 };
 
-enum figure_outcome {
-    FIGURE_READ,
-    FIGURE_AMBIGUOUS,
-    FIGURE_INVALID
+enum numeral_outcome {
+    NUMERAL_READ,
+    NUMERAL_AMBIGUOUS,
+    NUMERAL_INVALID
 };
 
 /*
  * Takes grouped digits, a decimal mark, 0x and an exponent, but no sign. A count that an exponent
  * has cut short is estimated.
  */
-enum figure_outcome figure_read(struct text text, enum lone_mark lone, struct value *value);
+enum numeral_outcome numeral_read(struct text text, enum lone_mark lone, struct value *value);
 /* The same, with a message that says how to write it. */
-int figure_require(struct text text, enum lone_mark lone, struct value *value, tally_error *error);
+int numeral_require(struct text text, enum lone_mark lone, struct value *value, tally_error *error);
 /* A number that is never grouped, such as a time or a percentage. */
-bool figure_plain(struct text text, double *number);
+bool numeral_plain(struct text text, double *number);
 /* The decimal mark that this number proves its file to have, or MARK_UNKNOWN. */
-enum lone_mark figure_evidence(struct text text);
+enum lone_mark numeral_evidence(struct text text);
 
 /* In nanoseconds or bytes; 0 for any other unit. */
 double unit_size(struct text unit);

@@ -1,5 +1,5 @@
 /* perf stat's output for people. */
-#include "read/figure.h"
+#include "read/numeral.h"
 #include "read/place.h"
 #include "read/readers.h"
 
@@ -10,12 +10,12 @@ enum {
 };
 
 struct text_reader {
-    struct intake *intake;
+    struct collector *collector;
     bool in_block, has_titles;
     enum lone_mark lone;
     /* A count waits for the next line, which may hold its coverage. */
     bool waiting;
-    struct reading reading;
+    struct count_line reading;
     struct buffer waiting_line;
 };
 
@@ -91,7 +91,7 @@ static size_t thread_end(struct text line)
     return 0;
 }
 
-static void take_place(struct text *line, struct reading *reading)
+static void take_place(struct text *line, struct count_line *reading)
 {
     struct text word = {line->start, word_end(*line, 0)};
     if (starts_count(word) && !memchr(word.start, '-', word.length))
@@ -116,7 +116,7 @@ static void take_coverage(struct text *line, double *percent)
         open--;
     struct text number = text_trim((struct text){rest.start + open + 1, rest.length - open - 3});
     text_take_prefix(&number, "scaled from ");
-    if (figure_plain(number, percent))
+    if (numeral_plain(number, percent))
         line->length = open;
 }
 
@@ -140,7 +140,7 @@ enum line_kind {
 };
 
 /* What follows the count: [unit] event [(unit)] [[pmu]] [cgroup]. */
-static enum line_kind take_names(struct text line, struct reading *reading)
+static enum line_kind take_names(struct text line, struct count_line *reading)
 {
     struct text words[MOST_WORDS];
     size_t count = 0;
@@ -160,7 +160,7 @@ static enum line_kind take_names(struct text line, struct reading *reading)
     }
     /* --metric-only prints rows of numbers. */
     double number = 0;
-    if (!count || (ascii_is_digit(*words[0].start) && figure_plain(words[0], &number)))
+    if (!count || (ascii_is_digit(*words[0].start) && numeral_plain(words[0], &number)))
         return LINE_OTHER;
     size_t first = count == MOST_WORDS || (count == 2 && is_unit(words[0]));
     if (first)
@@ -171,15 +171,15 @@ static enum line_kind take_names(struct text line, struct reading *reading)
     return LINE_COUNT;
 }
 
-/* Leaves the count, or a footer's words, in `figure`. */
-static enum line_kind parse_line(struct text line, struct reading *reading, struct text *figure)
+/* Leaves the count, or a footer's words, in `numeral`. */
+static enum line_kind parse_line(struct text line, struct count_line *reading, struct text *numeral)
 {
-    *reading = (struct reading){.percent_running = 100};
+    *reading = (struct count_line){.percent_running = 100};
     skip_blanks(&line);
     struct text rest = line;
     if (line.length && place_time(take_word(&rest), &reading->time) && rest.length) {
         if (*rest.start == 's' && text_take_prefix(&rest, "seconds "))
-            return *figure = line, LINE_SECONDS;
+            return *numeral = line, LINE_SECONDS;
         line = rest;
     }
     take_coverage(&line, &reading->percent_running);
@@ -190,10 +190,10 @@ static enum line_kind parse_line(struct text line, struct reading *reading, stru
     if (!starts_count(line))
         return LINE_OTHER;
     struct text whole = line;
-    *figure = take_count(&line);
+    *numeral = take_count(&line);
     if (line.length && (*line.start == '+' || *line.start == 's') &&
         text_contains(line, "seconds "))
-        return *figure = whole, LINE_SECONDS;
+        return *numeral = whole, LINE_SECONDS;
     return take_names(line, reading);
 }
 
@@ -215,14 +215,14 @@ bool is_perf_text(struct lines preview, bool titled)
 {
     struct text line;
     while (lines_next(&preview, &line)) {
-        struct reading reading;
-        struct text figure;
+        struct count_line reading;
+        struct text numeral;
         if (is_title(line) || is_interval_header(line))
             return true;
-        if (!titled && parse_line(line, &reading, &figure) == LINE_COUNT &&
+        if (!titled && parse_line(line, &reading, &numeral) == LINE_COUNT &&
             !ascii_is_digit(*reading.event.start) &&
-            (reading_take_absence(&reading, figure) ||
-             figure_read(figure, MARK_GROUPS, &reading.value) == FIGURE_READ))
+            (count_line_take_absence(&reading, numeral) ||
+             numeral_read(numeral, MARK_GROUPS, &reading.value) == NUMERAL_READ))
             return true;
     }
     return false;
@@ -232,7 +232,7 @@ static int release(struct text_reader *reader, tally_error *error)
 {
     bool was_waiting = reader->waiting;
     reader->waiting = false;
-    return was_waiting ? intake_add(reader->intake, &reader->reading, error) : 0;
+    return was_waiting ? collector_add(reader->collector, &reader->reading, error) : 0;
 }
 
 static void keep_text(struct buffer *kept, struct text *text)
@@ -241,15 +241,15 @@ static void keep_text(struct buffer *kept, struct text *text)
         text->start = memcpy(buffer_extend(kept, text->length), text->start, text->length);
 }
 
-static int hold(struct text_reader *reader, struct reading *reading, struct text line,
-                struct text figure, tally_error *error)
+static int hold(struct text_reader *reader, struct count_line *reading, struct text line,
+                struct text numeral, tally_error *error)
 {
-    enum lone_mark lone = reading_may_have_fraction(reading) ? reader->lone : MARK_GROUPS;
-    if (!reading_take_absence(reading, figure) &&
-        figure_require(figure, lone, &reading->value, error))
+    enum lone_mark lone = count_line_may_have_fraction(reading) ? reader->lone : MARK_GROUPS;
+    if (!count_line_take_absence(reading, numeral) &&
+        numeral_require(numeral, lone, &reading->value, error))
         return -1;
-    if (reader->lone == MARK_GROUPS && figure_evidence(figure) != MARK_UNKNOWN)
-        reader->lone = figure_evidence(figure);
+    if (reader->lone == MARK_GROUPS && numeral_evidence(numeral) != MARK_UNKNOWN)
+        reader->lone = numeral_evidence(numeral);
     struct buffer *kept = &reader->waiting_line;
     kept->length = 0;
     buffer_extend(kept, line.length);
@@ -265,12 +265,12 @@ static int hold(struct text_reader *reader, struct reading *reading, struct text
 
 static void read_title(struct text_reader *reader, struct text line)
 {
-    struct result *result = reader->intake->result;
+    struct result *result = reader->collector->result;
     reader->in_block = true;
     /* After intervals, the title starts their summary. */
-    if (reader->intake->time)
+    if (reader->collector->time)
         return;
-    intake_next_run(reader->intake);
+    collector_next_run(reader->collector);
     if (result->subject)
         return;
     line = text_trim(line);
@@ -292,24 +292,24 @@ static void read_title(struct text_reader *reader, struct text line)
 
 static void read_footer(struct text_reader *reader, struct text line)
 {
-    struct intake *intake = reader->intake;
+    struct collector *collector = reader->collector;
     double seconds = 0;
     reader->in_block = false;
-    if (!figure_plain(take_word(&line), &seconds) || intake->time)
+    if (!numeral_plain(take_word(&line), &seconds) || collector->time)
         return;
     if (text_contains(line, "elapsed"))
-        intake_set_seconds(intake, seconds);
-    else if (text_contains(line, "user") && !intake->run)
-        intake->result->user_seconds = seconds;
-    else if (text_contains(line, "sys") && !intake->run)
-        intake->result->system_seconds = seconds;
+        collector_set_seconds(collector, seconds);
+    else if (text_contains(line, "user") && !collector->run)
+        collector->result->user_seconds = seconds;
+    else if (text_contains(line, "sys") && !collector->run)
+        collector->result->system_seconds = seconds;
 }
 
 static int read_line(struct text_reader *reader, struct text line, tally_error *error)
 {
-    struct reading reading;
-    struct text figure;
-    enum line_kind kind = parse_line(line, &reading, &figure);
+    struct count_line reading;
+    struct text numeral;
+    enum line_kind kind = parse_line(line, &reading, &numeral);
     if (kind == LINE_REMARK) {
         if (reader->waiting && reading.percent_running < 100)
             reader->reading.percent_running = reading.percent_running;
@@ -322,7 +322,7 @@ static int read_line(struct text_reader *reader, struct text line, tally_error *
         return 0;
     }
     if (kind == LINE_SECONDS)
-        read_footer(reader, figure);
+        read_footer(reader, numeral);
     if (kind == LINE_UNCLEAR && (reading.time || (reader->has_titles && reader->in_block)))
         return FAIL(error, EINVAL,
                     "it is unclear which word names the event; put # before any remark");
@@ -330,17 +330,17 @@ static int read_line(struct text_reader *reader, struct text line, tally_error *
     if (kind != LINE_COUNT || (reader->has_titles && !reader->in_block && !reading.time))
         return 0;
     if (!reader->has_titles && !reader->in_block && !reading.time)
-        intake_next_run(reader->intake);
+        collector_next_run(reader->collector);
     reader->in_block |= !reading.time;
-    return hold(reader, &reading, line, figure, error);
+    return hold(reader, &reading, line, numeral, error);
 }
 
-int perf_text_read(struct intake *intake, struct lines *lines, tally_error *error)
+int perf_text_read(struct collector *collector, struct lines *lines, tally_error *error)
 {
-    struct text_reader reader = {.intake = intake,
+    struct text_reader reader = {.collector = collector,
                                  .has_titles = is_perf_text(lines_preview(lines), true),
                                  .lone = MARK_GROUPS,
-                                 .waiting_line.arena = intake->arena};
+                                 .waiting_line.arena = collector->arena};
     struct text line;
     while (lines_next(lines, &line))
         if (read_line(&reader, line, error))

@@ -1,3 +1,4 @@
+#include "backend/perf/admit.h"
 #include "backend/perf/syscall.h"
 #include "doctor/doctor.h"
 #include "doctor/kernels.h"
@@ -31,10 +32,13 @@ static PRINTF_LIKE(4, 5) void find(struct examination *examination, const char *
 static const char *obstacle(struct examination *examination, const char *name, struct target target)
 {
     struct event event;
-    event_list one = {&event, 1, 1};
+    struct perf_admission admission = {examination->machine, examination->arena, .target = target};
     tally_error error;
-    if (event_resolve(examination->machine, examination->arena, text_of(name), &event, &error) ||
-        perf_admit(examination->machine, examination->arena, &one, target, &error))
+    bool failed =
+        event_resolve(examination->machine, examination->arena, text_of(name), &event, &error) ||
+        perf_admit_event(&admission, &event, &error);
+    perf_admission_end(&admission);
+    if (failed)
         return arena_string(examination->arena, error.message);
     return event.parts.count ? NULL : event.reason;
 }
@@ -92,7 +96,7 @@ static const char *hypervisor_hint(struct host *host)
         {"Microsoft Hv", " (Hyper-V: Set-VMProcessor -Perfmon pmu; a cloud: a size that has one)"},
         {"XenVMMXenVMM", " (boot Xen with vpmu=on; a cloud: a size that has one)"}};
     uint32_t leaf[4];
-    if (!host_access(host)->virtual_machine || !host_cpuid(host, 0x40000000, 0, leaf))
+    if (!host_is_virtual(host) || !host_cpuid(host, 0x40000000, 0, leaf))
         return "";
     for (size_t i = 0; i < COUNT_OF(hints); i++)
         if (strncmp((const char *)&leaf[1], hints[i][0], 3 * sizeof *leaf) == 0)
@@ -185,6 +189,21 @@ static const char *fault_in_use(tally_counters *counters)
                          "pretends to have them";
 }
 
+static void examine_filter(struct examination *examination)
+{
+    struct vm_filter filter = {0};
+    struct buffer names = {.arena = examination->arena};
+    vm_filter_find(&filter, examination->machine, examination->arena, NULL);
+    VECTOR_EACH (event, &filter.filtered)
+        buffer_format(&names, "%s%.*s", names.length ? ", " : "",
+                      (int)metric_unscoped_length(text_of(event->name)), event->name);
+    if (names.length)
+        find(examination, "every event", FINDING_LIMITED,
+             "the hypervisor filters %s, and perhaps others, so an event that stays at 0 is "
+             "unavailable; a larger or bare-metal instance may allow them",
+             buffer_string(&names));
+}
+
 static bool examine_hardware(struct examination *examination)
 {
     static const char name[] = "hardware events", event[] = "instructions:u";
@@ -201,6 +220,7 @@ static bool examine_hardware(struct examination *examination)
     reason = counters ? fault_in_use(counters) : reason_in(&error);
     find(examination, name, reason ? FINDING_LIMITED : FINDING_YES, "%s%s%s",
          describe_counters(examination), reason ? ", but " : "", reason ? reason : "");
+    examine_filter(examination);
     if (lacks_a_counter)
         find(examination, "every counter", FINDING_LIMITED,
              "the NMI watchdog holds one; to free it, run 'sudo sysctl kernel.nmi_watchdog=0'");
@@ -216,10 +236,8 @@ static bool examine_hardware(struct examination *examination)
 /* Instances such as uncore_imc_0 and uncore_imc_1 are named once. */
 static void add_family(struct buffer *names, struct map *seen, const char *name)
 {
-    size_t length = strlen(name);
-    while (length > 1 && (ascii_is_digit(name[length - 1]) || name[length - 1] == '_'))
-        length--;
-    struct map_entry *entry = map_add(seen, names->arena, name, length);
+    struct text family = pmu_family(text_of(name));
+    struct map_entry *entry = map_add(seen, names->arena, family.start, family.length);
     if (entry->index == NO_INDEX)
         buffer_format(names, "%s%s", names->length ? ", " : "", entry->key);
     entry->index = 0;
@@ -237,12 +255,12 @@ static void examine_uncore(struct examination *examination)
     if (names.length)
         try_event(examination, name, "context-switches", first_cpu(examination),
                   buffer_string(&names));
-    else if (host_access(examination->host)->virtual_machine)
+    else if (host_is_virtual(examination->host))
         find(examination, name, FINDING_NO, "this virtual machine has none; count on its host");
     else
         find(examination, name, FINDING_NO,
-             "the kernel has no such PMU; load its driver, such as rapl, intel-uncore or "
-             "amd-uncore");
+             "the kernel has no such PMU; load its driver with 'sudo modprobe' and rapl, "
+             "intel-uncore or amd-uncore");
 }
 
 static void examine_kernel_events(struct examination *examination)
@@ -268,14 +286,14 @@ static const char *summarize(struct examination *examination)
     uname(&system);
     const struct host_access *access = host_access(examination->host);
     size_t cpus = host_online_cpus(examination->host)->count;
-    return arena_format(examination->arena,
-                        "Linux %s on %s, %zu CPU%s%s%s, perf_event_paranoid %d%s", system.release,
-                        system.machine, cpus, cpus == 1 ? "" : "s",
-                        host_smt_active(examination->host) ? " with SMT" : "",
-                        access->virtual_machine ? ", virtual machine" : "", access->paranoid,
-                        access->admin     ? ", with CAP_SYS_ADMIN"
-                        : access->perfmon ? ", with CAP_PERFMON"
-                                          : "");
+    return arena_format(
+        examination->arena, "Linux %s on %s, %zu CPU%s%s%s, perf_event_paranoid %d%s",
+        system.release, system.machine, cpus, cpus == 1 ? "" : "s",
+        host_smt_active(examination->host) ? " with SMT" : "",
+        host_is_virtual(examination->host) ? ", virtual machine" : "", access->paranoid,
+        access->admin     ? ", with CAP_SYS_ADMIN"
+        : access->perfmon ? ", with CAP_PERFMON"
+                          : "");
 }
 
 int doctor_examine(struct diagnosis *diagnosis, tally_error *error)

@@ -1,10 +1,8 @@
 #include "names/listing.h"
 
-#include "backend/perf/syscall.h"
+#include "backend/perf/admit.h"
 #include "event/describe.h"
 #include "measure/wishes.h"
-
-#include <unistd.h>
 
 struct row {
     const struct known_name *known;
@@ -16,19 +14,15 @@ struct row {
 struct listing {
     struct lookup *lookup;
     VECTOR(struct row) rows;
-    id_list held; /* descriptors that are slow to close one at a time */
+    struct perf_admission admission;
     const struct row *first_tracepoint;
 };
 
 /* The kernel has the last word, so each event is opened. */
-static int try_events(struct listing *listing, event_list *events)
+static int try_event(void *context, struct event *event, tally_error *error)
 {
-    struct lookup *lookup = listing->lookup;
-    if (!lookup->machine->host)
-        return 0;
-    bool hold = listing->held.count < 64;
-    return perf_admit_holding(lookup->machine, lookup->arena, events, TARGET_SELF,
-                              hold ? &listing->held : NULL, &lookup->error);
+    struct listing *listing = context;
+    return listing->lookup->machine->host ? perf_admit_event(&listing->admission, event, error) : 0;
 }
 
 static const char *obstacle_to(void *events, size_t index)
@@ -49,7 +43,7 @@ static int examine_event(struct listing *listing, struct row *row)
         return 0;
     }
     struct event tried = row->event;
-    if (try_events(listing, &(event_list){&tried, 1, 1}))
+    if (try_event(listing, &tried, &lookup->error))
         return -1;
     row->reason = obstacle_to(&tried, 0);
     row->user_only = tried.privilege != row->event.privilege;
@@ -75,12 +69,12 @@ static int examine_metric(struct listing *listing, struct row *row)
     const char *name = row->known->name;
     tally_error error;
     if (selection_make(&selection, lookup->arena, lookup->machine,
-                       &(struct selection_request){.metrics = {&name, 1, 1}}, &error)) {
+                       &(struct selection_request){
+                           .metrics = {&name, 1, 1}, .admit = try_event, .admit_context = listing},
+                       &error)) {
         row->reason = arena_string(lookup->arena, error.message);
         return 0;
     }
-    if (try_events(listing, &selection.events))
-        return -1;
     VECTOR_EACH (metric, &selection.metrics.metrics) {
         row->reason =
             wishes_obstacle_to_metric(&selection, metric, obstacle_to, selection.events.items);
@@ -219,10 +213,10 @@ static void write_table(struct listing *listing)
 
 int listing_write_names(struct lookup *lookup, const name_list *names)
 {
-    struct listing listing = {.lookup = lookup};
+    struct listing listing = {.lookup = lookup,
+                              .admission = {lookup->machine, lookup->arena, .target = TARGET_SELF}};
     int status = examine(&listing, names);
-    VECTOR_EACH (descriptor, &listing.held)
-        close(*descriptor);
+    perf_admission_end(&listing.admission);
     if (status)
         return -1;
     if (lookup->output.format != FORMAT_JSON) {

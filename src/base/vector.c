@@ -32,3 +32,11 @@ bool string_list_has(const string_list *list, const char *string)
             return true;
     return false;
 }
+
+bool index_list_has(const index_list *list, size_t index)
+{
+    VECTOR_EACH (item, list)
+        if (*item == index)
+            return true;
+    return false;
+}

@@ -43,6 +43,7 @@ static inline bool vector_pushed(bool pushed)
     return pushed;
 }
 
+bool index_list_has(const index_list *list, size_t index);
 bool string_list_has(const string_list *list, const char *string);
 
 #endif

@@ -251,21 +251,27 @@ int resolve_core_terms(struct resolver *resolver, const struct core_type *core,
     return resolve_terms_alone(resolver, core, spelling->terms, &spelling->modifiers);
 }
 
+/* Whether sysfs names an event with the part's code, or with its code and unit mask. */
 static bool lists_code(struct resolver *resolver, const struct event_part *part, uint64_t code)
 {
     struct host *host = resolver->machine->host;
     string_list names = host_pmu_files(host, part->pmu, "events");
     if (part->definition && pmu_event_name(host, part->pmu, part->definition->name))
         return true;
+    bool needs_umask = part->constraints.needs_slots;
+    uint64_t umask = bits_get(part->native, part->core->model->layout.umask_bits);
     VECTOR_EACH (name, &names) {
         const char *terms = host_pmu_file(host, part->pmu, "events", text_of(*name));
-        struct text number = text_of(terms ? terms : "");
+        struct text rest = text_of(terms ? terms : ""), number = rest;
         uint64_t listed;
+        if (needs_umask && !(text_split(&rest, ',', &number) && text_take_prefix(&rest, "umask=") &&
+                             text_to_unsigned(rest, &listed) && listed == umask))
+            continue;
         if (text_take_prefix(&number, "event=") && text_to_unsigned(number, &listed) &&
             listed == code)
             return true;
     }
-    return !names.count;
+    return !names.count && !needs_umask;
 }
 
 static bool driver_takes_config1(struct resolver *resolver, const struct event_part *part)
@@ -285,10 +291,9 @@ static bool driver_takes_config1(struct resolver *resolver, const struct event_p
 static bool is_unknown_code(struct resolver *resolver, const struct event_part *part)
 {
     struct model *model = part->core->model;
-    struct text flag;
     definition_list same_code = {0};
     return model->layout.selector.listed.length && !part->definition &&
-           !record_attribute(catalog_cpu_record(model->cpu), "stand-in", &flag) &&
+           !core_is_stand_in(part->core) &&
            !model_with_code(model, part->native, resolver->arena, &same_code, NULL) &&
            !same_code.count;
 }
@@ -309,6 +314,12 @@ int core_check_host(struct resolver *resolver, const struct event_part *part)
         return resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
                                "%s does not implement this event; 'tally list' shows those it has",
                                part->pmu_name);
+    /* Without the register behind them, the driver gives each share the whole count of slots. */
+    if (part->constraints.needs_slots && !lists_code(resolver, part, code))
+        return resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
+                               "the kernel does not list it for %s, as where a virtual machine "
+                               "lacks the register that holds top-down's shares",
+                               part->pmu_name);
     if (!part->config1 && part->definition && part->constraints.extra_registers[0])
         return resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
                                "it would count nothing with 0 in its extra register; choose one of "
@@ -318,4 +329,21 @@ int core_check_host(struct resolver *resolver, const struct event_part *part)
                                "it needs an extra register that this kernel's driver does not "
                                "program; try a newer kernel");
     return 0;
+}
+
+bool event_use_native_code(struct machine *machine, struct event_part *part)
+{
+    if (!part->has_native || !part->pmu || part->type == part->pmu->type)
+        return false;
+    struct arena scratch = {0};
+    struct event checked = {0};
+    struct resolver resolver = {.machine = machine, .arena = &scratch, .event = &checked};
+    struct event_part native = *part;
+    native.type = part->pmu->type;
+    native.config = part->native;
+    bool counts = !core_check_host(&resolver, &native) && !checked.reason;
+    arena_free(&scratch);
+    if (counts)
+        *part = native;
+    return counts;
 }

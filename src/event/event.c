@@ -1,16 +1,20 @@
 /* What can be asked of an event, or done to it, once it is resolved. */
 #include "event/model.h"
 
-static bool same_part(const struct event_part *left, const struct event_part *right)
+bool event_parts_share_code(const struct event_part *left, const struct event_part *right)
 {
     bool same_code = left->has_native && right->has_native
                          ? left->native == right->native
                          : left->type == right->type && left->config == right->config;
+    return same_code && left->kind == right->kind && strcmp(left->pmu_name, right->pmu_name) == 0;
+}
+
+static bool same_part(const struct event_part *left, const struct event_part *right)
+{
     bool same_counter = !(left->counter_chosen || right->counter_chosen) ||
                         (left->constraints.general == right->constraints.general &&
                          left->constraints.fixed == right->constraints.fixed);
-    return same_code && same_counter && left->kind == right->kind &&
-           strcmp(left->pmu_name, right->pmu_name) == 0 && left->config1 == right->config1 &&
+    return event_parts_share_code(left, right) && same_counter && left->config1 == right->config1 &&
            left->config2 == right->config2 && left->config3 == right->config3 &&
            left->breakpoint_type == right->breakpoint_type && left->levels == right->levels &&
            left->exclude_user == right->exclude_user &&
@@ -70,6 +74,19 @@ int event_refuse(struct event *event, struct arena *arena, tally_cause cause, co
     event->cause = cause;
     event->reason = arena_string(arena, reason);
     return event->reason ? 0 : FAIL_NO_MEMORY(error);
+}
+
+bool event_drop_core_type(struct event *event, const struct core_type *core)
+{
+    size_t kept = 0;
+    VECTOR_EACH (part, &event->parts)
+        if (core && part->core && part->core != core)
+            event->parts.items[kept++] = *part;
+    if (!kept)
+        return false;
+    event->parts.count = kept;
+    event->lacks_core_types = true;
+    return true;
 }
 
 static void exclude_all_but(struct event *event, enum privilege privilege)

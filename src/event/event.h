@@ -46,6 +46,7 @@ struct event_part {
     uint64_t levels;     /* the selector's privilege bits, where a modifier gave them outright */
     bool any_thread;     /* counts for the whole core, which needs the right to count whole CPUs */
     bool counter_chosen; /* by the user; the constraints then allow only that one */
+    bool doubts_zero;    /* a hypervisor may filter it, so only a count above 0 can be trusted */
 
     struct constraints constraints;
     enum sharing sharing;
@@ -71,6 +72,7 @@ struct event {
     enum privilege privilege;
     bool privilege_chosen; /* by the user, so never to be narrowed */
     bool kernel_only;      /* reads 0 when narrowed to user mode */
+    bool lacks_core_types; /* its name stands for every core type, but only some can count it */
     unsigned group;        /* events in the same braces share a number; 0 outside braces */
 
     enum tool_event tool; /* has no parts: whoever runs the measurement supplies nanoseconds */
@@ -98,6 +100,9 @@ bool event_list_next(struct text *rest, struct text *name);
 /* Whether two events count the same thing, however they are spelled. */
 bool event_same(const struct event *left, const struct event *right);
 
+/* Whether two parts select the same event of the same PMU, in whatever mode. */
+bool event_parts_share_code(const struct event_part *left, const struct event_part *right);
+
 /* The whole PERFEVTSEL, PMEVTYPER or PMC value of a core part: enabled, with no interrupt. */
 uint64_t event_register_value(const struct event_part *part);
 /* The bits of a core part's config that are its unit mask, in place. */
@@ -108,6 +113,10 @@ void event_format_counters(uint64_t general, uint64_t fixed, struct buffer *buff
 /* Makes an event unavailable. */
 int event_refuse(struct event *event, struct arena *arena, tally_cause cause, const char *reason,
                  tally_error *error);
+/* Leaves out the parts on one core type. False, with no change, if no other type has any. */
+bool event_drop_core_type(struct event *event, const struct core_type *core);
+/* Replaces the kernel's generic name by the CPU's own code. False if that would not count. */
+bool event_use_native_code(struct machine *machine, struct event_part *part);
 /* Limits an event to user or kernel mode, and renames it with ":u" or ":k" if that changes it. */
 int event_narrow(struct event *event, struct arena *arena, enum privilege privilege,
                  tally_error *error);

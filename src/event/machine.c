@@ -43,6 +43,19 @@ static int read_counters(struct core_type *core, tally_error *error)
     return 0;
 }
 
+/* True even while the cores of one type are offline. */
+static bool is_hybrid(struct host *host)
+{
+    uint32_t features[4];
+    return host_cpuid(host, 7, 0, features) && features[3] >> 15 & 1;
+}
+
+bool core_is_stand_in(const struct core_type *core)
+{
+    struct text flag;
+    return record_attribute(catalog_cpu_record(core->cpu), "stand-in", &flag);
+}
+
 /* Intel's architectural leaf. On a hybrid CPU it tells only what all core types share. */
 static void apply_cpuid(struct host *host, struct core_type *core)
 {
@@ -59,6 +72,9 @@ static void apply_cpuid(struct host *host, struct core_type *core)
         return;
     counters->fixed = low_bits(leaf[3] & 0x1f) | (version >= 5 ? leaf[2] : 0);
     counters->fixed_width = leaf[3] >> 5 & 0xff ? leaf[3] >> 5 & 0xff : counters->width;
+    /* The leaf leaves out the slots counter if small cores lack it, but sysfs does not. */
+    if (is_hybrid(host) && core->pmu && host_pmu_file(host, core->pmu, "events", text_of("slots")))
+        counters->fixed |= UINT64_C(1) << 3;
     /* Early CPUs report too few fixed counters; a hypervisor means what it says. */
     if (version < 5 && host_cpuid(host, 1, 0, features) && !(features[2] >> 31))
         counters->fixed |= low_bits(3);
@@ -147,9 +163,7 @@ static int choose_core_type(struct machine *machine, const struct identity *iden
     *name = identity->cpu.name;
     if (!record_attribute(&identity->cpu, "cores", &types))
         return 0;
-    uint32_t features[4];
-    bool uniform = strcmp(pmu->name, "cpu") == 0 && host_cpuid(machine->host, 7, 0, features) &&
-                   !(features[3] >> 15 & 1);
+    bool uniform = strcmp(pmu->name, "cpu") == 0 && !is_hybrid(machine->host);
     while (text_split(&types, ',', name))
         if (text_split(name, ':', &pmu_name) && (uniform || text_equals(pmu_name, pmu->name)))
             return 0;
@@ -182,8 +196,9 @@ static int add_host_cores(struct machine *machine, core_type_list *cores, struct
             add_core(machine, cores, &own, name, (struct text){0}, pmu, error))
             return -1;
     }
-    if (cores->count == 1)
-        apply_cpuid(machine->host, cores->items);
+    VECTOR_EACH (core, cores)
+        if (core_is_stand_in(core) || (cores->count == 1 && !is_hybrid(machine->host)))
+            apply_cpuid(machine->host, core);
     return 0;
 }
 

@@ -43,6 +43,8 @@ void machine_close(struct machine *machine);
 
 /* At least one; performance cores first. NULL on failure. */
 const core_type_list *machine_core_types(struct machine *machine, tally_error *error);
+/* Whether the catalog lacks the model, and gives what its vendor's CPUs have in common. */
+bool core_is_stand_in(const struct core_type *core);
 /* A CPU that has the generic records, and costs the least to get. NULL on failure. */
 struct catalog_cpu *machine_common_cpu(struct machine *machine, tally_error *error);
 /* The name that --cpu takes for this machine: "haswell", "alderlake", "generic". */

@@ -91,12 +91,29 @@ static int take_prefix(struct resolver *resolver, struct text prefix)
                 TEXT_ARGUMENT(prefix), machine_name(resolver->machine));
 }
 
-/* A name counts on every core type that has it. */
+static int resolve_on_one(struct resolver *resolver, const struct core_type *core,
+                          const struct spelling *spelling, const struct text *to_respell)
+{
+    struct event *event = resolver->event;
+    size_t first = event->parts.count;
+    int status = to_respell ? resolve_respelled(resolver, core, *to_respell)
+                            : resolve_spelling_on(resolver, core, spelling);
+    for (size_t i = first; !status && i < event->parts.count; i++) {
+        event->parts.items[i].term = i - first;
+        if (event->parts.items[i].core)
+            status = core_check_host(resolver, &event->parts.items[i]);
+    }
+    return status;
+}
+
+/* A name counts on every core type that has it, and is unavailable only if none can count it. */
 static int resolve_on_cores(struct resolver *resolver, const struct spelling *spelling,
                             const struct text *to_respell)
 {
     const core_type_list *cores = machine_core_types(resolver->machine, resolver->error);
     struct event *event = resolver->event;
+    const char *refusal = NULL;
+    size_t covered = 0;
     int outcome = NOT_FOUND;
     if (!cores)
         return -1;
@@ -104,16 +121,23 @@ static int resolve_on_cores(struct resolver *resolver, const struct spelling *sp
         if (resolver->prefix.length && !has_prefix(core, resolver->prefix))
             continue;
         size_t first = event->parts.count;
-        int status = to_respell ? resolve_respelled(resolver, core, *to_respell)
-                                : resolve_spelling_on(resolver, core, spelling);
+        int status = resolve_on_one(resolver, core, spelling, to_respell);
         if (status < 0)
             return -1;
         outcome = status ? outcome : 0;
-        for (size_t i = first; i < event->parts.count; i++)
-            event->parts.items[i].term = i - first;
-        if (event->parts.count > first && !event->parts.items[first].core)
-            break;
+        if (cores->count == 1 || (event->parts.count > first && !event->parts.items[first].core))
+            return outcome;
+        event->parts.count = event->reason ? first : event->parts.count;
+        covered += event->parts.count > first;
+        refusal = refusal ? refusal : event->reason;
+        event->reason = NULL;
     }
+    event->reason = covered ? NULL : refusal;
+    event->cause = covered ? TALLY_CAUSE_NONE : event->cause;
+    bool names_a_type =
+        resolver->prefix.length ||
+        (spelling->terms.start && covered && text_is(spelling->head, event->parts.items->pmu_name));
+    event->lacks_core_types = covered && covered < cores->count && !names_a_type;
     return outcome;
 }
 
@@ -235,9 +259,6 @@ static int resolve(struct resolver *resolver, struct text name)
     struct event *event = resolver->event;
     if (resolve_text(resolver, name) || settle_privilege(resolver) || settle_context(resolver))
         return -1;
-    VECTOR_EACH (part, &event->parts)
-        if (part->core && core_check_host(resolver, part))
-            return -1;
     if (!event->resolved)
         event->resolved = name_in_full(resolver);
     if (event->reason)

@@ -117,8 +117,6 @@ int draft_apply_terms(struct resolver *resolver, struct draft *draft, struct tex
 bool resolver_take_term(struct resolver *resolver, struct text key, struct text value);
 /* False for a file of the events folder that holds another's scale, unit or the like. */
 bool pmu_lists_event(struct text file);
-/* The name without an instance's number: uncore_imc for uncore_imc_0. */
-struct text pmu_family(struct text name);
 /* The file in the PMU's events folder, whatever the name's letter case; NULL if there is none. */
 const char *pmu_event_name(struct host *host, const struct pmu *pmu, struct text name);
 

@@ -10,15 +10,6 @@ bool pmu_lists_event(struct text file)
            !text_take_suffix(&file, ".per-pkg") && !text_take_suffix(&file, ".snapshot");
 }
 
-struct text pmu_family(struct text name)
-{
-    size_t length = name.length;
-    while (length && ascii_is_digit(name.start[length - 1]))
-        length--;
-    bool numbered = length > 1 && length < name.length && name.start[length - 1] == '_';
-    return numbered ? (struct text){name.start, length - 1} : name;
-}
-
 const char *pmu_event_name(struct host *host, const struct pmu *pmu, struct text name)
 {
     string_list names = host_pmu_files(host, pmu, "events");
@@ -211,6 +202,9 @@ static int add_part(struct resolver *resolver, const struct pmu *pmu, const char
                     struct text terms, const struct modifiers *modifiers)
 {
     struct draft draft;
+    if (pmu->lists_cpus && !pmu->cpus.count)
+        return resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
+                               "this machine has no %s CPU online", pmu->name);
     if (draft_start(resolver, &draft, pmu->kind, name))
         return -1;
     struct event_part *part = draft.part;
@@ -258,12 +252,25 @@ static int refuse_absent_pmu(struct resolver *resolver, struct text pmu,
                              const struct modifiers *modifiers)
 {
     resolver->event->privilege = PRIVILEGE_IGNORED;
-    int status =
-        resolver->machine->host
-            ? resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
-                              "the kernel has no %.*s PMU on this machine", TEXT_ARGUMENT(pmu))
-            : resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
-                              "only a machine with the %.*s PMU can encode it", TEXT_ARGUMENT(pmu));
+    struct host *host = resolver->machine->host;
+    struct record known;
+    struct text module = {0};
+    if (find_known_pmu(resolver, pmu, &known))
+        record_attribute(&known, "module", &module);
+    int status;
+    if (!host)
+        status =
+            resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
+                            "only a machine with the %.*s PMU can encode it", TEXT_ARGUMENT(pmu));
+    else if (module.length && !host_is_virtual(host))
+        status =
+            resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
+                            "the kernel has no %.*s PMU on this machine; try 'sudo modprobe %.*s'",
+                            TEXT_ARGUMENT(pmu), TEXT_ARGUMENT(module));
+    else
+        status = resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
+                                 "the kernel has no %.*s PMU on this %smachine", TEXT_ARGUMENT(pmu),
+                                 host_is_virtual(host) ? "virtual " : "");
     return status ? -1 : resolver_skip(resolver, modifiers);
 }
 

@@ -24,15 +24,23 @@ static bool file_has(struct host *host, const char *path, const char *word)
     return text && strstr(text, word);
 }
 
-static bool in_virtual_machine(struct host *host)
+/* Arm has no flag for it, so the firmware's names must tell. */
+bool host_is_virtual(struct host *host)
 {
+    static const char vendor[] = "/sys/class/dmi/id/sys_vendor";
+    static const char product[] = "/sys/class/dmi/id/product_name";
+    static const char *const vendors[] = {"QEMU",          "Amazon EC2",    "Google",
+                                          "Alibaba Cloud", "Tencent Cloud", "OpenStack",
+                                          "Hetzner",       "Parallels",     "VMware"};
     uint32_t features[4];
     if (host_cpuid(host, 1, 0, features))
         return features[2] >> 31;
+    for (size_t i = 0; i < COUNT_OF(vendors); i++)
+        if (file_has(host, vendor, vendors[i]))
+            return !file_has(host, product, ".metal");
     return host_read(host, "/sys/hypervisor/type") ||
            file_has(host, "/sys/firmware/devicetree/base/compatible", "dummy-virt") ||
-           file_has(host, "/sys/class/dmi/id/sys_vendor", "QEMU") ||
-           file_has(host, "/sys/class/dmi/id/product_name", "Virtual");
+           file_has(host, product, "Virtual") || file_has(host, product, "KVM");
 }
 
 /* Only the first namespace maps every user to itself. */
@@ -56,7 +64,6 @@ const struct host_access *host_access(struct host *host)
         .admin = capabilities >> CAPABILITY_ADMIN & 1,
         .raw_io = capabilities >> CAPABILITY_RAW_IO & 1,
         .seccomp = status_field(host, "Seccomp:") != 0,
-        .virtual_machine = in_virtual_machine(host),
     };
     return &host->access;
 }

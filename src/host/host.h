@@ -44,6 +44,7 @@ const id_list *host_online_cpus(struct host *host);
 /* Forgets which CPUs are online and the PMUs' masks, which hotplug changes. */
 void host_refresh(struct host *host);
 struct cpu_place host_cpu_place(struct host *host, int cpu);
+bool host_is_virtual(struct host *host);
 bool host_smt_active(struct host *host);
 bool host_watchdog_active(struct host *host);
 
@@ -61,7 +62,8 @@ struct pmu {
     const char *name;
     uint32_t type;
     enum pmu_kind kind;
-    id_list cpus; /* its cpus or cpumask file; empty means every CPU */
+    bool lists_cpus; /* if not, it serves every CPU */
+    id_list cpus;    /* its cpus or cpumask file */
 };
 
 typedef VECTOR(const struct pmu *) pmu_list;
@@ -69,8 +71,11 @@ typedef VECTOR(const struct pmu *) pmu_list;
 /* NULL if the host has none of that name. Reads no other PMU. */
 const struct pmu *host_pmu(struct host *host, struct text name);
 pmu_list host_pmus(struct host *host);
-/* One on most machines, one for each core type on hybrid ones, none without counters. */
+/* One on most machines, one for each core type that is online on hybrid ones, none without
+ * counters. */
 pmu_list host_core_pmus(struct host *host);
+/* The name without an instance's number: uncore_imc for uncore_imc_0. */
+struct text pmu_family(struct text name);
 /* A file of the PMU, such as ("format", "umask") or ("events", "energy-pkg.scale"), or NULL. */
 const char *host_pmu_file(struct host *host, const struct pmu *pmu, const char *folder,
                           struct text name);
@@ -87,7 +92,7 @@ struct host_access {
     int paranoid;
     bool has_perf_event;         /* the kernel was built with it */
     bool perfmon, admin, raw_io; /* effective capabilities; none counts in a user namespace */
-    bool seccomp, virtual_machine;
+    bool seccomp;
 };
 
 const struct host_access *host_access(struct host *host);

@@ -25,6 +25,7 @@ static void read_cpus(struct host *host, struct pmu *pmu)
         cpus = host_read(host, PMU_FOLDER "/%s/cpumask", pmu->name);
         pmu->kind = cpus ? PMU_UNCORE : PMU_THREAD;
     }
+    pmu->lists_cpus = cpus;
     pmu->cpus = host_id_list(host, cpus);
 }
 
@@ -75,11 +76,12 @@ pmu_list host_pmus(struct host *host)
     return pmus;
 }
 
-/* In order of type, which puts Intel's P cores first. */
+/* In order of type, which puts Intel's P cores first. Linux lists E cores even if there are none.
+ */
 static void add_core_pmu(struct host *host, const struct pmu *pmu)
 {
     pmu_list *pmus = &host->core_pmus;
-    if (!pmu || !VECTOR_PUSH(&host->arena, pmus, pmu))
+    if (!pmu || (pmu->lists_cpus && !pmu->cpus.count) || !VECTOR_PUSH(&host->arena, pmus, pmu))
         return;
     for (size_t i = pmus->count - 1; i && pmus->items[i - 1]->type > pmu->type; i--) {
         pmus->items[i] = pmus->items[i - 1];
@@ -101,6 +103,15 @@ pmu_list host_core_pmus(struct host *host)
         if (host_read(host, PMU_FOLDER "/%s/cpus", *name))
             add_core_pmu(host, host_pmu(host, text_of(*name)));
     return host->core_pmus;
+}
+
+struct text pmu_family(struct text name)
+{
+    size_t length = name.length;
+    while (length && ascii_is_digit(name.start[length - 1]))
+        length--;
+    bool numbered = length > 1 && length < name.length && name.start[length - 1] == '_';
+    return numbered ? (struct text){name.start, length - 1} : name;
 }
 
 const char *host_pmu_file(struct host *host, const struct pmu *pmu, const char *folder,

@@ -1,139 +1,119 @@
-/* Finds, for each number that a measurement gives, the slots that it comes from. */
-#include "measure/state.h"
+#include "measure/columns.h"
 
-typedef VECTOR(struct source) source_list;
-
-struct builder {
-    struct measurement *measurement;
+struct mapper {
+    struct column_map *map;
+    struct arena *arena;
     const struct selection *selection;
-    source_list *sources_of_event;
+    const struct plan *plan;
+    bool pool_slices;
+    VECTOR(struct column_source) *sources_of_event;
 };
 
-static size_t part_of(const struct source *source)
+static bool competes_for_counters(const struct mapper *mapper, const struct slice *slice)
 {
-    return source->lane->slice->placements.items[source->slot - source->lane->first_slot].part;
+    enum pmu_kind kind = slice_part(mapper->selection, slice, 0)->kind;
+    return (kind == PMU_CORE || kind == PMU_UNCORE) && !slice_is_pinned(mapper->selection, slice);
 }
 
-/* Rivals are known by their rank, which is also the pass that counts them in an exact run. */
-static size_t turn_of(const struct source *source)
+static bool add_turn(const struct mapper *mapper, const struct slice *slice)
 {
-    return source->lane->has_rivals ? source->lane->rank : NO_INDEX;
-}
-
-static bool collect_sources(struct builder *builder)
-{
-    struct arena *arena = &builder->measurement->arena;
-    builder->sources_of_event = ARENA_NEW(arena, source_list, builder->selection->events.count + 1);
-    if (!builder->sources_of_event)
-        return false;
-    VECTOR_EACH (lane, &builder->measurement->lanes)
-        for (size_t i = 0; lane != builder->measurement->clock && i < lane->slice->placements.count;
-             i++)
-            if (!VECTOR_PUSH(arena,
-                             &builder->sources_of_event[lane->slice->placements.items[i].event],
-                             (struct source){lane, lane->first_slot + i}))
+    id_list turns = {0};
+    if (mapper->plan->turn_count > 1 && competes_for_counters(mapper, slice))
+        VECTOR_EACH (other, &mapper->plan->slices)
+            if (strcmp(other->pmu_name, slice->pmu_name) == 0 &&
+                competes_for_counters(mapper, other) &&
+                !id_list_add(&turns, mapper->arena, (int)other->turn))
                 return false;
-    return true;
+    return VECTOR_PUSH(mapper->arena, &mapper->map->turn_of_slice,
+                       turns.count > 1 ? id_list_find(&turns, (int)slice->turn) : NO_INDEX);
 }
 
-/* Whether each of the event's parts counts in that turn. */
-static bool turn_covers(const struct builder *builder, size_t event, size_t turn)
+static bool index_slices(const struct mapper *mapper)
 {
-    for (size_t part = 0; part < builder->selection->events.items[event].parts.count; part++) {
-        bool found = false;
-        VECTOR_EACH (source, &builder->sources_of_event[event])
-            found |=
-                part_of(source) == part && (turn_of(source) == turn || turn_of(source) == NO_INDEX);
-        if (!found)
+    for (size_t i = 0; i < mapper->plan->slices.count; i++) {
+        const struct slice *slice = &mapper->plan->slices.items[i];
+        if (!add_turn(mapper, slice))
             return false;
-    }
-    return true;
-}
-
-static bool list_turns(const struct builder *builder, size_t event, id_list *turns)
-{
-    VECTOR_EACH (source, &builder->sources_of_event[event])
-        if (turn_of(source) != NO_INDEX &&
-            !id_list_add(turns, &builder->measurement->arena, (int)turn_of(source)))
-            return false;
-    return true;
-}
-
-static bool list_columns(const struct builder *builder)
-{
-    struct measurement *measurement = builder->measurement;
-    size_t event_count = builder->selection->events.count;
-    for (size_t event = 0; event < event_count; event++)
-        if (!VECTOR_PUSH(&measurement->arena, &measurement->measured,
-                         (struct measured){event, NO_INDEX, false}))
-            return false;
-    for (size_t event = 0; event < event_count; event++) {
-        id_list turns = {0};
-        if (!list_turns(builder, event, &turns))
-            return false;
-        if (turns.count == 1)
-            measurement->measured.items[event].turn = (size_t)turns.items[0];
-        for (size_t i = 0; turns.count > 1 && i < turns.count; i++)
-            if (turn_covers(builder, event, (size_t)turns.items[i]) &&
-                !VECTOR_PUSH(&measurement->arena, &measurement->measured,
-                             (struct measured){event, (size_t)turns.items[i], true}))
+        for (size_t member = 0; member < slice->placements.count; member++)
+            if (!VECTOR_PUSH(mapper->arena,
+                             &mapper->sources_of_event[slice->placements.items[member].event],
+                             (struct column_source){i, member}))
                 return false;
     }
     return true;
 }
 
-static void check_core_types(const struct measurement *measurement, struct column *column)
+/* A copy is left out if a part of its event is not counted in its turn. */
+static bool add_column(const struct mapper *mapper, struct column column)
 {
-    VECTOR_EACH (series, &column->series) {
-        if (series->part->kind != PMU_CORE)
-            continue;
-        size_t types = 0;
-        VECTOR_EACH (other, &column->series)
-            if (other->part->term == series->part->term) {
-                types++;
-                column->mixes_passes |=
-                    measurement->request.exact &&
-                    other->sources.items[0].lane->rank != series->sources.items[0].lane->rank;
-            }
-        column->misses_core_types |= types < measurement->core_pmus.count;
-    }
-}
-
-static bool fill_column(const struct builder *builder, const struct measured *measured,
-                        struct column *column)
-{
-    struct measurement *measurement = builder->measurement;
-    const struct event *event = &builder->selection->events.items[measured->event];
-    for (size_t part = 0; part < event->parts.count; part++) {
-        struct series series = {.part = &event->parts.items[part]};
-        VECTOR_EACH (source, &builder->sources_of_event[measured->event]) {
-            bool in_turn = !measured->is_copy || turn_of(source) == measured->turn ||
-                           turn_of(source) == NO_INDEX;
-            /* Passes are different runs, whose counts cannot be pooled. */
-            bool has_enough = measurement->request.exact && series.sources.count;
-            if (part_of(source) == part && in_turn && !has_enough &&
-                !VECTOR_PUSH(&measurement->arena, &series.sources, *source))
+    VECTOR_EACH (part, &mapper->selection->events.items[column.event].parts) {
+        struct series series = {.part = part};
+        VECTOR_EACH (source, &mapper->sources_of_event[column.event]) {
+            size_t turn = mapper->map->turn_of_slice.items[source->slice];
+            const struct slice *slice = &mapper->plan->slices.items[source->slice];
+            if (slice_part(mapper->selection, slice, source->member) == part &&
+                (!column.is_copy || turn == column.turn || turn == NO_INDEX) &&
+                (mapper->pool_slices || !series.sources.count) &&
+                !VECTOR_PUSH(mapper->arena, &series.sources, *source))
                 return false;
         }
-        if (series.sources.count && !VECTOR_PUSH(&measurement->arena, &column->series, series))
+        if (!series.sources.count && column.is_copy)
+            return true;
+        if (series.sources.count && !VECTOR_PUSH(mapper->arena, &column.series, series))
             return false;
     }
-    if (measurement->core_pmus.count > 1)
-        check_core_types(measurement, column);
+    return VECTOR_PUSH(mapper->arena, &mapper->map->columns, column);
+}
+
+static bool add_copies(const struct mapper *mapper, size_t event)
+{
+    id_list turns = {0};
+    VECTOR_EACH (source, &mapper->sources_of_event[event]) {
+        size_t turn = mapper->map->turn_of_slice.items[source->slice];
+        if (turn != NO_INDEX && !id_list_add(&turns, mapper->arena, (int)turn))
+            return false;
+    }
+    if (turns.count == 1)
+        mapper->map->columns.items[event].turn = (size_t)turns.items[0];
+    for (size_t i = 0; turns.count > 1 && i < turns.count; i++)
+        if (!add_column(mapper, (struct column){event, (size_t)turns.items[i], .is_copy = true}))
+            return false;
     return true;
 }
 
-int columns_make(struct measurement *measurement, tally_error *error)
+bool column_map_make(struct column_map *map, struct arena *arena, const struct selection *selection,
+                     const struct plan *plan, bool pool_slices)
 {
-    struct builder builder = {measurement, measurement->request.selection, NULL};
-    if (!collect_sources(&builder) || !list_columns(&builder))
-        return FAIL_NO_MEMORY(error);
-    measurement->columns =
-        ARENA_NEW(&measurement->arena, struct column, measurement->measured.count + 1);
-    if (!measurement->columns)
-        return FAIL_NO_MEMORY(error);
-    for (size_t i = 0; i < measurement->measured.count; i++)
-        if (!fill_column(&builder, &measurement->measured.items[i], &measurement->columns[i]))
-            return FAIL_NO_MEMORY(error);
-    return 0;
+    size_t events = selection->events.count;
+    struct mapper mapper = {
+        map,  arena,       selection,
+        plan, pool_slices, arena_array(arena, events + 1, sizeof *mapper.sources_of_event)};
+    *map = (struct column_map){0};
+    bool made = mapper.sources_of_event && index_slices(&mapper);
+    for (size_t event = 0; made && event < events; event++)
+        made = add_column(&mapper, (struct column){.event = event, .turn = NO_INDEX});
+    for (size_t event = 0; made && event < events; event++)
+        made = add_copies(&mapper, event);
+    return made;
+}
+
+void columns_describe(const column_list *columns, const struct selection *selection,
+                      struct result *result)
+{
+    VECTOR_EACH (column, columns) {
+        const struct event *event = &selection->events.items[column->event];
+        result_add_event(result, (struct result_event){
+                                     .name = event->name,
+                                     .unit = event->unit,
+                                     .resolved = event->resolved,
+                                     .privilege = event->privilege,
+                                     .sharing = event->parts.count ? event->parts.items[0].sharing
+                                                                   : SHARED_BY_NONE,
+                                     .implied = column->event >= selection->asked_count,
+                                     .slice = column->turn == NO_INDEX ? 0 : column->turn + 1,
+                                     .is_copy = column->is_copy,
+                                     .original = column->event});
+    }
+    result_set_metrics(result, &selection->metrics, selection->event_of_input.items);
+    result->constants = selection->constants;
 }

@@ -9,6 +9,29 @@ uint64_t estimate_scale(uint64_t count, uint64_t enabled, uint64_t running)
     return scaled < 0x1p64L ? (uint64_t)scaled : UINT64_MAX;
 }
 
+struct value reading_value(struct reading reading)
+{
+    if (reading.running >= reading.enabled)
+        return value_integer(reading.count, TALLY_COUNTED);
+    if (!reading.running)
+        return value_unavailable(TALLY_CAUSE_NOT_COUNTED,
+                                 "other events held the counters all that time; count fewer at "
+                                 "once, or for longer");
+    struct value value = value_integer(
+        estimate_scale(reading.count, reading.enabled, reading.running), TALLY_ESTIMATED);
+    value.coverage = (double)reading.running / (double)reading.enabled;
+    return value;
+}
+
+bool times_agree(uint64_t part, uint64_t whole)
+{
+    enum {
+        SKEW_NANOSECONDS = 50000,
+        SKEW_DIVISOR = 1000
+    };
+    return part + SKEW_NANOSECONDS + whole / SKEW_DIVISOR >= whole;
+}
+
 static double rate_of(const struct estimator *estimator)
 {
     return estimator->sum.time > 0 ? estimator->sum.count / estimator->sum.time : 0;
@@ -65,33 +88,33 @@ void estimator_add(struct estimator *estimator, struct stretch stretch)
 }
 
 /*
- * The unseen burst is taken to be no larger than the witness's, neither as a count nor against the
- * event's own usual rate. So a rare event's bursts leave a common event's interval alone. But when
- * the work has moved to the event's own mode, its usual rate sets no limit.
+ * The unseen burst is taken to be no larger than the neighbour's, neither as a count nor against
+ * the event's own usual rate. So a rare event's bursts leave a common event's interval alone. But
+ * when the work has moved to the event's own mode, its usual rate sets no limit.
  */
-static double like_burst(const struct estimator *estimator, const struct estimator *witness,
+static double like_burst(const struct estimator *estimator, const struct estimator *neighbour,
                          struct stretch burst, bool changed_mode)
 {
-    double other_time = witness->sum.time - burst.time;
-    double usual_rate = other_time > 0 ? (witness->sum.count - burst.count) / other_time : 0;
+    double other_time = neighbour->sum.time - burst.time;
+    double usual_rate = other_time > 0 ? (neighbour->sum.count - burst.count) / other_time : 0;
     double excess = burst.count - usual_rate * burst.time;
     double size = larger_of(excess, -excess);
     return usual_rate > 0 && !changed_mode ? size * smaller_of(1, rate_of(estimator) / usual_rate)
                                            : size;
 }
 
-void estimator_allow_for(const struct estimator *estimator, const struct estimator *witness,
+void estimator_allow_for(const struct estimator *estimator, const struct estimator *neighbour,
                          bool opposite, struct margins *unseen)
 {
-    if (witness->readings < 2)
+    if (neighbour->readings < 2)
         return;
-    struct stretch rise = opposite ? witness->trough : witness->peak;
-    struct stretch fall = opposite ? witness->peak : witness->trough;
-    unseen->above = larger_of(unseen->above, like_burst(estimator, witness, rise, opposite));
-    unseen->below = larger_of(unseen->below, like_burst(estimator, witness, fall, false));
+    struct stretch rise = opposite ? neighbour->trough : neighbour->peak;
+    struct stretch fall = opposite ? neighbour->peak : neighbour->trough;
+    unseen->above = larger_of(unseen->above, like_burst(estimator, neighbour, rise, opposite));
+    unseen->below = larger_of(unseen->below, like_burst(estimator, neighbour, fall, false));
 }
 
-/* A witness may have seen only a part of its burst. */
+/* A neighbour may have seen only a part of its burst. */
 static double with_unseen(double margin, double unseen, double scale)
 {
     double allowance = unseen * larger_of(scale, 2);

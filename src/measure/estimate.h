@@ -1,9 +1,8 @@
-/* How far off a count may be that was scaled up from part of the time. */
+/* Scales up a count from part of the time, and says how far off it may be. */
 #ifndef MEASURE_ESTIMATE_H
 #define MEASURE_ESTIMATE_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "backend/backend.h"
 
 enum {
     ESTIMATE_FEWEST_READINGS = 10
@@ -36,15 +35,23 @@ struct margins {
 /* count * enabled / running, without overflow. `running` is above 0. */
 uint64_t estimate_scale(uint64_t count, uint64_t enabled, uint64_t running);
 
+/* Counted if its counter ran all the time, estimated if for a part, and unavailable if never. */
+struct value reading_value(struct reading reading);
+/*
+ * Times taken from different counters never quite agree, since those are started and read one
+ * after another. True if `part` falls short of `whole` by no more than that explains.
+ */
+bool times_agree(uint64_t part, uint64_t whole);
+
 void estimator_add(struct estimator *estimator, struct stretch stretch);
 void estimator_merge(struct estimator *estimator, const struct estimator *other);
 
 /*
  * A burst can pass wholly while an event is off its counter. Widens `unseen` to allow for one like
- * the largest that `witness`, counted at other times, did see. `opposite` is for two events of
+ * the largest that `neighbour`, counted at other times, did see. `opposite` is for two events of
  * which one counts user mode and the other the kernel.
  */
-void estimator_allow_for(const struct estimator *estimator, const struct estimator *witness,
+void estimator_allow_for(const struct estimator *estimator, const struct estimator *neighbour,
                          bool opposite, struct margins *unseen);
 
 /* The margins of a 95% interval. False if there are too few readings to tell. */

@@ -49,8 +49,7 @@ int layout_places(struct measurement *measurement, tally_error *error)
                          (struct place_state){place, i, i, 0}))
             return FAIL_NO_MEMORY(error);
     }
-    return cpus && any_part_is_shared(request->selection) ? find_first_sharers(measurement, error)
-                                                          : 0;
+    return 0;
 }
 
 /* The CPU of an uncore PMU's mask that reads the core, cache, node or socket of `cpu`; or -1. */
@@ -74,16 +73,18 @@ static int reader_for(struct host *host, const id_list *readers, int cpu)
     return best;
 }
 
-static bool add_cell(struct measurement *measurement, cell_list *cells, int cpu, size_t place)
+static bool add_instance(struct measurement *measurement, instance_list *instances, int cpu,
+                         size_t place)
 {
     size_t cgroup = measurement->places.items[place].place.cgroup;
     int folder = cgroup == NO_INDEX ? -1 : measurement->request.cgroups.items[cgroup];
-    return VECTOR_PUSH(&measurement->arena, cells, (struct cell){{-1, cpu, folder}, place, NULL});
+    return VECTOR_PUSH(&measurement->arena, instances,
+                       (struct group_instance){{-1, cpu, folder}, place, NULL});
 }
 
 /* Any other CPU would be redirected to its reader, and so count the same unit again. */
-static int layout_uncore(struct measurement *measurement, const id_list *readers, cell_list *cells,
-                         tally_error *error)
+static int layout_uncore(struct measurement *measurement, const id_list *readers,
+                         instance_list *instances, tally_error *error)
 {
     const id_list *cpus = &measurement->request.cpus;
     size_t chosen = 0;
@@ -101,81 +102,66 @@ static int layout_uncore(struct measurement *measurement, const id_list *readers
                 continue;
         }
         if (!id_list_add(&taken, &measurement->arena, reader) ||
-            !add_cell(measurement, cells, reader, place))
+            !add_instance(measurement, instances, reader, place))
             return FAIL_NO_MEMORY(error);
     }
     return 0;
 }
 
 /* Adds nothing for a part that follows threads. */
-int layout_cells(struct measurement *measurement, const struct event_part *part, cell_list *cells,
-                 tally_error *error)
+int layout_instances(struct measurement *measurement, const struct event_part *part,
+                     instance_list *instances, tally_error *error)
 {
     bool added = true;
     if (part->kind == PMU_UNCORE && !counts_threads(measurement))
-        return layout_uncore(measurement, &part->pmu->cpus, cells, error);
+        return layout_uncore(measurement, &part->pmu->cpus, instances, error);
     if (part->kind == PMU_UNCORE)
         VECTOR_EACH (reader, &part->pmu->cpus)
-            added &= add_cell(measurement, cells, *reader, 0);
+            added &= add_instance(measurement, instances, *reader, 0);
     for (size_t place = 0; !counts_threads(measurement) && place < measurement->places.count;
          place++) {
         int cpu = measurement->places.items[place].place.cpu;
         if (perf_counts_on(part, cpu))
-            added &= add_cell(measurement, cells, cpu, place);
+            added &= add_instance(measurement, instances, cpu, place);
     }
     return added ? 0 : FAIL_NO_MEMORY(error);
 }
 
-static int add_lane(struct measurement *measurement, const struct selection *selection,
-                    const struct slice *slice, tally_error *error)
+static int add_slice(struct measurement *measurement, const struct selection *selection,
+                     const struct slice *slice, tally_error *error)
 {
     const struct event_part *leader = slice_part(selection, slice, 0);
-    struct lane lane = {
+    struct live_slice live = {
         .selection = selection,
         .slice = slice,
         .first_slot = measurement->slot_count,
         .follows_threads = counts_threads(measurement) && leader->kind != PMU_UNCORE,
         .is_hardware = leader->kind == PMU_CORE || leader->kind == PMU_UNCORE,
-        .places = ARENA_NEW(&measurement->arena, struct lane_place, measurement->places.count)};
-    if (!lane.places)
+        .places = ARENA_NEW(&measurement->arena, struct slice_place, measurement->places.count)};
+    if (!live.places)
         return FAIL_NO_MEMORY(error);
-    if (layout_cells(measurement, leader, &lane.cells, error))
+    if (layout_instances(measurement, leader, &live.instances, error))
         return -1;
-    lane.places[0].present = lane.follows_threads;
-    VECTOR_EACH (cell, &lane.cells)
-        lane.places[cell->place].present = true;
+    live.places[0].present = live.follows_threads;
+    VECTOR_EACH (instance, &live.instances)
+        live.places[instance->place].present = true;
     measurement->slot_count += slice->placements.count;
-    return VECTOR_PUSH(&measurement->arena, &measurement->lanes, lane) ? 0 : FAIL_NO_MEMORY(error);
+    return VECTOR_PUSH(&measurement->arena, &measurement->slices, live) ? 0 : FAIL_NO_MEMORY(error);
 }
 
-static bool takes_turns(const struct lane *lane)
+static bool add_to_rotation(struct measurement *measurement, const struct live_slice *live)
 {
-    return lane->is_hardware && !slice_is_pinned(lane->selection, lane->slice);
-}
-
-/* Finds the lane's rank, and gives the number of turns that its PMU has; 0 on failure. */
-static size_t rank_lane(struct measurement *measurement, struct lane *lane)
-{
-    id_list turns = {0};
-    VECTOR_EACH (other, &measurement->lanes)
-        if (strcmp(other->slice->pmu_name, lane->slice->pmu_name) == 0 && takes_turns(other) &&
-            !id_list_add(&turns, &measurement->arena, (int)other->slice->turn))
-            return 0;
-    lane->rank = id_list_find(&turns, (int)lane->slice->turn);
-    lane->has_rivals = turns.count > 1;
-    return turns.count;
-}
-
-static bool add_wheel(struct measurement *measurement, const struct core_type *core, size_t turns)
-{
-    VECTOR_EACH (wheel, &measurement->wheels)
-        if (wheel->core == core)
-            return true;
-    struct wheel wheel = {.core = core};
-    for (size_t rank = 0; rank < turns; rank++)
-        if (!VECTOR_PUSH(&measurement->arena, &wheel.ranks, rank))
+    struct rotation *own = NULL;
+    VECTOR_EACH (rotation, &measurement->rotations)
+        own = rotation->core == live->slice->core ? rotation : own;
+    if (!own && !VECTOR_PUSH(&measurement->arena, &measurement->rotations,
+                             (struct rotation){.core = live->slice->core}))
+        return false;
+    own = own ? own : VECTOR_LAST(&measurement->rotations);
+    while (own->turns.count <= live->turn)
+        if (!VECTOR_PUSH(&measurement->arena, &own->turns, own->turns.count))
             return false;
-    return VECTOR_PUSH(&measurement->arena, &measurement->wheels, wheel);
+    return true;
 }
 
 static int assign_turns(struct measurement *measurement, tally_error *error)
@@ -184,13 +170,15 @@ static int assign_turns(struct measurement *measurement, tally_error *error)
     bool we_rotate = !request->exact && (request->backend->needs_rotation ||
                                          measurement->places.count <= MOST_PLACES_TO_ROTATE);
     measurement->pass_count = 1;
-    VECTOR_EACH (lane, &measurement->lanes) {
-        size_t turns = takes_turns(lane) ? rank_lane(measurement, lane) : 1;
-        lane->rotated = we_rotate && lane->has_rivals && lane->slice->core;
-        if (!turns || (lane->rotated && !add_wheel(measurement, lane->slice->core, turns)))
+    VECTOR_EACH (live, &measurement->slices) {
+        size_t turn = measurement->map.turn_of_slice.items[live - measurement->slices.items];
+        live->shares_counters = turn != NO_INDEX;
+        live->turn = live->shares_counters ? turn : 0;
+        live->rotated = we_rotate && live->shares_counters && live->slice->core;
+        if (live->rotated && !add_to_rotation(measurement, live))
             return FAIL_NO_MEMORY(error);
-        if (request->exact && turns > measurement->pass_count)
-            measurement->pass_count = turns;
+        if (request->exact && live->turn >= measurement->pass_count)
+            measurement->pass_count = live->turn + 1;
     }
     return 0;
 }
@@ -205,19 +193,27 @@ static int add_clock(struct measurement *measurement, tally_error *error)
         !VECTOR_PUSH(arena, &slice->placements, (struct placement){0}))
         return FAIL_NO_MEMORY(error);
     slice->pmu_name = dummy.parts.items[0].pmu_name;
-    if (add_lane(measurement, &measurement->clock_selection, slice, error))
+    if (add_slice(measurement, &measurement->clock_selection, slice, error))
         return -1;
-    measurement->clock = VECTOR_LAST(&measurement->lanes);
+    measurement->clock = VECTOR_LAST(&measurement->slices);
     return 0;
 }
 
-int layout_lanes(struct measurement *measurement, tally_error *error)
+int layout_slices(struct measurement *measurement, tally_error *error)
 {
+    if (!counts_threads(measurement) && any_part_is_shared(&measurement->selection) &&
+        find_first_sharers(measurement, error))
+        return -1;
+    /* The passes of an exact run are different runs, whose counts cannot be pooled. */
+    if (!column_map_make(&measurement->map, &measurement->arena, &measurement->selection,
+                         &measurement->plan, !measurement->request.exact))
+        return FAIL_NO_MEMORY(error);
     VECTOR_EACH (slice, &measurement->plan.slices)
-        if (add_lane(measurement, measurement->request.selection, slice, error))
+        if (add_slice(measurement, &measurement->selection, slice, error))
             return -1;
     if (assign_turns(measurement, error))
         return -1;
-    bool needs_clock = measurement->wheels.count && !measurement->request.backend->whole_cpus_only;
+    bool needs_clock =
+        measurement->rotations.count && !measurement->request.backend->whole_cpus_only;
     return needs_clock ? add_clock(measurement, error) : 0;
 }

@@ -1,11 +1,9 @@
 /* A measurement's life: preparing it, and running its passes. */
-#include "backend/perf/syscall.h"
 #include "base/clock.h"
 #include "measure/state.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 /*
  * Readings begin often and thin out unless the kernel proves to multiplex. One a second still
@@ -33,22 +31,27 @@ int measurement_note(struct measurement *measurement, tally_error *error, const 
                : FAIL_NO_MEMORY(error);
 }
 
-static int admit(struct measurement *measurement, tally_error *error)
+/* One note for all the events that some core types lack. */
+static int note_core_types(struct measurement *measurement, tally_error *error)
 {
-    const struct measurement_request *request = &measurement->request;
-    VECTOR_EACH (event, &request->selection->events)
-        if (request->cgroups.count && event->parts.count &&
-            event->parts.items[0].kind == PMU_UNCORE &&
-            event_refuse(event, measurement->lasting, TALLY_CAUSE_UNSUPPORTED,
-                         "it counts for a whole socket, not for a cgroup; use -a", error))
+    const struct selection *selection = &measurement->selection;
+    for (size_t first = 0; first < selection->asked_count; first++) {
+        const struct event *event = &selection->events.items[first];
+        if (!event->lacks_core_types || !event->parts.count)
+            continue;
+        struct buffer names = {.arena = &measurement->arena};
+        VECTOR_EACH (other, &selection->events)
+            if (other->lacks_core_types && other->parts.count &&
+                other->parts.items->core == event->parts.items->core &&
+                other < selection->events.items + selection->asked_count)
+                buffer_format(&names, "%s%s", names.length ? ", " : "", other->name);
+        if (!buffer_string(&names))
+            return FAIL_NO_MEMORY(error);
+        if (measurement_note(measurement, error, "only the time on %s cores is covered by %s",
+                             event->parts.items->pmu_name, names.bytes))
             return -1;
-    if (request->backend->whole_cpus_only)
-        return 0;
-    struct target target = TARGET_SELF;
-    if (request->cpus.count)
-        target = (struct target){-1, request->cpus.items[0], -1};
-    return perf_admit_holding(request->machine, measurement->lasting, &request->selection->events,
-                              target, &measurement->held, error);
+    }
+    return 0;
 }
 
 static int note_scopes(struct measurement *measurement, tally_error *error)
@@ -56,15 +59,10 @@ static int note_scopes(struct measurement *measurement, tally_error *error)
     const struct measurement_request *request = &measurement->request;
     bool whole_machine = request->cpus.count &&
                          request->cpus.count == host_online_cpus(request->machine->host)->count;
-    for (size_t i = 0; i < request->selection->events.count; i++) {
-        const struct event *event = &request->selection->events.items[i];
+    VECTOR_EACH (event, &measurement->selection.events) {
         if (!event->parts.count)
             continue;
         const struct event_part *part = &event->parts.items[0];
-        if (measurement->columns[i].misses_core_types &&
-            measurement_note(measurement, error, "%s covers only the time spent on %s cores",
-                             event->name, part->pmu_name))
-            return -1;
         if (part->sharing != SHARED_BY_NONE && !whole_machine &&
             measurement_note(measurement, error, "%s counts everything that runs on the same %s",
                              event->name, part->sharing == SHARED_BY_CORE ? "core" : "socket"))
@@ -78,18 +76,18 @@ static int note_scopes(struct measurement *measurement, tally_error *error)
     return 0;
 }
 
-static int allocate_ledgers(struct measurement *measurement, tally_error *error)
+static int allocate_totals(struct measurement *measurement, tally_error *error)
 {
     struct arena *arena = &measurement->arena;
     size_t places = measurement->places.count;
     measurement->fresh = ARENA_NEW(arena, struct reading, measurement->slot_count + 1);
     measurement->step = ARENA_NEW(arena, struct reading, measurement->slot_count + 1);
     bool allocated = measurement->fresh && measurement->step;
-    for (size_t i = 0; i < LEDGER_COUNT; i++) {
-        struct ledger *ledger = &measurement->ledgers[i];
-        ledger->readings = ARENA_NEW(arena, struct reading, places * measurement->slot_count + 1);
-        ledger->interrupted = ARENA_NEW(arena, bool, places);
-        allocated &= ledger->readings && ledger->interrupted;
+    for (size_t i = 0; i < TOTALS_COUNT; i++) {
+        struct span_totals *totals = &measurement->totals[i];
+        totals->readings = ARENA_NEW(arena, struct reading, places * measurement->slot_count + 1);
+        totals->interrupted = ARENA_NEW(arena, bool, places);
+        allocated &= totals->readings && totals->interrupted;
     }
     return allocated ? 0 : FAIL_NO_MEMORY(error);
 }
@@ -102,22 +100,27 @@ struct measurement *measurement_prepare(const struct measurement_request *reques
         error_format(error, ENOMEM, "out of memory");
         return NULL;
     }
+    struct target target =
+        request->cpus.count ? (struct target){-1, request->cpus.items[0], -1} : TARGET_SELF;
     *measurement = (struct measurement){
-        .request = *request, .lasting = arena, .turn_due = UINT64_MAX, .poll_due = UINT64_MAX};
-    if (admit(measurement, error) || layout_places(measurement, error) ||
-        trial_plan(measurement, error) || layout_lanes(measurement, error) ||
-        columns_make(measurement, error) || allocate_ledgers(measurement, error) ||
-        note_scopes(measurement, error)) {
+        .request = *request,
+        .lasting = arena,
+        .admission = {.machine = request->machine, .arena = arena, .target = target},
+        .turn_due = UINT64_MAX,
+        .poll_due = UINT64_MAX};
+    if (layout_places(measurement, error) || trial_plan(measurement, error) ||
+        layout_slices(measurement, error) || allocate_totals(measurement, error) ||
+        note_core_types(measurement, error) || note_scopes(measurement, error)) {
         measurement_close(measurement);
         return NULL;
     }
     return measurement;
 }
 
-static void close_lanes(struct measurement *measurement)
+static void close_slices(struct measurement *measurement)
 {
-    VECTOR_EACH (lane, &measurement->lanes)
-        lane_close(measurement, lane);
+    VECTOR_EACH (live, &measurement->slices)
+        live_slice_close(measurement, live);
     measurement->turn_due = measurement->poll_due = UINT64_MAX;
 }
 
@@ -125,49 +128,48 @@ void measurement_close(struct measurement *measurement)
 {
     if (!measurement)
         return;
-    close_lanes(measurement);
-    VECTOR_EACH (descriptor, &measurement->held)
-        close(*descriptor);
+    close_slices(measurement);
+    perf_admission_end(&measurement->admission);
     arena_free(&measurement->arena);
     free(measurement);
 }
 
-static void clear_ledger(const struct measurement *measurement, struct ledger *ledger)
+static void clear_totals(const struct measurement *measurement, struct span_totals *totals)
 {
     size_t slots = measurement->places.count * measurement->slot_count;
-    ledger->nanoseconds = 0;
-    memset(ledger->readings, 0, slots * sizeof *ledger->readings);
-    memset(ledger->interrupted, 0, measurement->places.count * sizeof *ledger->interrupted);
-    if (ledger->estimators)
-        memset(ledger->estimators, 0, slots * sizeof *ledger->estimators);
+    totals->nanoseconds = 0;
+    memset(totals->readings, 0, slots * sizeof *totals->readings);
+    memset(totals->interrupted, 0, measurement->places.count * sizeof *totals->interrupted);
+    if (totals->estimators)
+        memset(totals->estimators, 0, slots * sizeof *totals->estimators);
 }
 
 static void forget_run(struct measurement *measurement)
 {
-    for (size_t i = 0; i < LEDGER_COUNT; i++)
-        clear_ledger(measurement, &measurement->ledgers[i]);
-    VECTOR_EACH (lane, &measurement->lanes)
+    for (size_t i = 0; i < TOTALS_COUNT; i++)
+        clear_totals(measurement, &measurement->totals[i]);
+    VECTOR_EACH (live, &measurement->slices)
         for (size_t place = 0; place < measurement->places.count; place++)
-            lane->places[place].reason = NULL;
+            live->places[place].reason = NULL;
     measurement->started = measurement->may_miss_threads = false;
 }
 
 int measurement_open(struct measurement *measurement, const struct measurement_pass *pass,
                      tally_error *error)
 {
-    close_lanes(measurement);
+    close_slices(measurement);
     measurement->pass = pass ? *pass : (struct measurement_pass){0};
     if (!measurement->pass.number)
         forget_run(measurement);
     rotation_begin(measurement);
     struct backend_options *options = &measurement->request.backend->options;
-    VECTOR_EACH (lane, &measurement->lanes) {
-        if (measurement->request.exact && lane->rank != measurement->pass.number)
+    VECTOR_EACH (live, &measurement->slices) {
+        if (measurement->request.exact && live->turn != measurement->pass.number)
             continue;
         *options = measurement->pass.options;
-        options->start_on_exec &= rotation_includes(measurement, lane);
-        if (lane_open(measurement, lane, error)) {
-            close_lanes(measurement);
+        options->start_on_exec &= rotation_includes(measurement, live);
+        if (live_slice_open(measurement, live, error)) {
+            close_slices(measurement);
             return -1;
         }
     }
@@ -182,8 +184,8 @@ void measurement_doubt_threads(struct measurement *measurement)
 static void schedule_poll(struct measurement *measurement, uint64_t cost)
 {
     bool has_hardware = false;
-    VECTOR_EACH (lane, &measurement->lanes)
-        has_hardware |= lane->open && lane->is_hardware && !lane->rotated;
+    VECTOR_EACH (live, &measurement->slices)
+        has_hardware |= live->open && live->is_hardware && !live->rotated;
     uint64_t period = measurement->kernel_multiplexes ? SHORTEST_POLL : measurement->poll_period;
     if (period < measurement->request.shortest_turn)
         period = measurement->request.shortest_turn;
@@ -199,12 +201,12 @@ static void schedule_poll(struct measurement *measurement, uint64_t cost)
         has_hardware || !counts_threads(measurement) ? clock_nanoseconds() + period : UINT64_MAX;
 }
 
-static int start_lanes(struct measurement *measurement, bool hardware_only, tally_error *error)
+static int start_slices(struct measurement *measurement, bool hardware_only, tally_error *error)
 {
-    VECTOR_EACH (lane, &measurement->lanes)
-        if (lane->open && !lane->running && (lane->is_hardware || !hardware_only) &&
-            rotation_includes(measurement, lane) &&
-            lane_start(measurement, lane, measurement->pass.options.start_on_exec, error))
+    VECTOR_EACH (live, &measurement->slices)
+        if (live->open && !live->running && (live->is_hardware || !hardware_only) &&
+            rotation_includes(measurement, live) &&
+            live_slice_start(measurement, live, measurement->pass.options.start_on_exec, error))
             return -1;
     return 0;
 }
@@ -215,8 +217,8 @@ int measurement_start(struct measurement *measurement, tally_error *error)
     measurement->kernel_multiplexes = false;
     measurement->started_at = measurement->read_at = clock_nanoseconds();
     /* For a cgroup the hardware goes first; backend/perf/cgroup_clock.h says why. */
-    if ((measurement->request.cgroups.count && start_lanes(measurement, true, error)) ||
-        start_lanes(measurement, false, error))
+    if ((measurement->request.cgroups.count && start_slices(measurement, true, error)) ||
+        start_slices(measurement, false, error))
         return -1;
     measurement->poll_period = SHORTEST_POLL;
     schedule_poll(measurement, 0);
@@ -230,13 +232,13 @@ uint64_t measurement_due(const struct measurement *measurement)
                                                          : measurement->poll_due;
 }
 
-static int read_running_lanes(struct measurement *measurement, bool with_rotated,
-                              tally_error *error)
+static int read_running_slices(struct measurement *measurement, bool with_rotated,
+                               tally_error *error)
 {
     uint64_t began = clock_nanoseconds();
-    VECTOR_EACH (lane, &measurement->lanes)
-        if (lane->running && (with_rotated || !lane->rotated) &&
-            lane_read(measurement, lane, error))
+    VECTOR_EACH (live, &measurement->slices)
+        if (live->running && (with_rotated || !live->rotated) &&
+            live_slice_read(measurement, live, error))
             return -1;
     schedule_poll(measurement, clock_nanoseconds() - began);
     return 0;
@@ -247,20 +249,20 @@ int measurement_tend(struct measurement *measurement, tally_error *error)
     uint64_t now = clock_nanoseconds();
     if (measurement->turn_due <= now && rotation_advance(measurement, error))
         return -1;
-    return measurement->poll_due <= now ? read_running_lanes(measurement, false, error) : 0;
+    return measurement->poll_due <= now ? read_running_slices(measurement, false, error) : 0;
 }
 
 static void end_interval(struct measurement *measurement, uint64_t now)
 {
-    struct ledger *ledgers = measurement->ledgers;
-    struct ledger spent = ledgers[SPAN_INTERVAL];
-    ledgers[SPAN_INTERVAL] = ledgers[LEDGER_PENDING];
-    ledgers[LEDGER_PENDING] = spent;
-    clear_ledger(measurement, &ledgers[LEDGER_PENDING]);
-    ledgers[SPAN_INTERVAL].nanoseconds = now - measurement->read_at;
+    struct span_totals *totals = measurement->totals;
+    struct span_totals spent = totals[SPAN_INTERVAL];
+    totals[SPAN_INTERVAL] = totals[TOTALS_PENDING];
+    totals[TOTALS_PENDING] = spent;
+    clear_totals(measurement, &totals[TOTALS_PENDING]);
+    totals[SPAN_INTERVAL].nanoseconds = now - measurement->read_at;
     /* The clocks are counted in the first pass, so its time is the run's. */
     if (!measurement->pass.number)
-        ledgers[SPAN_RUN].nanoseconds = now - measurement->started_at;
+        totals[SPAN_RUN].nanoseconds = now - measurement->started_at;
     measurement->read_at = now;
 }
 
@@ -269,7 +271,7 @@ int measurement_read(struct measurement *measurement, tally_error *error)
     uint64_t now = clock_nanoseconds();
     if (!measurement->started)
         return 0;
-    if (read_running_lanes(measurement, true, error))
+    if (read_running_slices(measurement, true, error))
         return -1;
     end_interval(measurement, now);
     return 0;
@@ -280,17 +282,22 @@ int measurement_stop(struct measurement *measurement, tally_error *error)
     uint64_t now = clock_nanoseconds();
     bool was_counting = false;
     int failed = 0;
-    VECTOR_EACH (lane, &measurement->lanes) {
-        lane->had_turn = lane->running;
-        was_counting |= lane->running;
-        failed = failed || (lane->running && lane_stop(measurement, lane, error));
+    VECTOR_EACH (live, &measurement->slices) {
+        live->had_turn = live->running;
+        was_counting |= live->running;
+        failed = failed || (live->running && live_slice_stop(measurement, live, error));
     }
-    VECTOR_EACH (lane, &measurement->lanes)
-        failed = failed || (lane->had_turn && lane_read(measurement, lane, error));
-    if (was_counting || (measurement->started && !measurement->lanes.count))
+    VECTOR_EACH (live, &measurement->slices)
+        failed = failed || (live->had_turn && live_slice_read(measurement, live, error));
+    if (was_counting || (measurement->started && !measurement->slices.count))
         end_interval(measurement, now);
-    close_lanes(measurement);
+    close_slices(measurement);
     return failed ? -1 : 0;
+}
+
+const struct selection *measurement_selection(const struct measurement *measurement)
+{
+    return &measurement->selection;
 }
 
 const struct plan *measurement_plan(const struct measurement *measurement)
@@ -307,9 +314,9 @@ size_t measurement_descriptor_count(const struct measurement *measurement, size_
 {
     size_t count = 0;
     size_t for_cgroup_clock = measurement->request.cgroups.count > 0;
-    VECTOR_EACH (lane, &measurement->lanes)
-        count += (lane->follows_threads ? thread_count : lane->cells.count) *
-                 (lane->slice->placements.count + for_cgroup_clock);
+    VECTOR_EACH (live, &measurement->slices)
+        count += (live->follows_threads ? thread_count : live->instances.count) *
+                 (live->slice->placements.count + for_cgroup_clock);
     return count;
 }
 
@@ -323,14 +330,14 @@ struct place measurement_place(const struct measurement *measurement, size_t pla
     return measurement->places.items[place].place;
 }
 
-const measured_list *measurement_columns(const struct measurement *measurement)
+const column_list *measurement_columns(const struct measurement *measurement)
 {
-    return &measurement->measured;
+    return &measurement->map.columns;
 }
 
 double measurement_seconds(const struct measurement *measurement, enum span span)
 {
-    return seconds_of(measurement->ledgers[span].nanoseconds);
+    return seconds_of(measurement->totals[span].nanoseconds);
 }
 
 const string_list *measurement_notes(const struct measurement *measurement)

@@ -9,27 +9,30 @@
 #define MEASURE_MEASUREMENT_H
 
 #include "backend/backend.h"
+#include "measure/columns.h"
 
 struct measurement;
 
 struct measurement_request {
     struct machine *machine;
-    struct backend *backend;     /* outlives the measurement */
-    struct selection *selection; /* likewise; its events are narrowed or become unavailable */
-    id_list cpus;                /* whole CPUs to count; empty to count threads */
-    id_list cgroups;             /* descriptors of their folders, to count on those CPUs */
+    struct backend *backend;        /* outlives the measurement */
+    struct selection_request names; /* its `admit` sees each event before the kernel does */
+    struct selection *selection;
+    id_list cpus;           /* whole CPUs to count; empty to count threads */
+    id_list cgroups;        /* descriptors of their folders, to count on those CPUs */
     uint64_t shortest_turn; /* nanoseconds; longer turns cost less, and give coarser estimates */
     bool exact;             /* count one turn in each pass, and refuse estimates */
 };
 
 /*
- * Finds out what can be counted, plans it, and tries each slice, splitting those that the kernel
- * refuses or starves. New names and reasons go into `arena`.
+ * Selects what can be counted, plans it, and tries each slice, splitting those that the kernel
+ * refuses or starves. The selection goes into `arena`.
  */
 struct measurement *measurement_prepare(const struct measurement_request *request,
                                         struct arena *arena, tally_error *error);
 void measurement_close(struct measurement *measurement);
 
+const struct selection *measurement_selection(const struct measurement *measurement);
 const struct plan *measurement_plan(const struct measurement *measurement);
 /* How many passes make a run: 1 unless it is exact. */
 size_t measurement_pass_count(const struct measurement *measurement);
@@ -80,22 +83,14 @@ enum span {
     SPAN_COUNT
 };
 
-/* A number that a measurement gives: an event's total, or its count in one of several turns. */
-struct measured {
-    size_t event;
-    size_t turn; /* NO_INDEX if it is counted in several, or all the time */
-    bool is_copy;
-};
-
-typedef VECTOR(struct measured) measured_list;
-
-/* First the totals, with the indices of the selection's events; then the copies. */
-const measured_list *measurement_columns(const struct measurement *measurement);
+const column_list *measurement_columns(const struct measurement *measurement);
 /* A column's sum over `places`, or over all of them for NULL. Allocates nothing. */
 struct value measurement_value(struct measurement *measurement, size_t column, enum span span,
                                const index_list *places);
 double measurement_seconds(const struct measurement *measurement, enum span span);
 /* What the user should know about the counts, such as a CPU that went offline. */
 const string_list *measurement_notes(const struct measurement *measurement);
+
+typedef column_list measured_list;
 
 #endif

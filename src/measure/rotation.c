@@ -24,16 +24,16 @@ static uint64_t random_below(struct measurement *measurement, uint64_t limit)
     return (mixed ^ mixed >> 31) % limit;
 }
 
-static void shuffle(struct measurement *measurement, struct wheel *wheel)
+static void shuffle(struct measurement *measurement, struct rotation *rotation)
 {
-    size_t *ranks = wheel->ranks.items;
-    for (size_t left = wheel->ranks.count; left > 1; left--) {
+    size_t *turns = rotation->turns.items;
+    for (size_t left = rotation->turns.count; left > 1; left--) {
         size_t chosen = random_below(measurement, left);
-        size_t rank = ranks[chosen];
-        ranks[chosen] = ranks[left - 1];
-        ranks[left - 1] = rank;
+        size_t turn = turns[chosen];
+        turns[chosen] = turns[left - 1];
+        turns[left - 1] = turn;
     }
-    wheel->position = 0;
+    rotation->position = 0;
 }
 
 void rotation_begin(struct measurement *measurement)
@@ -41,18 +41,18 @@ void rotation_begin(struct measurement *measurement)
     measurement->seed = clock_nanoseconds();
     measurement->turn_cost = 0;
     /* A run too short for a second turn counts the events that were asked for first. */
-    VECTOR_EACH (wheel, &measurement->wheels) {
-        for (size_t rank = 0; rank < wheel->ranks.count; rank++)
-            wheel->ranks.items[rank] = rank;
-        wheel->position = 0;
+    VECTOR_EACH (rotation, &measurement->rotations) {
+        for (size_t turn = 0; turn < rotation->turns.count; turn++)
+            rotation->turns.items[turn] = turn;
+        rotation->position = 0;
     }
 }
 
-bool rotation_includes(const struct measurement *measurement, const struct lane *lane)
+bool rotation_includes(const struct measurement *measurement, const struct live_slice *live)
 {
-    VECTOR_EACH (wheel, &measurement->wheels)
-        if (lane->rotated && wheel->core == lane->slice->core)
-            return wheel->ranks.items[wheel->position] == lane->rank;
+    VECTOR_EACH (rotation, &measurement->rotations)
+        if (live->rotated && rotation->core == live->slice->core)
+            return rotation->turns.items[rotation->position] == live->turn;
     return true;
 }
 
@@ -75,23 +75,23 @@ void rotation_schedule(struct measurement *measurement)
         mean = affordable;
     uint64_t length = at_most(mean / 2 + random_below(measurement, mean),
                               measurement->request.backend->longest_sleep);
-    measurement->turn_due = measurement->wheels.count ? now + length : UINT64_MAX;
+    measurement->turn_due = measurement->rotations.count ? now + length : UINT64_MAX;
 }
 
 static int change_turns(struct measurement *measurement, tally_error *error)
 {
-    VECTOR_EACH (lane, &measurement->lanes) {
-        lane->had_turn = lane->rotated && lane->running;
-        if (lane->had_turn && !rotation_includes(measurement, lane) &&
-            lane_stop(measurement, lane, error))
+    VECTOR_EACH (live, &measurement->slices) {
+        live->had_turn = live->rotated && live->running;
+        if (live->had_turn && !rotation_includes(measurement, live) &&
+            live_slice_stop(measurement, live, error))
             return -1;
     }
-    VECTOR_EACH (lane, &measurement->lanes)
-        if (lane->rotated && !lane->running && rotation_includes(measurement, lane) &&
-            lane_start(measurement, lane, false, error))
+    VECTOR_EACH (live, &measurement->slices)
+        if (live->rotated && !live->running && rotation_includes(measurement, live) &&
+            live_slice_start(measurement, live, false, error))
             return -1;
-    VECTOR_EACH (lane, &measurement->lanes)
-        if (lane->had_turn && lane_read(measurement, lane, error))
+    VECTOR_EACH (live, &measurement->slices)
+        if (live->had_turn && live_slice_read(measurement, live, error))
             return -1;
     return 0;
 }
@@ -99,9 +99,9 @@ static int change_turns(struct measurement *measurement, tally_error *error)
 int rotation_advance(struct measurement *measurement, tally_error *error)
 {
     uint64_t began = clock_nanoseconds();
-    VECTOR_EACH (wheel, &measurement->wheels)
-        if (++wheel->position == wheel->ranks.count)
-            shuffle(measurement, wheel);
+    VECTOR_EACH (rotation, &measurement->rotations)
+        if (++rotation->position == rotation->turns.count)
+            shuffle(measurement, rotation);
     if (change_turns(measurement, error))
         return -1;
     /* It rises slowly, so that one preemption does not lengthen the turns. */

@@ -2,77 +2,68 @@
 #ifndef MEASURE_STATE_H
 #define MEASURE_STATE_H
 
+#include "backend/perf/admit.h"
 #include "measure/estimate.h"
 #include "measure/measurement.h"
 
 /* A slice on one target. */
-struct cell {
+struct group_instance {
     struct target target;
     size_t place;
     struct backend_group *group; /* NULL while its CPU is offline, and after a failure */
 };
 
-typedef VECTOR(struct cell) cell_list;
+typedef VECTOR(struct group_instance) instance_list;
 
-struct lane_place {
+struct slice_place {
     bool present;
     tally_cause cause; /* of a failure in this run */
     const char *reason;
 };
 
 /* A slice on all of its targets. */
-struct lane {
+struct live_slice {
     const struct selection *selection;
     const struct slice *slice;
-    size_t first_slot;    /* each placement has a slot in the ledgers */
-    size_t rank;          /* of its turn among those of its PMU; 0 if it has no rival */
-    bool has_rivals;      /* for its counters, in the plan */
+    size_t first_slot;    /* each placement has a slot in the totals */
+    size_t turn;          /* among those of its PMU; 0 unless it shares counters */
+    bool shares_counters; /* with other slices of the plan */
     bool rotated;         /* by us, so its own enabled time covers its turns only */
-    bool follows_threads; /* if not, its cells are the same in every run */
+    bool follows_threads; /* if not, its instances are the same in every run */
     bool is_hardware;
-    cell_list cells;             /* in the order of their places */
-    VECTOR(struct reading) last; /* for each cell and placement */
-    struct lane_place *places;
+    instance_list instances;     /* in the order of their places */
+    VECTOR(struct reading) last; /* for each instance and placement */
+    struct slice_place *places;
     bool open, running, had_turn;
     uint64_t unread_since, unread_time; /* it has run at least that long since it was read */
 };
 
 /* The turns of one core PMU, taken in a new random order each round. */
-struct wheel {
+struct rotation {
     const struct core_type *core;
-    index_list ranks;
+    index_list turns;
     size_t position;
 };
 
 /* What was counted in one span. The arrays have a row for each place. */
-struct ledger {
+struct span_totals {
     uint64_t nanoseconds;
     struct reading *readings;     /* for each slot */
     struct estimator *estimators; /* likewise; NULL until something is multiplexed */
     bool *interrupted;            /* the CPU was offline for some of the time */
 };
 
-/* The ledgers of the spans, and one for the interval that has not ended. */
+/* There are totals for each span, and for the interval that has not ended. */
 enum {
-    LEDGER_PENDING = SPAN_COUNT,
-    LEDGER_COUNT
+    TOTALS_PENDING = SPAN_COUNT,
+    TOTALS_COUNT
 };
 
-struct source {
-    const struct lane *lane;
-    size_t slot;
-};
-
-/* One part of a column's event, from each slice that has it. */
-struct series {
-    const struct event_part *part;
-    VECTOR(struct source) sources;
-};
-
-struct column {
-    VECTOR(struct series) series;
-    bool misses_core_types; /* a thread may run where it cannot be counted */
-    bool mixes_passes;
+struct refused_event {
+    struct event event;
+    size_t index; /* in the selection */
+    tally_cause cause;
+    const char *reason;
 };
 
 struct place_state {
@@ -85,22 +76,26 @@ struct measurement {
     struct measurement_request request;
     struct arena *lasting; /* the caller's, for what a result keeps */
     struct arena arena;
-    id_list held;
+    struct perf_admission admission;
+    struct selection selection;
+    /* The trial's refusals, with which the selection is made again. */
+    VECTOR(struct refused_event) refused;
+    size_t asked_count, admitted_count;
 
     struct plan plan;
     VECTOR(struct place_state) places;
-    VECTOR(struct lane) lanes;
-    const struct lane *clock; /* gives rotated lanes their enabled time; NULL for the wall clock */
+    VECTOR(struct live_slice) slices;
+    const struct live_slice
+        *clock; /* gives rotated slices their enabled time; NULL for the wall clock */
     struct selection clock_selection;
-    VECTOR(struct wheel) wheels;
+    VECTOR(struct rotation) rotations;
     size_t slot_count, pass_count;
     pmu_list core_pmus; /* several only if threads can move between core types */
-    measured_list measured;
-    struct column *columns;
+    struct column_map map;
     string_list notes;
 
     struct measurement_pass pass;
-    struct ledger ledgers[LEDGER_COUNT];
+    struct span_totals totals[TOTALS_COUNT];
     struct reading *fresh, *step; /* one for each slot, for the reading in progress */
     bool started, kernel_multiplexes, may_miss_threads;
     uint64_t started_at, read_at, turn_due, turn_cost, poll_due, poll_period;
@@ -112,30 +107,27 @@ static inline bool counts_threads(const struct measurement *measurement)
     return !measurement->request.cpus.count;
 }
 
-/* layout.c: places and lanes. */
+/* layout.c: places and slices. */
 int layout_places(struct measurement *measurement, tally_error *error);
-int layout_cells(struct measurement *measurement, const struct event_part *part, cell_list *cells,
-                 tally_error *error);
-int layout_lanes(struct measurement *measurement, tally_error *error);
+int layout_instances(struct measurement *measurement, const struct event_part *part,
+                     instance_list *instances, tally_error *error);
+int layout_slices(struct measurement *measurement, tally_error *error);
 
-/* trial.c: makes a plan that the back end accepts. */
+/* trial.c: makes a selection and a plan that the back end accepts. */
 int trial_plan(struct measurement *measurement, tally_error *error);
 
-/* columns.c */
-int columns_make(struct measurement *measurement, tally_error *error);
-
-/* lane.c. A counter that fails makes its values unavailable; the calls fail only for want of
+/* live_slice.c. A counter that fails makes its values unavailable; the calls fail only for want of
  * memory or descriptors, or with EAGAIN. */
-int lane_open(struct measurement *measurement, struct lane *lane, tally_error *error);
-int lane_start(struct measurement *measurement, struct lane *lane, bool at_exec,
-               tally_error *error);
-int lane_stop(struct measurement *measurement, struct lane *lane, tally_error *error);
-int lane_read(struct measurement *measurement, struct lane *lane, tally_error *error);
-void lane_close(struct measurement *measurement, struct lane *lane);
+int live_slice_open(struct measurement *measurement, struct live_slice *live, tally_error *error);
+int live_slice_start(struct measurement *measurement, struct live_slice *live, bool at_exec,
+                     tally_error *error);
+int live_slice_stop(struct measurement *measurement, struct live_slice *live, tally_error *error);
+int live_slice_read(struct measurement *measurement, struct live_slice *live, tally_error *error);
+void live_slice_close(struct measurement *measurement, struct live_slice *live);
 
 /* rotation.c */
 void rotation_begin(struct measurement *measurement);
-bool rotation_includes(const struct measurement *measurement, const struct lane *lane);
+bool rotation_includes(const struct measurement *measurement, const struct live_slice *live);
 void rotation_schedule(struct measurement *measurement);
 int rotation_advance(struct measurement *measurement, tally_error *error);
 

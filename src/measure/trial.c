@@ -2,7 +2,6 @@
  * A driver accepts a group by checking it against an empty PMU, blind to the watchdog and to other
  * users. So each slice is run for a moment, and split if it is refused or never gets on.
  */
-#include "backend/perf/syscall.h"
 #include "base/clock.h"
 #include "measure/affinity.h"
 #include "measure/state.h"
@@ -10,7 +9,7 @@
 /* Long enough for the kernel to rotate past other users' groups. */
 #define PATIENCE (25 * NANOSECONDS_PER_MILLISECOND)
 
-enum verdict {
+enum trial_outcome {
     TRIAL_FAILED = -1,
     TRIAL_PASSED,
     TRIAL_SPLIT,
@@ -21,10 +20,73 @@ enum verdict {
 struct trial {
     struct measurement *measurement;
     struct backend *backend;
-    struct selection *selection;
+    const struct selection *selection;
     bool hopeful; /* the plan is dropped at its first refusal, without a wait */
     VECTOR(struct backend_group *) kept; /* they take counters from the slices tried after them */
 };
+
+/* Duplicates that were asked for can fare differently, so those go by their place in the list. */
+static const struct refused_event *find_refusal(struct measurement *measurement,
+                                                const struct event *event)
+{
+    size_t index = measurement->admitted_count++;
+    VECTOR_EACH (refused, &measurement->refused)
+        if (index < measurement->asked_count ? index == refused->index
+                                             : event_same(event, &refused->event))
+            return refused;
+    return NULL;
+}
+
+static int admit(void *context, struct event *event, tally_error *error)
+{
+    struct measurement *measurement = context;
+    const struct measurement_request *request = &measurement->request;
+    if (request->names.admit && request->names.admit(request->names.admit_context, event, error))
+        return -1;
+    if (request->cgroups.count && event->parts.count && event->parts.items->kind == PMU_UNCORE &&
+        event_refuse(event, measurement->lasting, TALLY_CAUSE_UNSUPPORTED,
+                     "it counts for a whole socket, not for a cgroup; use -a", error))
+        return -1;
+    if (!request->backend->whole_cpus_only &&
+        perf_admit_event(&measurement->admission, event, error))
+        return -1;
+    const struct refused_event *refused = find_refusal(measurement, event);
+    return refused
+               ? event_refuse(event, measurement->lasting, refused->cause, refused->reason, error)
+               : 0;
+}
+
+static int select_events(struct measurement *measurement, tally_error *error)
+{
+    struct selection_request names = measurement->request.names;
+    names.admit = admit;
+    names.admit_context = measurement;
+    measurement->admitted_count = 0;
+    if (measurement->request.selection) { /* the older way to ask */
+        measurement->asked_count = SIZE_MAX;
+        VECTOR_EACH (event, &measurement->request.selection->events)
+            if (admit(measurement, event, error))
+                return -1;
+        measurement->selection = *measurement->request.selection;
+        return 0;
+    }
+    if (selection_make(&measurement->selection, measurement->lasting, measurement->request.machine,
+                       &names, error))
+        return -1;
+    measurement->asked_count = measurement->selection.asked_count;
+    return 0;
+}
+
+/* The selection is then made again, so that metrics can fall back on other events. */
+static int refuse(struct measurement *measurement, size_t event, tally_cause cause,
+                  const char *reason, tally_error *error)
+{
+    struct refused_event refused = {measurement->selection.events.items[event], event, cause,
+                                    arena_string(&measurement->arena, reason)};
+    return refused.reason && VECTOR_PUSH(&measurement->arena, &measurement->refused, refused)
+               ? TRIAL_EVENT_REFUSED
+               : FAIL_NO_MEMORY(error);
+}
 
 static bool keeps_its_counters(const struct trial *trial, const struct slice *slice)
 {
@@ -82,10 +144,7 @@ static int act_on_refusal(struct trial *trial, size_t index, const struct refusa
         member = measurement->plan.slices.items[index].placements.count - 1;
     }
     size_t event = measurement->plan.slices.items[index].placements.items[member].event;
-    if (event_refuse(&trial->selection->events.items[event], measurement->lasting, refusal->cause,
-                     refusal->error.message, error))
-        return TRIAL_FAILED;
-    return TRIAL_EVENT_REFUSED;
+    return refuse(measurement, event, refusal->cause, refusal->error.message, error);
 }
 
 static int try_on(struct trial *trial, size_t index, struct target target, bool can_run,
@@ -113,11 +172,11 @@ static int try_slice(struct trial *trial, size_t index, tally_error *error)
     struct measurement *measurement = trial->measurement;
     const struct event_part *leader =
         slice_part(trial->selection, &measurement->plan.slices.items[index], 0);
-    cell_list cells = {0};
-    if (layout_cells(measurement, leader, &cells, error))
+    instance_list instances = {0};
+    if (layout_instances(measurement, leader, &instances, error))
         return TRIAL_FAILED;
-    if (cells.count)
-        return try_on(trial, index, (struct target){-1, cells.items[0].target.cpu, -1}, true,
+    if (instances.count)
+        return try_on(trial, index, (struct target){-1, instances.items[0].target.cpu, -1}, true,
                       error);
     if (!counts_threads(measurement))
         return TRIAL_PASSED;
@@ -125,31 +184,31 @@ static int try_slice(struct trial *trial, size_t index, tally_error *error)
         return try_on(trial, index, TARGET_SELF, true, error);
     struct affinity home;
     bool visiting = affinity_visit(&leader->pmu->cpus, &home);
-    int verdict = try_on(trial, index, TARGET_SELF, visiting, error);
+    int outcome = try_on(trial, index, TARGET_SELF, visiting, error);
     if (visiting)
         affinity_return(&home);
-    return verdict;
+    return outcome;
 }
 
 static int try_slices(struct trial *trial, bool keepers, tally_error *error)
 {
     const struct plan *plan = &trial->measurement->plan;
-    int verdict = TRIAL_PASSED;
-    for (size_t i = 0; verdict == TRIAL_PASSED && i < plan->slices.count; i++)
+    int outcome = TRIAL_PASSED;
+    for (size_t i = 0; outcome == TRIAL_PASSED && i < plan->slices.count; i++)
         if (keeps_its_counters(trial, &plan->slices.items[i]) == keepers &&
             needs_trial(trial, &plan->slices.items[i]))
-            verdict = try_slice(trial, i, error);
-    return verdict;
+            outcome = try_slice(trial, i, error);
+    return outcome;
 }
 
 static int try_plan(struct trial *trial, tally_error *error)
 {
-    int verdict = try_slices(trial, true, error);
-    if (verdict == TRIAL_PASSED)
-        verdict = try_slices(trial, false, error);
+    int outcome = try_slices(trial, true, error);
+    if (outcome == TRIAL_PASSED)
+        outcome = try_slices(trial, false, error);
     while (trial->kept.count)
         trial->backend->operations->close(trial->kept.items[--trial->kept.count]);
-    return verdict;
+    return outcome;
 }
 
 bool selection_uses_core_pmu(const struct selection *selection)
@@ -174,12 +233,12 @@ static int hope_for_all_counters(struct trial *trial, struct plan_options option
     if (plan_make(&measurement->plan, &measurement->arena, trial->selection, &options, error))
         return -1;
     trial->hopeful = true;
-    int verdict =
+    int outcome =
         measurement->plan.turn_count < cautious.turn_count ? try_plan(trial, error) : TRIAL_DROPPED;
     trial->hopeful = false;
-    if (verdict != TRIAL_PASSED)
+    if (outcome != TRIAL_PASSED)
         measurement->plan = cautious;
-    return verdict == TRIAL_FAILED ? -1 : 0;
+    return outcome == TRIAL_FAILED ? -1 : 0;
 }
 
 static int make_plan(struct trial *trial, tally_error *error)
@@ -203,24 +262,25 @@ static int make_plan(struct trial *trial, tally_error *error)
         hope_for_all_counters(trial, options, error))
         return -1;
     const char **refusals = measurement->plan.refusals;
-    for (size_t i = 0; i < trial->selection->events.count; i++)
-        if (refusals[i] && event_refuse(&trial->selection->events.items[i], measurement->lasting,
-                                        TALLY_CAUSE_UNSUPPORTED, refusals[i], error))
-            return -1;
-    return 0;
+    int outcome = TRIAL_PASSED;
+    for (size_t i = 0; outcome != TRIAL_FAILED && i < trial->selection->events.count; i++)
+        if (refusals[i])
+            outcome = refuse(measurement, i, TALLY_CAUSE_UNSUPPORTED, refusals[i], error);
+    return outcome;
 }
 
 int trial_plan(struct measurement *measurement, tally_error *error)
 {
     struct trial trial = {.measurement = measurement,
                           .backend = measurement->request.backend,
-                          .selection = measurement->request.selection};
+                          .selection = &measurement->selection};
     trial.backend->options = (struct backend_options){0};
-    int verdict = TRIAL_EVENT_REFUSED;
-    while (verdict > TRIAL_PASSED) {
-        if (verdict == TRIAL_EVENT_REFUSED && make_plan(&trial, error))
-            return -1;
-        verdict = try_plan(&trial, error);
+    int outcome = TRIAL_EVENT_REFUSED;
+    while (outcome > TRIAL_PASSED) {
+        if (outcome == TRIAL_EVENT_REFUSED)
+            outcome = select_events(measurement, error) ? TRIAL_FAILED : make_plan(&trial, error);
+        if (outcome == TRIAL_PASSED || outcome == TRIAL_SPLIT)
+            outcome = try_plan(&trial, error);
     }
-    return verdict;
+    return outcome;
 }

@@ -1,53 +1,63 @@
-/* From the ledgers to values: scaling, hybrid cores, and counts that several CPUs share. */
+/* From the totals to values: scaling, hybrid cores, and counts that several CPUs share. */
 #include "measure/state.h"
-
-/* Two PMUs are started and read one after the other, so their times never quite add up. */
-enum {
-    HYBRID_SKEW_NANOSECONDS = 50000,
-    HYBRID_SKEW_DIVISOR = 1000
-};
 
 /* One series being summed over places. */
 struct sum {
     struct measurement *measurement;
-    const struct ledger *ledger;
+    const struct span_totals *totals;
     const struct series *series;
     struct value value;
     uint64_t seen, unseen; /* enabled time of the places where it ran, and where it never did */
     bool present, has_gap;
 };
 
+static const struct live_slice *first_slice(const struct measurement *measurement,
+                                            const struct series *series)
+{
+    return &measurement->slices.items[series->sources.items->slice];
+}
+
+static const struct live_slice *slice_of(const struct sum *sum, const struct column_source *source)
+{
+    return &sum->measurement->slices.items[source->slice];
+}
+
+static size_t slot_of(const struct sum *sum, const struct column_source *source)
+{
+    return slice_of(sum, source)->first_slot + source->member;
+}
+
 static const struct reading *reading_at(const struct sum *sum, size_t place, size_t slot)
 {
-    return &sum->ledger->readings[place * sum->measurement->slot_count + slot];
+    return &sum->totals->readings[place * sum->measurement->slot_count + slot];
 }
 
-static uint64_t enabled_time(const struct sum *sum, const struct lane *lane, size_t place,
+static uint64_t enabled_time(const struct sum *sum, const struct live_slice *live, size_t place,
                              size_t slot)
 {
-    const struct lane *clock = sum->measurement->clock;
-    if (!lane->rotated)
+    const struct live_slice *clock = sum->measurement->clock;
+    if (!live->rotated)
         return reading_at(sum, place, slot)->enabled;
-    return clock ? reading_at(sum, place, clock->first_slot)->enabled : sum->ledger->nanoseconds;
+    return clock ? reading_at(sum, place, clock->first_slot)->enabled : sum->totals->nanoseconds;
 }
 
-/* How long the threads ran on a core type, going by its turns. False if it has no lane. */
-static bool time_on_type(const struct sum *sum, const struct lane *beside, const struct pmu *pmu,
-                         uint64_t *time)
+/* How long the threads ran on a core type, going by its turns. False if it has no slice. */
+static bool time_on_type(const struct sum *sum, const struct live_slice *beside,
+                         const struct pmu *pmu, uint64_t *time)
 {
     const struct measurement *measurement = sum->measurement;
     bool found = true;
     bool any = false;
     *time = 0;
-    size_t rank = measurement->request.exact ? beside->rank : 0;
-    for (; found && !(any && measurement->request.exact); rank++) {
+    size_t turn = measurement->request.exact ? beside->turn : 0;
+    for (; found && !(any && measurement->request.exact); turn++) {
         uint64_t longest = 0;
         found = false;
-        VECTOR_EACH (lane, &measurement->lanes) {
-            if (!lane->slice->core || lane->slice->core->pmu != pmu || lane->rank != rank)
+        VECTOR_EACH (live, &measurement->slices) {
+            if (!live->slice->core || live->slice->core->pmu != pmu || live->turn != turn)
                 continue;
-            uint64_t running = reading_at(sum, 0, lane->first_slot)->running;
-            if (slice_is_pinned(lane->selection, lane->slice)) {
+            uint64_t running = reading_at(sum, 0, live->first_slot)->running;
+            if (slice_is_pinned(live->selection, live->slice)) {
                 *time = running;
                 return true;
             }
@@ -59,31 +69,31 @@ static bool time_on_type(const struct sum *sum, const struct lane *beside, const
     return any;
 }
 
-/* The part of `enabled` that was spent on the lane's core type. The rest is no multiplexing. */
-static uint64_t hybrid_share(const struct sum *sum, const struct lane *lane, uint64_t enabled)
+/* The part of `enabled` that was spent on the slice's core type. The rest is no multiplexing. */
+static uint64_t hybrid_share(const struct sum *sum, const struct live_slice *live, uint64_t enabled)
 {
     uint64_t own = 0;
     uint64_t all = 0;
     bool all_known = true;
     VECTOR_EACH (pmu, &sum->measurement->core_pmus) {
         uint64_t time = 0;
-        all_known &= time_on_type(sum, lane, *pmu, &time);
+        all_known &= time_on_type(sum, live, *pmu, &time);
         all += time;
-        own = *pmu == lane->slice->core->pmu ? time : own;
+        own = *pmu == live->slice->core->pmu ? time : own;
     }
     if (!all_known)
-        return lane->has_rivals && own > enabled ? enabled : own;
+        return live->shares_counters && own > enabled ? enabled : own;
     if (!all)
         return enabled;
-    uint64_t skew = HYBRID_SKEW_NANOSECONDS + enabled / HYBRID_SKEW_DIVISOR;
-    bool adds_up = all + skew >= enabled && (all <= enabled + skew || !lane->has_rivals);
+    bool adds_up =
+        times_agree(all, enabled) && (times_agree(enabled, all) || !live->shares_counters);
     return adds_up ? own : estimate_scale(own, enabled, all);
 }
 
-static bool shares_lane(const struct series *series, const struct lane *lane)
+static bool is_source(const struct sum *sum, const struct live_slice *live)
 {
-    VECTOR_EACH (source, &series->sources)
-        if (source->lane == lane)
+    VECTOR_EACH (source, &sum->series->sources)
+        if (slice_of(sum, source) == live)
             return true;
     return false;
 }
@@ -98,34 +108,36 @@ static bool find_margins(const struct sum *sum, size_t place, struct reading rea
                          struct margins *margins)
 {
     const struct measurement *measurement = sum->measurement;
-    if (!sum->ledger->estimators)
+    if (!sum->totals->estimators)
         return false;
-    const struct estimator *estimators = &sum->ledger->estimators[place * measurement->slot_count];
+    const struct estimator *estimators = &sum->totals->estimators[place * measurement->slot_count];
     struct estimator own = {0};
     VECTOR_EACH (source, &sum->series->sources)
-        estimator_merge(&own, &estimators[source->slot]);
-    const struct core_type *core = sum->series->sources.items[0].lane->slice->core;
+        estimator_merge(&own, &estimators[slot_of(sum, source)]);
+    const struct core_type *core = first_slice(sum->measurement, sum->series)->slice->core;
     struct margins unseen = {0};
-    VECTOR_EACH (lane, &measurement->lanes)
-        if (lane->has_rivals && lane->slice->core == core && !shares_lane(sum->series, lane))
-            for (size_t i = 0; i < lane->slice->placements.count; i++)
+    VECTOR_EACH (live, &measurement->slices)
+        if (live->shares_counters && live->slice->core == core && !is_source(sum, live))
+            for (size_t i = 0; i < live->slice->placements.count; i++)
                 estimator_allow_for(
-                    &own, &estimators[lane->first_slot + i],
+                    &own, &estimators[live->first_slot + i],
                     count_opposite_modes(sum->series->part,
-                                         slice_part(lane->selection, lane->slice, i)),
+                                         slice_part(live->selection, live->slice, i)),
                     &unseen);
     return estimator_margins(&own, reading.enabled, reading.running, unseen, margins);
 }
 
 static struct value estimate(const struct sum *sum, size_t place, struct reading reading)
 {
+    struct value value = reading_value(reading);
     /* Slices that the kernel ran side by side saw some of the time twice. */
     bool overlaps = reading.running >= reading.enabled;
-    struct value value = value_integer(
-        estimate_scale(reading.count, reading.enabled, reading.running), TALLY_ESTIMATED);
-    value.coverage = (double)reading.running / (double)reading.enabled;
-    if (overlaps)
-        value.coverage /= (double)sum->series->sources.count;
+    if (overlaps) {
+        value = value_integer(estimate_scale(reading.count, reading.enabled, reading.running),
+                              TALLY_ESTIMATED);
+        value.coverage =
+            (double)reading.running / (double)reading.enabled / (double)sum->series->sources.count;
+    }
     struct margins margins;
     value.has_bounds = !overlaps && find_margins(sum, place, reading, &margins);
     if (value.has_bounds) {
@@ -140,11 +152,11 @@ static struct value estimate(const struct sum *sum, size_t place, struct reading
 static bool pool_sources(struct sum *sum, size_t place, struct reading *pooled)
 {
     VECTOR_EACH (source, &sum->series->sources) {
-        const struct lane *lane = source->lane;
-        struct reading reading = *reading_at(sum, place, source->slot);
-        reading.enabled = enabled_time(sum, lane, place, source->slot);
-        if (sum->measurement->core_pmus.count > 1 && lane->slice->core)
-            reading.enabled = hybrid_share(sum, lane, reading.enabled);
+        const struct live_slice *live = slice_of(sum, source);
+        struct reading reading = *reading_at(sum, place, slot_of(sum, source));
+        reading.enabled = enabled_time(sum, live, place, slot_of(sum, source));
+        if (sum->measurement->core_pmus.count > 1 && live->slice->core)
+            reading.enabled = hybrid_share(sum, live, reading.enabled);
         if (reading.running >= reading.enabled) {
             *pooled = reading;
             return true;
@@ -154,16 +166,17 @@ static bool pool_sources(struct sum *sum, size_t place, struct reading *pooled)
         pooled->enabled = reading.enabled > pooled->enabled ? reading.enabled : pooled->enabled;
     }
     /* Tally's own turns never overlap, so together they missed nothing. */
-    return sum->series->sources.items[0].lane->rotated && pooled->running >= pooled->enabled;
+    return first_slice(sum->measurement, sum->series)->rotated &&
+           pooled->running >= pooled->enabled;
 }
 
-static const struct lane_place *failure_at(const struct sum *sum, size_t place)
+static const struct slice_place *failure_at(const struct sum *sum, size_t place)
 {
-    const struct lane *clock = sum->measurement->clock;
+    const struct live_slice *clock = sum->measurement->clock;
     VECTOR_EACH (source, &sum->series->sources) {
-        if (source->lane->places[place].reason)
-            return &source->lane->places[place];
-        if (source->lane->rotated && clock && clock->places[place].reason)
+        if (slice_of(sum, source)->places[place].reason)
+            return &slice_of(sum, source)->places[place];
+        if (slice_of(sum, source)->rotated && clock && clock->places[place].reason)
             return &clock->places[place];
     }
     return NULL;
@@ -195,25 +208,25 @@ static bool counted_elsewhere(const struct sum *sum, size_t place)
 
 static void add_place(struct sum *sum, size_t place)
 {
-    if (!sum->series->sources.items[0].lane->places[place].present ||
+    if (!first_slice(sum->measurement, sum->series)->places[place].present ||
         counted_elsewhere(sum, place) || already_taken(sum, place))
         return;
     sum->present = true;
-    const struct lane_place *failure = failure_at(sum, place);
+    const struct slice_place *failure = failure_at(sum, place);
     if (failure) {
         sum->value = value_unavailable(failure->cause, failure->reason);
         return;
     }
     struct reading reading = {0};
     bool whole = pool_sources(sum, place, &reading);
-    sum->has_gap |= sum->ledger->interrupted[place];
+    sum->has_gap |= sum->totals->interrupted[place];
     *(reading.running ? &sum->seen : &sum->unseen) += reading.enabled;
     if (!reading.running)
         return;
     struct value value =
         whole ? value_integer(reading.count, TALLY_COUNTED) : estimate(sum, place, reading);
-    if (sum->ledger->interrupted[place]) {
-        double share = (double)reading.running / (double)sum->ledger->nanoseconds;
+    if (sum->totals->interrupted[place]) {
+        double share = (double)reading.running / (double)sum->totals->nanoseconds;
         value.status = TALLY_ESTIMATED;
         value.coverage = share < 1 ? share : 1;
     }
@@ -227,7 +240,8 @@ static struct value not_counted(const char *reason)
 
 static struct value never_ran(const struct sum *sum)
 {
-    if (sum->series->sources.items[0].lane->has_rivals && !sum->measurement->request.exact)
+    if (first_slice(sum->measurement, sum->series)->shares_counters &&
+        !sum->measurement->request.exact)
         return not_counted("it had no turn on the counters in so short a time; use --exact");
     return not_counted("it never got a counter, since the watchdog or another program holds them");
 }
@@ -252,7 +266,7 @@ static struct sum sum_series(struct measurement *measurement, const struct serie
                              enum span span, const index_list *places)
 {
     struct sum sum = {.measurement = measurement,
-                      .ledger = &measurement->ledgers[span],
+                      .totals = &measurement->totals[span],
                       .series = series,
                       .value = value_integer(0, TALLY_COUNTED)};
     measurement->sum_number++;
@@ -268,8 +282,52 @@ static bool reached_its_pass(const struct measurement *measurement, const struct
 {
     VECTOR_EACH (series, &column->series)
         if (measurement->request.exact &&
-            series->sources.items[0].lane->rank > measurement->pass.number)
+            first_slice(measurement, series)->turn > measurement->pass.number)
             return false;
+    return true;
+}
+
+static size_t core_types_of(const struct column *column, const struct series *series)
+{
+    size_t types = 0;
+    VECTOR_EACH (other, &column->series)
+        types += other->part->term == series->part->term;
+    return types;
+}
+
+/* Whether a thread may run where it cannot be counted. */
+static bool misses_core_types(const struct measurement *measurement, const struct column *column)
+{
+    VECTOR_EACH (series, &column->series)
+        if (series->part->kind == PMU_CORE &&
+            core_types_of(column, series) < measurement->core_pmus.count)
+            return true;
+    return false;
+}
+
+static bool mixes_passes(const struct measurement *measurement, const struct column *column)
+{
+    if (!measurement->request.exact || measurement->core_pmus.count < 2)
+        return false;
+    VECTOR_EACH (series, &column->series)
+        VECTOR_EACH (other, &column->series)
+            if (series->part->kind == PMU_CORE && other->part->term == series->part->term &&
+                first_slice(measurement, other)->turn != first_slice(measurement, series)->turn)
+                return true;
+    return false;
+}
+
+/* Whether a series that a hypervisor may filter has not moved anywhere in this run. */
+static bool may_be_filtered(const struct sum *sum)
+{
+    const struct measurement *measurement = sum->measurement;
+    if (!sum->series->part->doubts_zero || !sum->seen)
+        return false;
+    const struct reading *readings = measurement->totals[SPAN_RUN].readings;
+    VECTOR_EACH (source, &sum->series->sources)
+        for (size_t place = 0; place < measurement->places.count; place++)
+            if (readings[place * measurement->slot_count + slot_of(sum, source)].count)
+                return false;
     return true;
 }
 
@@ -279,11 +337,11 @@ static struct value vet(const struct measurement *measurement, const struct colu
 {
     if (!value_known(&value))
         return value;
-    if (column->mixes_passes)
+    if (mixes_passes(measurement, column))
         return not_counted("its core types would be counted in different runs; leave out --exact");
     if (!measurement->started || !reached_its_pass(measurement, column))
         return not_counted("the run ended before counting began");
-    if (!ran && column->misses_core_types)
+    if (!ran && misses_core_types(measurement, column))
         return not_counted("nothing ran on the core type that has this event; use --pin");
     if (!ran && span == SPAN_RUN && measurement->pass.options.start_on_exec &&
         counts_threads(measurement))
@@ -299,15 +357,17 @@ static struct value vet(const struct measurement *measurement, const struct colu
 struct value measurement_value(struct measurement *measurement, size_t column, enum span span,
                                const index_list *places)
 {
-    const struct event *event =
-        &measurement->request.selection->events.items[measurement->measured.items[column].event];
+    const struct column *own = &measurement->map.columns.items[column];
+    const struct event *event = &measurement->selection.events.items[own->event];
     if (!event->parts.count)
         return value_unavailable(event->cause, event->reason);
     struct value total = value_integer(0, TALLY_COUNTED);
     bool present = false;
     bool ran = false;
-    VECTOR_EACH (series, &measurement->columns[column].series) {
+    VECTOR_EACH (series, &own->series) {
         struct sum sum = sum_series(measurement, series, span, places);
+        if (may_be_filtered(&sum))
+            return value_unavailable(TALLY_CAUSE_NOT_COUNTED, DOUBTFUL_ZERO);
         if (sum.present)
             value_add(&total, &sum.value);
         present |= sum.present;
@@ -324,13 +384,13 @@ struct value measurement_value(struct measurement *measurement, size_t column, e
         total.status = TALLY_ESTIMATED;
         total.has_bounds = false;
     }
-    return vet(measurement, &measurement->columns[column], span, total, ran);
+    return vet(measurement, own, span, total, ran);
 }
 
 const char *measurement_obstacle(struct measurement *measurement, size_t event)
 {
     struct value value = measurement_value(measurement, event, SPAN_RUN, NULL);
-    bool refused = !measurement->request.selection->events.items[event].parts.count ||
-                   measurement->columns[event].mixes_passes;
+    bool refused = !measurement->selection.events.items[event].parts.count ||
+                   mixes_passes(measurement, &measurement->map.columns.items[event]);
     return refused || value.cause != TALLY_CAUSE_NOT_COUNTED ? value.reason : NULL;
 }

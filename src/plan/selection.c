@@ -2,10 +2,11 @@
 
 static const char SUMMARY[] = "summary";
 
-struct selector {
+struct chooser {
     struct selection *selection;
     struct arena *arena;
     struct machine *machine;
+    const struct selection_request *request;
     tally_error *error;
     struct event *resolved; /* for each input; no name until it is needed */
 };
@@ -23,28 +24,52 @@ static bool is_users(const struct selection *selection, const struct metric *met
     return false;
 }
 
-/* A wrong name on the command line is a mistake; in the catalog, it is another CPU's event. */
-static int resolve_input(struct selector *selector, const struct metric *metric, size_t input)
+static int admit(const struct chooser *chooser, struct event *event)
 {
-    struct event *event = &selector->resolved[input];
-    const char *name = selector->selection->metrics.inputs.items[input];
+    const struct selection_request *request = chooser->request;
+    if (events_limit_privilege(&(event_list){event, 1, 1}, chooser->arena, request->privilege,
+                               chooser->error))
+        return -1;
+    return request->admit ? request->admit(request->admit_context, event, chooser->error) : 0;
+}
+
+static int add_events(const struct chooser *chooser, struct text names)
+{
+    event_list *events = &chooser->selection->events;
+    size_t next = events->count;
+    if (event_resolve_list(chooser->machine, chooser->arena, names, events, chooser->error))
+        return -1;
+    for (; next < events->count; next++)
+        if (admit(chooser, &events->items[next]))
+            return -1;
+    return 0;
+}
+
+/* A wrong name on the command line is a mistake; in the catalog, it is another CPU's event. */
+static int resolve_input(struct chooser *chooser, const struct metric *metric, size_t input)
+{
+    struct event *event = &chooser->resolved[input];
+    const char *name = chooser->selection->metrics.inputs.items[input];
     tally_error problem;
-    if (event->name ||
-        !event_resolve(selector->machine, selector->arena, text_of(name), event, &problem))
+    if (event->name)
         return 0;
-    if (is_users(selector->selection, metric) || problem.code == ENOMEM)
-        return FAIL(selector->error, problem.code, "metric %s: %s", metric->name, problem.message);
+    if (!event_resolve(chooser->machine, chooser->arena, text_of(name), event, &problem))
+        return admit(chooser, event);
+    if (is_users(chooser->selection, metric) || problem.code == ENOMEM)
+        return FAIL(chooser->error, problem.code, "metric %s: %s", metric->name, problem.message);
     *event = (struct event){.name = name,
                             .resolved = name,
                             .unit = "",
                             .cause = TALLY_CAUSE_UNSUPPORTED,
-                            .reason = arena_string(selector->arena, problem.message)};
-    return event->reason ? 0 : FAIL_NO_MEMORY(selector->error);
+                            .reason = arena_string(chooser->arena, problem.message)};
+    return event->reason ? 0 : FAIL_NO_MEMORY(chooser->error);
 }
 
+/* An event that is left to another rank, or that finds the counters busy, is no reason to fall
+ * back. */
 static bool is_countable(const struct event *event)
 {
-    return event->parts.count || event->tool;
+    return event->parts.count || event->tool || event->cause == TALLY_CAUSE_NOT_COUNTED;
 }
 
 static bool stands_for(const struct event *chosen, const struct event *wanted)
@@ -54,89 +79,132 @@ static bool stands_for(const struct event *chosen, const struct event *wanted)
                : text_is(text_of(chosen->name), wanted->name);
 }
 
-static bool count_input(struct selector *selector, size_t input)
+static bool count_input(struct chooser *chooser, size_t input)
 {
-    struct selection *selection = selector->selection;
+    struct selection *selection = chooser->selection;
     size_t *event = &selection->event_of_input.items[input];
     for (size_t i = 0; *event == NO_INDEX && i < selection->events.count; i++)
-        if (stands_for(&selection->events.items[i], &selector->resolved[input]))
+        if (stands_for(&selection->events.items[i], &chooser->resolved[input]))
             *event = i;
     if (*event != NO_INDEX)
         return true;
     *event = selection->events.count;
-    return VECTOR_PUSH(selector->arena, &selection->events, selector->resolved[input]);
+    return VECTOR_PUSH(chooser->arena, &selection->events, chooser->resolved[input]);
 }
 
-static int count_formula(struct selector *selector, const struct metric *metric,
+static int count_formula(struct chooser *chooser, const struct metric *metric,
                          const struct metric_formula *formula)
 {
-    struct selection *selection = selector->selection;
+    struct selection *selection = chooser->selection;
     struct bundle bundle = {.metric = metric->name};
     VECTOR_EACH (input, &formula->inputs)
         if (!is_duration(selection, *input) &&
-            (!count_input(selector, *input) ||
-             !VECTOR_PUSH(selector->arena, &bundle.events,
-                          selection->event_of_input.items[*input])))
-            return FAIL_NO_MEMORY(selector->error);
-    return VECTOR_PUSH(selector->arena, &selection->bundles, bundle)
+            (!count_input(chooser, *input) ||
+             !VECTOR_PUSH(chooser->arena, &bundle.events, selection->event_of_input.items[*input])))
+            return FAIL_NO_MEMORY(chooser->error);
+    return VECTOR_PUSH(chooser->arena, &selection->bundles, bundle)
                ? 0
-               : FAIL_NO_MEMORY(selector->error);
+               : FAIL_NO_MEMORY(chooser->error);
+}
+
+static bool counts_on_other_core_types(const struct event *event, const struct event *partial)
+{
+    VECTOR_EACH (part, &event->parts) {
+        bool is_shared = false;
+        VECTOR_EACH (own, &partial->parts)
+            is_shared |= own->core == part->core;
+        if (part->core && !is_shared)
+            return true;
+    }
+    return false;
+}
+
+/* A count from some core types must not be set against a count from all of them. */
+static int count_unless_mixed(struct chooser *chooser, struct metric *metric,
+                              const struct metric_formula *formula)
+{
+    VECTOR_EACH (input, &formula->inputs) {
+        const struct event *partial = &chooser->resolved[*input];
+        for (size_t i = 0; partial->lacks_core_types && i < formula->inputs.count; i++) {
+            const struct event *other = &chooser->resolved[formula->inputs.items[i]];
+            if (!counts_on_other_core_types(other, partial))
+                continue;
+            const char *pmu = partial->parts.items->pmu_name;
+            metric->formulas.count = 0;
+            metric->reason = arena_format(
+                chooser->arena, "%s counts only on %s, and %s on other cores too; write %s/%s/",
+                partial->name, pmu, other->name, pmu,
+                chooser->selection->metrics.inputs.items[formula->inputs.items[i]]);
+            return metric->reason ? 0 : FAIL_NO_MEMORY(chooser->error);
+        }
+    }
+    return count_formula(chooser, metric, formula);
 }
 
 /* Counts the first formula that can be counted. If none can, no counter is spent on the metric. */
-static int count_metric(struct selector *selector, struct metric *metric)
+static int count_metric(struct chooser *chooser, struct metric *metric)
 {
     size_t first_lacking = NO_INDEX;
+    const struct metric_formula *denied = NULL;
     VECTOR_EACH (formula, &metric->formulas) {
         size_t lacking = NO_INDEX;
+        bool is_supported = true;
         VECTOR_EACH (input, &formula->inputs) {
-            if (is_duration(selector->selection, *input))
+            if (is_duration(chooser->selection, *input))
                 continue;
-            if (resolve_input(selector, metric, *input))
+            if (resolve_input(chooser, metric, *input))
                 return -1;
-            if (lacking == NO_INDEX && !is_countable(&selector->resolved[*input]))
+            const struct event *event = &chooser->resolved[*input];
+            if (lacking == NO_INDEX && !is_countable(event))
                 lacking = *input;
+            is_supported &= is_countable(event) || event->cause == TALLY_CAUSE_DENIED;
         }
         if (lacking == NO_INDEX)
-            return count_formula(selector, metric, formula);
+            return count_unless_mixed(chooser, metric, formula);
+        if (is_supported && !denied)
+            denied = formula;
         if (first_lacking == NO_INDEX)
             first_lacking = lacking;
     }
+    /* The engine may have another source for what the kernel denies. */
+    if (denied)
+        return count_formula(chooser, metric, denied);
     if (first_lacking == NO_INDEX)
         return 0;
     metric->formulas.count = 0;
-    metric->reason = selector->resolved[first_lacking].reason;
-    return count_input(selector, first_lacking) ? 0 : FAIL_NO_MEMORY(selector->error);
+    metric->reason = chooser->resolved[first_lacking].reason;
+    return count_input(chooser, first_lacking) ? 0 : FAIL_NO_MEMORY(chooser->error);
 }
 
-static int prepare_inputs(struct selector *selector)
+static int prepare_inputs(struct chooser *chooser)
 {
-    struct selection *selection = selector->selection;
+    struct selection *selection = chooser->selection;
     size_t count = selection->metrics.inputs.count;
     for (size_t i = 0; i < count; i++)
-        if (!VECTOR_PUSH(selector->arena, &selection->event_of_input, NO_INDEX))
-            return FAIL_NO_MEMORY(selector->error);
-    selector->resolved = ARENA_NEW(selector->arena, struct event, count + 1);
-    return selector->resolved ? 0 : FAIL_NO_MEMORY(selector->error);
+        if (!VECTOR_PUSH(chooser->arena, &selection->event_of_input, NO_INDEX))
+            return FAIL_NO_MEMORY(chooser->error);
+    chooser->resolved = ARENA_NEW(chooser->arena, struct event, count + 1);
+    return chooser->resolved ? 0 : FAIL_NO_MEMORY(chooser->error);
 }
 
-static int add_metrics(struct selector *selector, const struct selection_request *request)
+static int add_metrics(struct chooser *chooser)
 {
-    struct selection *selection = selector->selection;
+    const struct selection_request *request = chooser->request;
+    struct selection *selection = chooser->selection;
     struct metric_context context;
-    if (metric_context_of(&context, selector->arena, selector->machine, &request->constants,
-                          selector->error))
+    if (metric_context_of(&context, chooser->arena, chooser->machine, &request->constants,
+                          chooser->error))
         return -1;
     VECTOR_EACH (names, &request->metrics)
-        if (metric_set_add(&selection->metrics, selector->arena, &context, text_of(*names),
-                           selector->error))
+        if (metric_set_add(&selection->metrics, chooser->arena, &context, text_of(*names),
+                           chooser->error))
             return -1;
-    if (!metric_context_constants(&context, selector->arena, &selection->constants))
-        return FAIL_NO_MEMORY(selector->error);
-    if (prepare_inputs(selector))
+    if (!metric_context_constants(&context, chooser->arena, &selection->constants))
+        return FAIL_NO_MEMORY(chooser->error);
+    if (prepare_inputs(chooser))
         return -1;
     VECTOR_EACH (metric, &selection->metrics.metrics)
-        if (count_metric(selector, metric))
+        if (count_metric(chooser, metric))
             return -1;
     return 0;
 }
@@ -153,9 +221,9 @@ static size_t find_asked(const struct selection *selection, const char *name)
 }
 
 /* Whether the user's events are enough for the metric. */
-static bool bind_to_asked(struct selector *selector, const struct metric *metric)
+static bool bind_to_asked(struct chooser *chooser, const struct metric *metric)
 {
-    struct selection *selection = selector->selection;
+    struct selection *selection = chooser->selection;
     if (!metric->formulas.count)
         return false;
     const index_list *inputs = &metric->formulas.items->inputs;
@@ -169,20 +237,20 @@ static bool bind_to_asked(struct selector *selector, const struct metric *metric
 }
 
 /* The summary's metrics come free with the events that they need. */
-static int add_summary(struct selector *selector, struct catalog_cpu *generic)
+static int add_summary(struct chooser *chooser, struct catalog_cpu *generic)
 {
-    struct selection *selection = selector->selection;
+    struct selection *selection = chooser->selection;
     struct metric_source source = {.cpu = generic};
     struct metric_context context = {.sources = {&source, 1, 1}};
     struct metric_set *set = &selection->metrics;
-    if (metric_set_add(set, selector->arena, &context, text_of(SUMMARY), selector->error) ||
-        prepare_inputs(selector))
+    if (metric_set_add(set, chooser->arena, &context, text_of(SUMMARY), chooser->error) ||
+        prepare_inputs(chooser))
         return -1;
     size_t kept = 0;
     VECTOR_EACH (metric, &set->metrics) {
-        if (!bind_to_asked(selector, metric))
+        if (!bind_to_asked(chooser, metric))
             continue;
-        if (count_formula(selector, metric, metric->formulas.items))
+        if (count_formula(chooser, metric, metric->formulas.items))
             return -1;
         set->metrics.items[kept++] = *metric;
     }
@@ -191,18 +259,18 @@ static int add_summary(struct selector *selector, struct catalog_cpu *generic)
     return 0;
 }
 
-static int bundle_braces(struct selector *selector)
+static int bundle_braces(struct chooser *chooser)
 {
-    struct selection *selection = selector->selection;
+    struct selection *selection = chooser->selection;
     unsigned open = 0;
     for (size_t i = 0; i < selection->events.count; i++) {
         unsigned group = selection->events.items[i].group;
         if (group && group != open &&
-            !VECTOR_PUSH(selector->arena, &selection->bundles, (struct bundle){0}))
-            return FAIL_NO_MEMORY(selector->error);
+            !VECTOR_PUSH(chooser->arena, &selection->bundles, (struct bundle){0}))
+            return FAIL_NO_MEMORY(chooser->error);
         open = group;
-        if (group && !VECTOR_PUSH(selector->arena, &VECTOR_LAST(&selection->bundles)->events, i))
-            return FAIL_NO_MEMORY(selector->error);
+        if (group && !VECTOR_PUSH(chooser->arena, &VECTOR_LAST(&selection->bundles)->events, i))
+            return FAIL_NO_MEMORY(chooser->error);
     }
     return 0;
 }
@@ -217,19 +285,18 @@ static bool has_slots_leader(const struct selection *selection, const struct eve
 }
 
 /* Intel's top-down shares are read through the slots counter, asked for or not. */
-static int add_slots_leaders(struct selector *selector)
+static int add_slots_leaders(struct chooser *chooser)
 {
-    event_list *events = &selector->selection->events;
+    event_list *events = &chooser->selection->events;
     for (size_t i = 0; i < events->count; i++) {
         struct event member = events->items[i];
         if (!member.parts.count || !member.parts.items->constraints.needs_slots ||
-            has_slots_leader(selector->selection, member.parts.items))
+            has_slots_leader(chooser->selection, member.parts.items))
             continue;
         const char *name = member.privilege == PRIVILEGE_USER     ? "slots:u"
                            : member.privilege == PRIVILEGE_KERNEL ? "slots:k"
                                                                   : "slots";
-        if (event_resolve_list(selector->machine, selector->arena, text_of(name), events,
-                               selector->error))
+        if (add_events(chooser, text_of(name)))
             return -1;
     }
     return 0;
@@ -239,10 +306,13 @@ int selection_make(struct selection *selection, struct arena *arena, struct mach
                    const struct selection_request *request, tally_error *error)
 {
     *selection = (struct selection){0};
-    struct selector selector = {
-        .selection = selection, .arena = arena, .machine = machine, .error = error};
+    struct chooser chooser = {.selection = selection,
+                              .arena = arena,
+                              .machine = machine,
+                              .request = request,
+                              .error = error};
     VECTOR_EACH (names, &request->events)
-        if (event_resolve_list(machine, arena, text_of(*names), &selection->events, error))
+        if (add_events(&chooser, text_of(*names)))
             return -1;
 
     struct catalog_cpu *generic = NULL;
@@ -253,14 +323,13 @@ int selection_make(struct selection *selection, struct arena *arena, struct mach
     struct text names;
     if (generic && !request->events.count &&
         catalog_find(generic, "group", text_of(SUMMARY), &summary) &&
-        record_attribute(&summary, "events", &names) &&
-        event_resolve_list(machine, arena, names, &selection->events, error))
+        record_attribute(&summary, "events", &names) && add_events(&chooser, names))
         return -1;
     selection->asked_count = selection->events.count;
-    if (bundle_braces(&selector))
+    if (bundle_braces(&chooser))
         return -1;
-    if ((generic && add_summary(&selector, generic)) ||
-        (request->metrics.count && add_metrics(&selector, request)))
+    if ((generic && add_summary(&chooser, generic)) ||
+        (request->metrics.count && add_metrics(&chooser)))
         return -1;
-    return add_slots_leaders(&selector);
+    return add_slots_leaders(&chooser);
 }

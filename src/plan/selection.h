@@ -11,6 +11,7 @@ struct bundle {
     index_list events;
 };
 
+/* It does not change once it is made. */
 struct selection {
     event_list events;  /* those asked for, in order; then those that only metrics need */
     size_t asked_count; /* how many were asked for */
@@ -21,13 +22,21 @@ struct selection {
     constant_list constants; /* as the formulas were folded, for the result to keep */
 };
 
+/* May narrow an event, or make it unavailable. */
+typedef int event_admitter(void *context, struct event *event, tally_error *error);
+
 struct selection_request {
     string_list events, metrics; /* each item is one -e or -M list */
     bool default_if_empty;       /* with neither, take the catalog's default summary */
     constant_list constants;     /* override the machine's */
+    enum privilege privilege;    /* of events that have no :u or :k */
+    /* NULL, or sees the events asked for, in order, and then each that a formula could use. */
+    event_admitter *admit;
+    void *admit_context;
 };
 
-/* A metric's input that this machine lacks becomes an unavailable event, not a failure. */
+/* A metric takes the first of its formulas whose events are admitted. With none, it is unavailable.
+ */
 int selection_make(struct selection *selection, struct arena *arena, struct machine *machine,
                    const struct selection_request *request, tally_error *error);
 

@@ -1,4 +1,5 @@
 /* The fuller reads of a counter set: statuses, estimates, snapshots and metrics. */
+#include "backend/perf/vm_filter.h"
 #include "base/clock.h"
 #include "self/set.h"
 
@@ -15,7 +16,7 @@ struct tally_snapshot {
 
 /* What the sums counted over some time. */
 struct span_counts {
-    const struct recipe *recipe;
+    const struct thread_plan *plan;
     const struct reading *earlier, *later; /* `earlier` may be NULL */
     const char *failure;
     uint64_t nanoseconds;
@@ -24,8 +25,9 @@ struct span_counts {
 /* Before the event's scale is applied. `times` gets those of its sum that ran least. */
 static struct value raw_value(const struct span_counts *span, size_t index, struct reading *times)
 {
-    const struct event *event = &span->recipe->selection.events.items[index];
-    const id_list *sums = &span->recipe->columns.items[index].sums;
+    const struct thread_plan_column *column = &span->plan->columns.items[index];
+    const struct event *event = &span->plan->selection.events.items[column->event];
+    const id_list *sums = &column->sums;
     *times = (struct reading){0};
     if (event->tool == TOOL_DURATION && !span->failure)
         return value_integer(span->nanoseconds, TALLY_COUNTED);
@@ -34,16 +36,20 @@ static struct value raw_value(const struct span_counts *span, size_t index, stru
     if (span->failure)
         return value_unavailable(TALLY_CAUSE_NOT_COUNTED, span->failure);
     struct value total = value_integer(0, TALLY_COUNTED);
+    bool has_moved = false;
     VECTOR_EACH (sum, sums) {
-        struct reading reading = recipe_difference(
-            span->recipe, (size_t)*sum, span->earlier ? span->earlier[*sum] : (struct reading){0},
+        has_moved |= span->later[*sum].count > 0;
+        struct reading reading = thread_plan_difference(
+            span->plan, (size_t)*sum, span->earlier ? span->earlier[*sum] : (struct reading){0},
             span->later[*sum]);
         struct value value = reading_value(reading);
         value_add(&total, &value);
         if (sum == sums->items || reading.running < times->running)
             *times = reading;
     }
-    return total;
+    return column->doubts_zero && !has_moved
+               ? value_unavailable(TALLY_CAUSE_NOT_COUNTED, DOUBTFUL_ZERO)
+               : total;
 }
 
 static uint64_t count_of(const struct value *raw)
@@ -53,7 +59,7 @@ static uint64_t count_of(const struct value *raw)
 
 int values_read_counts(const tally_counters *counters, uint64_t *counts)
 {
-    struct reading readings[RECIPE_MOST_SUMS], times;
+    struct reading readings[THREAD_PLAN_MOST_SUMS], times;
     struct span_counts span = {&counters->recipe, NULL, readings, set_read(counters, readings), 0};
     span.nanoseconds = set_clock(counters);
     tally_status weakest = TALLY_COUNTED;
@@ -78,49 +84,40 @@ static tally_value publish(const char *name, const char *unit, const struct valu
 
 static tally_value event_value(const struct span_counts *span, size_t index)
 {
-    const struct event *event = &span->recipe->selection.events.items[index];
+    const struct event *event = &span->plan->selection.events.items[index];
     struct reading times;
     struct value raw = raw_value(span, index, &times);
     tally_value value = publish(event->name, event->unit, &raw);
-    value.value *= span->recipe->columns.items[index].scale;
+    value.value *= span->plan->columns.items[index].scale;
     value.count = count_of(&raw);
     value.enabled = times.enabled;
     value.running = times.running;
     return value;
 }
 
-static struct metric_input metric_input(const struct span_counts *span, size_t input)
-{
-    const struct selection *selection = &span->recipe->selection;
-    size_t event = selection->event_of_input.items[input];
-    if (event != NO_INDEX) {
-        struct reading times;
-        struct value value = raw_value(span, event, &times);
-        value_scale(&value, span->recipe->columns.items[event].scale);
-        return (struct metric_input){.value = value,
-                                     .privilege = selection->events.items[event].privilege};
-    }
-    bool is_duration = text_is(text_of(selection->metrics.inputs.items[input]), METRIC_DURATION);
-    return (struct metric_input){
-        .value = is_duration
-                     ? value_number(seconds_of(span->nanoseconds), TALLY_COUNTED)
-                     : value_unavailable(TALLY_CAUSE_NOT_COUNTED, "an input was not counted"),
-        .privilege = PRIVILEGE_IGNORED};
-}
-
 static void fill_metrics(const struct span_counts *span, tally_value *values, size_t room)
 {
-    const struct metric_set *set = &span->recipe->selection.metrics;
-    struct metric_input *inputs = calloc(set->inputs.count + 1, sizeof *inputs);
-    for (size_t i = 0; inputs && i < set->inputs.count; i++)
-        inputs[i] = metric_input(span, i);
-    for (size_t i = 0; i < room; i++) {
-        const struct metric *metric = &set->metrics.items[i];
-        struct value value = inputs ? metric_evaluate(metric, inputs).value
-                                    : value_unavailable(TALLY_CAUSE_NOT_COUNTED, "out of memory");
-        values[i] = publish(metric->name, metric->unit, &value);
+    const struct result *result = &span->plan->result;
+    struct result_row row = {.seconds = seconds_of(span->nanoseconds)};
+    struct arena scratch = {0};
+    row.counts = ARENA_NEW(&scratch, struct value, result->events.count + 1);
+    row.metrics = ARENA_NEW(&scratch, struct metric_outcome, result->metrics.metrics.count);
+    struct metric_input *inputs =
+        ARENA_NEW(&scratch, struct metric_input, result->metrics.inputs.count + 1);
+    bool has_room = row.counts && row.metrics && inputs;
+    for (size_t i = 0; has_room && i < result->events.count; i++) {
+        struct reading times;
+        row.counts[i] = raw_value(span, i, &times);
+        value_scale(&row.counts[i], span->plan->columns.items[i].scale);
     }
-    free(inputs);
+    if (has_room)
+        result_compute_metrics(result, &row, inputs);
+    struct value lost = value_unavailable(TALLY_CAUSE_NOT_COUNTED, "out of memory");
+    for (size_t i = 0; i < room; i++) {
+        const struct metric *metric = &result->metrics.metrics.items[i];
+        values[i] = publish(metric->name, metric->unit, has_room ? &row.metrics[i].value : &lost);
+    }
+    arena_free(&scratch);
 }
 
 static int fill(const tally_counters *counters, const struct span_counts *span, tally_value *values,
@@ -140,7 +137,7 @@ static int fill(const tally_counters *counters, const struct span_counts *span, 
 
 int tally_read_values(tally_counters *counters, tally_value *values, size_t room)
 {
-    struct reading readings[RECIPE_MOST_SUMS];
+    struct reading readings[THREAD_PLAN_MOST_SUMS];
     struct span_counts span = {&counters->recipe, NULL, readings, set_read(counters, readings), 0};
     span.nanoseconds = set_clock(counters);
     return fill(counters, &span, values, room);

@@ -176,7 +176,7 @@ TEST(capabilities_count_only_in_the_first_namespace)
     const struct host_access *access = host_access(host);
     assert_int_equal(access->paranoid, -1);
     assert_true(access->has_perf_event && access->perfmon && access->seccomp);
-    assert_false(access->admin || access->virtual_machine);
+    assert_false(access->admin || host_is_virtual(host));
     assert_int_equal(host_declare(host, text_of("/proc/self/uid_map:0 1000 1"), NULL), 0);
     assert_false(host_access(host)->perfmon);
     host_close(host);

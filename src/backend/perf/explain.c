@@ -91,6 +91,9 @@ static void explain_rejection(const struct event_part *part, struct target targe
                                   "addresses"
                                 : "the CPU cannot watch that address, length and kind of access; "
                                   "align the address to the length, and try :rw or :w";
+    else if (code == ENXIO && part->config1)
+        reason = "it needs an extra register that the kernel cannot reach, as in most virtual "
+                 "machines; count on bare metal";
     else if (code == EBUSY)
         reason = "another program has exclusive use of the counters; try again when it has ended";
     else if (target.cgroup >= 0 && try_dummy(target, false))
@@ -138,7 +141,7 @@ void perf_explain(struct machine *machine, const struct event_part *part, struct
     int simplest = blocked ? try_dummy(TARGET_SELF, false) : 0;
     if (part->kind == PMU_CORE && access->has_perf_event && !host_core_pmus(machine->host).count)
         REFUSE(refusal, TALLY_CAUSE_UNSUPPORTED, "%s",
-               access->virtual_machine
+               host_is_virtual(machine->host)
                    ? "this virtual machine has no hardware counters; give it a virtual PMU"
                    : "the kernel has no driver for this CPU's counters; try a newer kernel");
     else if (simplest)

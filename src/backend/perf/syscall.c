@@ -5,7 +5,7 @@
 
 bool perf_counts_on(const struct event_part *part, int cpu)
 {
-    return !part->pmu || !part->pmu->cpus.count || id_list_has(&part->pmu->cpus, cpu);
+    return !part->pmu || !part->pmu->lists_cpus || id_list_has(&part->pmu->cpus, cpu);
 }
 
 void perf_attr_of(const struct event_part *part, struct perf_event_attr *attr)

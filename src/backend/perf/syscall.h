@@ -42,11 +42,5 @@ void perf_explain(struct machine *machine, const struct event_part *part, struct
  */
 int perf_admit(struct machine *machine, struct arena *arena, event_list *events,
                struct target target, tally_error *error);
-/*
- * The same, but leaves in `held` descriptors for the caller to close once it has opened its own:
- * the kernel takes milliseconds over the last close of a tracepoint or a software event.
- */
-int perf_admit_holding(struct machine *machine, struct arena *arena, event_list *events,
-                       struct target target, id_list *held, tally_error *error);
 
 #endif

@@ -1,7 +1,7 @@
 #include "compare/show.h"
 
+#include "result/remarks.h"
 #include "support/number.h"
-#include "support/remarks.h"
 #include "support/table.h"
 
 #include <inttypes.h>

@@ -1,7 +1,6 @@
 #include "write/breakdown.h"
 
 #include "base/clock.h"
-#include "result/balance.h"
 #include "support/table.h"
 
 #include <inttypes.h>
@@ -46,12 +45,12 @@ static bool is_worth_a_column(const struct value *value, bool streamed)
 }
 
 static index_list choose_figures(struct arena *arena, const struct result *result,
-                                 const row_list *rows, bool streamed)
+                                 const row_list *rows, bool streamed, bool verbose)
 {
     index_list figures = {0};
     for (size_t i = 0; i < result->events.count + result->metrics.metrics.count; i++) {
         if (i < result->events.count &&
-            (result->events.items[i].is_copy || result->events.items[i].implied))
+            (result->events.items[i].is_copy || (result->events.items[i].implied && !verbose)))
             continue;
         bool wanted = false;
         for (size_t row = 0; row < rows->count && !wanted; row++)
@@ -120,12 +119,12 @@ static void fill_table(struct table *table, const struct result *result, const r
 
 /* As many tables as it takes to fit the terminal. */
 static void write_rows(struct output *output, struct arena *arena, const struct result *result,
-                       const row_list *rows)
+                       const row_list *rows, bool verbose)
 {
     size_t limit = output->format != FORMAT_TEXT ? SIZE_MAX
                    : output->width               ? output->width
                                                  : WIDTH_WITHOUT_TERMINAL;
-    index_list figures = choose_figures(arena, result, rows, false);
+    index_list figures = choose_figures(arena, result, rows, false, verbose);
     struct table whole = {.arena = arena};
     fill_table(&whole, result, rows, figures.items, figures.count);
     size_t key_count = whole.columns.count - figures.count;
@@ -155,8 +154,8 @@ static void write_spreads(struct output *output, struct arena *arena, const stru
         for (size_t i = 0; (*row)->spread && i < result->events.count; i++) {
             const struct statistics *spread = &(*row)->spread[i];
             const struct value *count = &(*row)->counts[i];
-            if (spread->count < 2 || !value_known(count) || result->events.items[i].is_copy ||
-                result->events.items[i].implied)
+            if (spread->count < 2 || !statistics_have_range(spread) || !value_known(count) ||
+                result->events.items[i].is_copy || result->events.items[i].implied)
                 continue;
             add_key_cells(&table, result, &(*row)->key, &(*row)->key);
             table_text(&table, STYLE_PLAIN, figure_title(arena, result, i));
@@ -184,7 +183,7 @@ static void add_extreme(struct table *table, const struct result *result,
 }
 
 static void write_balance(struct output *output, struct arena *arena, const struct result *result,
-                          const balance_list *balances, enum dimension over)
+                          enum dimension over)
 {
     struct table table = {.arena = arena};
     const char *const titles[] = {"minimum", dimension_name(over), "mean",
@@ -192,7 +191,7 @@ static void write_balance(struct output *output, struct arena *arena, const stru
     table_column(&table, "region", ALIGN_LEFT);
     table_column(&table, arena_format(arena, "by %s", dimension_name(over)), ALIGN_LEFT);
     table_columns(&table, titles, COUNT_OF(titles), ALIGN_RIGHT);
-    VECTOR_EACH (balance, balances) {
+    VECTOR_EACH (balance, &result->findings.balances) {
         if (balance->over != over || result->events.items[balance->event].implied)
             continue;
         struct value mean = value_number(balance->spread.mean, balance->status);
@@ -225,11 +224,12 @@ static bool is_worth_a_table(const struct result *result, const row_list *rows)
     return false;
 }
 
-void breakdown_write_all(struct output *output, struct arena *scratch, const struct result *result)
+void breakdown_write_all(struct output *output, struct arena *scratch, const struct result *result,
+                         bool verbose)
 {
     row_list intervals = result_intervals(result);
     if (intervals.count)
-        write_rows(output, scratch, result, &intervals);
+        write_rows(output, scratch, result, &intervals, verbose);
 
     VECTOR(row_list) kinds = {0};
     VECTOR_EACH (row, &result->rows) {
@@ -243,13 +243,12 @@ void breakdown_write_all(struct output *output, struct arena *scratch, const str
     VECTOR_EACH (rows, &kinds) {
         if (!is_worth_a_table(result, rows))
             continue;
-        write_rows(output, scratch, result, rows);
+        write_rows(output, scratch, result, rows, verbose);
         if (rows->items[0]->key.dimensions == key_of(BY_REGION, 0).dimensions)
             write_spreads(output, scratch, result, rows, "per call");
     }
-    balance_list balances = balance_of(result, scratch);
-    write_balance(output, scratch, result, &balances, BY_RANK);
-    write_balance(output, scratch, result, &balances, BY_HOST);
+    write_balance(output, scratch, result, BY_RANK);
+    write_balance(output, scratch, result, BY_HOST);
 }
 
 void breakdown_write_interval(struct interval_table *state, struct output *output,
@@ -258,7 +257,7 @@ void breakdown_write_interval(struct interval_table *state, struct output *outpu
 {
     bool is_first = !state->widths;
     if (is_first)
-        state->figures = choose_figures(result->arena, result, rows, true);
+        state->figures = choose_figures(result->arena, result, rows, true, state->verbose);
     struct table table = {.arena = scratch, .streamed = true};
     fill_table(&table, result, rows, state->figures.items, state->figures.count);
     if (is_first)

@@ -6,10 +6,12 @@
 #include "support/output.h"
 
 /* One table for each kind of kept row. */
-void breakdown_write_all(struct output *output, struct arena *scratch, const struct result *result);
+void breakdown_write_all(struct output *output, struct arena *scratch, const struct result *result,
+                         bool verbose);
 
 /* What keeps the tables of successive intervals in line. A zeroed struct starts one. */
 struct interval_table {
+    bool verbose;
     index_list figures;
     size_t *widths;
     size_t lines_since_header;

@@ -4,6 +4,8 @@
 #include "support/number.h"
 #include "write/json.h"
 
+#include <math.h>
+
 struct line {
     struct output *output;
     const struct result *result;
@@ -19,10 +21,10 @@ const char *const csv_spread_parts[] = {"samples", "mean", "stddev", "min", "max
 
 const char *csv_column_name(enum csv_column column)
 {
-    static const char *const names[CSV_COLUMN_COUNT] = {"kind",  "name",   "value",
-                                                        "unit",  "status", "coverage",
-                                                        "low",   "high",   [CSV_SLICE] = "slice",
-                                                        "reason"};
+    static const char *const names[CSV_COLUMN_COUNT] = {"kind",   "name",   "value",
+                                                        "unit",   "status", "coverage",
+                                                        "low",    "high",   [CSV_SLICE] = "slice",
+                                                        "reason", "cause"};
     return names[column] ? names[column] : dimension_name((enum dimension)(column - CSV_KEYS));
 }
 
@@ -72,6 +74,7 @@ static void write_line(const struct line *line)
     add_key(line);
     add_number(output, line->slice, (double)line->slice);
     add_text(output, known ? NULL : value->reason);
+    add_text(output, known ? NULL : cause_name(value->cause));
     buffer_add(&output->pending, "\n");
 }
 
@@ -111,6 +114,7 @@ void csv_write_start(struct output *output, const struct result *result)
         write_number(line, "info", "rank", result->rank);
     if (result->rank_count)
         write_number(line, "info", "rank_count", result->rank_count);
+    write_text(line, "info", "job", result->job);
     VECTOR_EACH (constant, &result->constants)
         write_number(line, "constant", constant->name, constant->value);
 }
@@ -123,8 +127,9 @@ static void write_spread(struct line line, const char *name, const struct statis
                               square_root(statistics_variance(spread)), spread->minimum,
                               spread->maximum};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        write_number(line, "spread", arena_format(&arena, "%s %s", name, csv_spread_parts[i]),
-                     numbers[i]);
+        if (!isnan(numbers[i]))
+            write_number(line, "spread", arena_format(&arena, "%s %s", name, csv_spread_parts[i]),
+                         numbers[i]);
     arena_free(&arena);
 }
 
@@ -174,6 +179,8 @@ static void describe_events(struct line line)
         if (event->sharing != SHARED_BY_NONE)
             write_text(line, "event", arena_format(&arena, "%s shared_by", event->name),
                        sharing_names[event->sharing]);
+        write_text(line, "event", arena_format(&arena, "%s core_type", event->name),
+                   event->core_type);
         if (event->implied)
             write_text(line, "event", arena_format(&arena, "%s implied", event->name), "yes");
         if (event->slice)
@@ -183,11 +190,41 @@ static void describe_events(struct line line)
     arena_free(&arena);
 }
 
+/* What the warnings and the bottleneck rest on, beyond the catalog and the numbers. */
+static void describe_findings(struct line line)
+{
+    const struct result *result = line.result;
+    struct arena arena = {0};
+    for (size_t i = 0; i < result->metrics.metrics.count; i++) {
+        const struct metric *metric = &result->metrics.metrics.items[i];
+        const struct metric_formula *formula = result->total->metrics[i].formula;
+        if (formula && formula != metric->formulas.items)
+            write_text(line, "info", arena_format(&arena, "%s fallback", metric->name),
+                       formula->text);
+        if (formula)
+            write_text(line, "info", arena_format(&arena, "%s assumes", metric->name),
+                       formula->assumes);
+    }
+    VECTOR_EACH (time, &result->core_times)
+        write_number(line, "info", arena_format(&arena, "%s core_seconds", time->core_type),
+                     time->seconds);
+    arena_free(&arena);
+    write_text(line, "info", "bottleneck", result->findings.bottleneck);
+    VECTOR_EACH (tree, &result->findings.trees)
+        write_text(line, "info", "headline", tree->headline);
+    VECTOR_EACH (warning, &result->findings.warnings)
+        write_text(line, "info", "warning", *warning);
+}
+
 void csv_write_end(struct output *output, const struct result *result)
 {
     row_list intervals = result_intervals(result);
-    VECTOR_EACH (row, &intervals)
+    VECTOR_EACH (row, &intervals) {
         csv_write_row(output, result, *row);
+        VECTOR_EACH (part, &(*row)->parts)
+            if (result_row_has_counts(result, *part))
+                csv_write_row(output, result, *part);
+    }
     VECTOR_EACH (row, &result->rows)
         csv_write_row(output, result, *row);
     csv_write_row(output, result, result->total);
@@ -196,6 +233,7 @@ void csv_write_end(struct output *output, const struct result *result)
     describe_events(line);
     if (result->elapsed.count)
         write_spread(line, "seconds", &result->elapsed);
+    write_text(line, "info", "unfinished", result->unfinished ? "yes" : NULL);
     if (result->has_exit_status)
         write_number(line, "info", "exit_status", result->exit_status);
     if (result->user_seconds > 0 || result->system_seconds > 0) {
@@ -204,6 +242,7 @@ void csv_write_end(struct output *output, const struct result *result)
     }
     if (result->peak_memory_bytes)
         write_number(line, "info", "peak_memory_bytes", (double)result->peak_memory_bytes);
+    describe_findings(line);
     VECTOR_EACH (note, &result->notes)
         write_text(line, "info", "note", *note);
 }

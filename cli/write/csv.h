@@ -18,6 +18,7 @@ enum csv_column {
     CSV_KEYS,
     CSV_SLICE = CSV_KEYS + DIMENSION_COUNT,
     CSV_REASON,
+    CSV_CAUSE,
     CSV_COLUMN_COUNT
 };
 

@@ -1,7 +1,6 @@
 #include "write/json.h"
 
 #include "base/clock.h"
-#include "result/balance.h"
 #include "support/output.h"
 
 const char *const privilege_names[] = {"all", "user", "kernel", "ignored"};
@@ -55,9 +54,13 @@ void value_to_json(const struct value *value, json_t *object)
 
 static json_t *spread_to_json(const struct statistics *spread)
 {
-    return json_pack("{sosfsfsfsf}", "samples", unsigned_to_json(spread->count), "mean",
-                     spread->mean, "stddev", square_root(statistics_variance(spread)), "min",
-                     spread->minimum, "max", spread->maximum);
+    json_t *object = json_pack("{sosfsf}", "samples", unsigned_to_json(spread->count), "mean",
+                               spread->mean, "stddev", square_root(statistics_variance(spread)));
+    if (statistics_have_range(spread)) {
+        set(object, "min", json_real(spread->minimum));
+        set(object, "max", json_real(spread->maximum));
+    }
+    return object;
 }
 
 static void describe_event(const struct result_event *event, json_t *object)
@@ -69,6 +72,7 @@ static void describe_event(const struct result_event *event, json_t *object)
         set_text(object, "privilege", privilege_names[event->privilege]);
     if (event->sharing != SHARED_BY_NONE)
         set_text(object, "shared_by", sharing_names[event->sharing]);
+    set_text(object, "core_type", event->core_type);
     if (event->implied)
         set(object, "implied", json_true());
     if (event->slice)
@@ -120,6 +124,8 @@ static void describe_metric(const struct metric *metric, const struct metric_for
     if (metric->level)
         set(object, "level", json_integer(metric->level));
     set_text(object, "advice", metric->advice);
+    set_text(object, "core_type", metric->pmu_name);
+    set_if_positive(object, "tolerance", metric->tolerance);
     if (!formula)
         return;
     set_text(object, "formula", formula->text);
@@ -242,9 +248,7 @@ static json_t *extreme_to_json(const struct result *result, const struct balance
 
 static void add_balance(const struct result *result, json_t *document)
 {
-    struct arena arena = {0};
-    balance_list balances = balance_of(result, &arena);
-    VECTOR_EACH (balance, &balances) {
+    VECTOR_EACH (balance, &result->findings.balances) {
         json_t *object = json_object();
         struct value imbalance = balance_imbalance(balance);
         set_text(object, "event", result->events.items[balance->event].name);
@@ -258,7 +262,23 @@ static void add_balance(const struct result *result, json_t *document)
             value_known(&imbalance) ? json_real(imbalance.number) : json_null());
         append_to(document, "balance", object);
     }
-    arena_free(&arena);
+}
+
+static json_t *tree_to_json(const struct result *result, const struct topdown_tree *tree)
+{
+    const struct metric *metrics = result->metrics.metrics.items;
+    json_t *object = json_object();
+    set_text(object, "core_type", tree->core_type);
+    set(object, "bottleneck",
+        json_text(tree->bottleneck == NO_INDEX ? NULL : metrics[tree->bottleneck].name));
+    set_text(object, "headline", tree->headline);
+    set_text(object, "advice", tree->advice);
+    VECTOR_EACH (node, &tree->nodes)
+        append_to(object, "nodes",
+                  json_pack("{sosiso*}", "metric", json_text(metrics[node->metric].name), "depth",
+                            (int)node->depth, "impossible",
+                            node->is_impossible ? json_true() : NULL));
+    return object;
 }
 
 json_t *result_interval_to_json(const struct result *result, const row_list *rows)
@@ -284,6 +304,13 @@ static void describe_run(const struct result *result, json_t *document)
         set(document, "rank", json_integer(result->rank));
     if (result->rank_count)
         set(document, "rank_count", json_integer(result->rank_count));
+    set_text(document, "job", result->job);
+    VECTOR_EACH (time, &result->core_times)
+        append_to(
+            document, "core_types",
+            json_pack("{sosf}", "core_type", json_text(time->core_type), "seconds", time->seconds));
+    if (result->unfinished)
+        set(document, "unfinished", json_true());
     if (result->has_exit_status)
         set(document, "exit_status", json_integer(result->exit_status));
     if (result->user_seconds > 0 || result->system_seconds > 0) {
@@ -306,10 +333,15 @@ json_t *result_to_json(const struct result *result)
 {
     json_t *document = json_pack("{siss}", "format", RESULT_FORMAT, "tally", TALLY_RELEASE);
     describe_run(result, document);
+    if (result->findings.trees.count)
+        set(document, "bottleneck", json_text(result->findings.bottleneck));
+    VECTOR_EACH (tree, &result->findings.trees)
+        append_to(document, "topdown", tree_to_json(result, tree));
     json_object_update_new(document, row_to_json(result, result->total, true));
     set(document, row_array_names[BY_REGION], json_array());
     add_rows(result, document);
     add_balance(result, document);
+    set(document, "warnings", json_strings(&result->findings.warnings));
     set(document, "notes", json_strings(&result->notes));
     if (result->profile)
         json_object_set(document, "profile", result->profile);

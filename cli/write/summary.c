@@ -2,7 +2,6 @@
 
 #include "support/number.h"
 #include "support/program.h"
-#include "support/remarks.h"
 #include "support/table.h"
 #include "write/breakdown.h"
 #include "write/tree.h"
@@ -25,22 +24,27 @@ static double relative_deviation(const struct statistics *spread)
     return spread->mean > 0 ? 100 * square_root(statistics_variance(spread)) / spread->mean : 0;
 }
 
+static void add_uncertainty(struct buffer *remarks, struct value value, const char *unit)
+{
+    if (value.status != TALLY_COUNTED)
+        add_remark(remarks, "%s", status_name(value.status));
+    if (value.status == TALLY_ESTIMATED && value.coverage > 0)
+        buffer_format(remarks, " from %.3g%% of the time",
+                      value.coverage < 1 ? smaller_of(100 * value.coverage, 99.9) : 100);
+    value = value_for_people(value, unit);
+    if (value_known(&value) && value.has_bounds)
+        add_remark(remarks, "95%%: %s to %s", number_rounded(value.low).digits,
+                   number_rounded(value.high).digits);
+}
+
 static const char *remarks_on_count(struct arena *arena, const struct result *result, size_t event)
 {
     const struct value *count = &result->total->counts[event];
     const struct statistics *spread = result->total->spread;
     struct buffer remarks = {.arena = arena};
-    if (count->status != TALLY_COUNTED)
-        add_remark(&remarks, "%s", status_name(count->status));
+    add_uncertainty(&remarks, *count, result->events.items[event].unit);
     if (!value_known(count))
         return buffer_string(&remarks);
-    if (count->status == TALLY_ESTIMATED && count->coverage > 0)
-        buffer_format(&remarks, " from %.3g%% of the time",
-                      count->coverage < 1 ? smaller_of(100 * count->coverage, 99.9) : 100);
-    struct value shown = value_for_people(*count, result->events.items[event].unit);
-    if (shown.has_bounds)
-        add_remark(&remarks, "95%%: %s to %s", number_rounded(shown.low).digits,
-                   number_rounded(shown.high).digits);
     if (spread && spread[event].count > 1 && result->elapsed.count > 1)
         add_remark(&remarks, "±%.2f%%", relative_deviation(&spread[event]));
     if (result->events.items[event].sharing == SHARED_BY_CORE)
@@ -50,13 +54,14 @@ static const char *remarks_on_count(struct arena *arena, const struct result *re
     return buffer_string(&remarks);
 }
 
-static void add_counts(struct table *table, const struct result *result)
+static void add_counts(struct table *table, const struct result *result, bool verbose)
 {
     for (size_t i = 0; i < result->events.count; i++) {
         const struct result_event *event = &result->events.items[i];
         const struct value *count = &result->total->counts[i];
         bool known = value_known(count);
-        if (event->is_copy || result_count_is_blank(count) || (event->implied && !known))
+        if (event->is_copy || result_count_is_blank(count) ||
+            (!verbose && (event->implied || result->findings.is_summed_up[i])))
             continue;
         table_quantity(table, event->implied ? STYLE_DIM : STYLE_PLAIN, *count, event->unit);
         table_text(table, STYLE_DIM, known ? unit_for_people(event->unit) : "");
@@ -66,12 +71,14 @@ static void add_counts(struct table *table, const struct result *result)
     }
 }
 
-static void add_metrics(struct table *table, const struct result *result, bool with_gap)
+static void add_metrics(struct table *table, const struct result *result, bool with_gap,
+                        bool verbose)
 {
     for (size_t i = 0; i < result->metrics.metrics.count; i++) {
         const struct metric *metric = &result->metrics.metrics.items[i];
         const struct value *value = &result->total->metrics[i].value;
-        if (metric->level || !value_known(value))
+        if (metric->level || !value_known(value) ||
+            (metric->tolerance > 0 && metric->group && !verbose))
             continue;
         if (with_gap && table->cells.count) {
             table_text(table, STYLE_PLAIN, "");
@@ -82,22 +89,25 @@ static void add_metrics(struct table *table, const struct result *result, bool w
         table_text(table, STYLE_DIM, metric->unit);
         table_text(table, STYLE_ACCENT, metric->name);
         struct buffer remarks = {.arena = table->arena};
-        buffer_add(&remarks, metric->description ? metric->description : "");
-        if (value->status == TALLY_SIMULATED)
-            buffer_add(&remarks, remarks.length ? " (simulated)" : "simulated");
-        table_text(table, STYLE_DIM, buffer_string(&remarks));
+        add_uncertainty(&remarks, *value, NULL);
+        const char *doubt = buffer_string(&remarks);
+        if (metric->description && *doubt)
+            table_cell(table, STYLE_DIM, "%s (%s)", metric->description, doubt);
+        else
+            table_text(table, STYLE_DIM, metric->description ? metric->description : doubt);
     }
 }
 
-static void write_totals(struct output *output, struct arena *arena, const struct result *result)
+static void write_totals(struct output *output, struct arena *arena, const struct result *result,
+                         bool verbose)
 {
     struct table table = {.arena = arena, .no_header = true};
     table_column(&table, "Value", ALIGN_RIGHT);
     table_column(&table, "Unit", ALIGN_LEFT);
     table_column(&table, "Name", ALIGN_LEFT);
     table_column(&table, "Remarks", ALIGN_LEFT);
-    add_counts(&table, result);
-    add_metrics(&table, result, output->format == FORMAT_TEXT);
+    add_counts(&table, result, verbose);
+    add_metrics(&table, result, output->format == FORMAT_TEXT, verbose);
     table_write(&table, output);
     if (table.cells.count)
         output_gap(output);
@@ -143,68 +153,12 @@ static void write_times(struct output *output, struct arena *arena, const struct
     summary_write_exit_status(output, result);
 }
 
-static void write_remarks(struct output *output, struct arena *arena, const char *lead,
-                          const remark_list *list)
+static void write_caveats(struct output *output, const struct result *result)
 {
-    VECTOR_EACH (shared, list)
-        output_paragraph(output, STYLE_WARNING, "%s%s: %s", lead,
-                         remark_names(shared, arena, NAMES_PER_REASON), shared->remark);
-}
-
-static void note_if_unavailable(remark_list *list, struct arena *arena, const char *name,
-                                const struct value *value)
-{
-    if (!value_known(value) && !result_count_is_blank(value))
-        remarks_add(list, arena, name, value->reason ? value->reason : cause_name(value->cause));
-}
-
-/* A result of regions alone has no total, and its first row speaks for the others. */
-static const struct result_row *representative_row(const struct result *result)
-{
-    bool has_total = result_row_has_counts(result, result->total);
-    return has_total || !result->rows.count ? result->total : result->rows.items[0];
-}
-
-/* A region may lack a count that the others have. */
-static const struct value *count_to_explain(const struct result *result, size_t event)
-{
-    const struct result_row *first = representative_row(result);
-    if (first != result->total)
-        VECTOR_EACH (row, &result->rows)
-            if (!value_known(&(*row)->counts[event]) &&
-                !result_count_is_blank(&(*row)->counts[event]))
-                return &(*row)->counts[event];
-    return &first->counts[event];
-}
-
-static void write_caveats(struct output *output, struct arena *arena, const struct result *result)
-{
-    const struct result_row *row = representative_row(result);
-    remark_list unavailable = {0};
-    remark_list assumed = {0};
-    for (size_t i = 0; i < result->events.count; i++) {
-        const struct result_event *event = &result->events.items[i];
-        if (!event->is_copy && !event->implied)
-            note_if_unavailable(&unavailable, arena, event->name, count_to_explain(result, i));
-    }
-    for (size_t i = 0; i < result->metrics.metrics.count; i++) {
-        const struct metric *metric = &result->metrics.metrics.items[i];
-        const struct metric_outcome *outcome = &row->metrics[i];
-        note_if_unavailable(&unavailable, arena, metric->name, &outcome->value);
-        if (!value_known(&outcome->value) || !outcome->formula)
-            continue;
-        if (outcome->formula->assumes)
-            remarks_add(&assumed, arena, metric->name,
-                        arena_format(arena, "assumes %s", outcome->formula->assumes));
-        if (outcome->formula != metric->formulas.items)
-            remarks_add(
-                &assumed, arena, metric->name,
-                arena_format(arena, "an input is missing, so this is %s", outcome->formula->text));
-    }
-    if (unavailable.count || assumed.count || result->notes.count)
+    if (result->findings.warnings.count || result->notes.count)
         output_gap(output);
-    write_remarks(output, arena, "Unavailable: ", &unavailable);
-    write_remarks(output, arena, "", &assumed);
+    VECTOR_EACH (warning, &result->findings.warnings)
+        output_paragraph(output, STYLE_WARNING, "%s", *warning);
     VECTOR_EACH (note, &result->notes)
         output_paragraph(output, STYLE_DIM, "%s", *note);
 }
@@ -225,14 +179,14 @@ static void write_title(struct output *output, struct arena *arena, const struct
     output_gap(output);
 }
 
-void summary_write(struct output *output, struct arena *scratch, const struct result *result)
+void summary_write(struct output *output, struct arena *scratch, const struct result *result,
+                   bool verbose)
 {
     write_title(output, scratch, result);
-    breakdown_write_all(output, scratch, result);
-    if (representative_row(result) == result->total) {
-        write_totals(output, scratch, result);
-        tree_write(output, scratch, result);
-    }
+    tree_write(output, scratch, result);
+    breakdown_write_all(output, scratch, result, verbose);
+    if (result_has_total(result))
+        write_totals(output, scratch, result, verbose);
     write_times(output, scratch, result);
-    write_caveats(output, scratch, result);
+    write_caveats(output, result);
 }

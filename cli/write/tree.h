@@ -1,4 +1,4 @@
-/* The top-down metrics of a result's total, as a tree with bars and a verdict. */
+/* A result's top-down trees for people: the bottleneck, its advice, and the shares as bars. */
 #ifndef WRITE_TREE_H
 #define WRITE_TREE_H
 

@@ -32,6 +32,7 @@ int result_write_interval(struct result_writer *writer, struct result *result, c
             csv_write_row(output, result, *row);
     } else {
         struct arena scratch = {0};
+        writer->intervals.verbose = writer->verbose;
         breakdown_write_interval(&writer->intervals, output, &scratch, result, rows);
         arena_free(&scratch);
     }
@@ -55,7 +56,7 @@ int result_write(struct result_writer *writer, struct result *result, tally_erro
             error, EINVAL,
             "cannot write %s: these counts have no profile; use .json, .csv, .md, .html or .txt",
             output->path ? output->path : "stacks");
-    result_evaluate(result);
+    result_conclude(result);
     start(writer, result);
     if (output->format == FORMAT_JSON) {
         output_json(output, document_of(writer, result), after_intervals);
@@ -68,7 +69,7 @@ int result_write(struct result_writer *writer, struct result *result, tally_erro
     } else {
         struct arena scratch = {0};
         buffer_repeat(&output->pending, '\n', after_intervals && output->format == FORMAT_MARKDOWN);
-        summary_write(output, &scratch, result);
+        summary_write(output, &scratch, result, writer->verbose);
         arena_free(&scratch);
     }
     return output->path ? 0 : output_flush(output, error);

@@ -26,9 +26,10 @@ void statistics_merge(struct statistics *statistics, const struct statistics *ot
 {
     if (!other->count)
         return;
-    if (!statistics->count || other->minimum < statistics->minimum)
+    bool replaces = !statistics->count || !statistics_have_range(other);
+    if (replaces || other->minimum < statistics->minimum)
         statistics->minimum = other->minimum;
-    if (!statistics->count || other->maximum > statistics->maximum)
+    if (replaces || other->maximum > statistics->maximum)
         statistics->maximum = other->maximum;
     double step = other->mean - statistics->mean;
     double share = (double)other->count / (double)(statistics->count + other->count);

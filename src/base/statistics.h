@@ -1,6 +1,7 @@
 #ifndef BASE_STATISTICS_H
 #define BASE_STATISTICS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* A summary of samples in constant memory. A zeroed struct holds none. */
@@ -12,6 +13,12 @@ struct statistics {
 /* The summary that has these figures. */
 struct statistics statistics_from(uint64_t count, double mean, double deviation, double minimum,
                                   double maximum);
+/* perf's files give a mean and its error, and leave the minimum and the maximum NaN. */
+static inline bool statistics_have_range(const struct statistics *statistics)
+{
+    return !__builtin_isnan(statistics->minimum) && !__builtin_isnan(statistics->maximum);
+}
+
 void statistics_add(struct statistics *statistics, double sample);
 void statistics_merge(struct statistics *statistics, const struct statistics *other);
 /* The sample variance; 0 below two samples. */

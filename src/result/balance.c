@@ -1,4 +1,5 @@
-#include "result/balance.h"
+/* How evenly a job's work is spread over its ranks and hosts. */
+#include "result/result.h"
 
 static void add_row(struct balance *balance, const struct result_row *row)
 {
@@ -21,7 +22,7 @@ static bool is_worth_showing(const struct result *result, const struct balance *
            !(balance->over == BY_RANK && event->sharing == SHARED_BY_SOCKET);
 }
 
-balance_list balance_of(const struct result *result, struct arena *arena)
+void balance_find(struct result *result)
 {
     balance_list all = {0};
     struct map first_of_group = {0};
@@ -33,12 +34,15 @@ balance_list balance_of(const struct result *result, struct arena *arena)
             .region = key_has(key, BY_REGION) ? result->labels.items[key->at[BY_REGION]] : NULL,
             .over = key_has(key, BY_RANK) ? BY_RANK : BY_HOST};
         const int64_t group[] = {balance.region ? key->at[BY_REGION] : -1, balance.over};
-        struct map_entry *entry = map_add(&first_of_group, arena, group, sizeof group);
-        if (entry->index == NO_INDEX) {
+        struct map_entry *entry = map_add(&first_of_group, result->arena, group, sizeof group);
+        result->failed |= !entry;
+        if (entry && entry->index == NO_INDEX) {
             entry->index = all.count;
             for (; balance.event < result->events.count; balance.event++)
-                VECTOR_PUSH(arena, &all, balance);
+                RESULT_PUSH(result, &all, balance);
         }
+        if (result->failed)
+            return;
         for (size_t i = 0; all.items && i < result->events.count; i++)
             add_row(&all.items[entry->index + i], *row);
     }
@@ -47,7 +51,7 @@ balance_list balance_of(const struct result *result, struct arena *arena)
         if (is_worth_showing(result, balance))
             all.items[shown++] = *balance;
     all.count = shown;
-    return all;
+    result->findings.balances = all;
 }
 
 struct value balance_imbalance(const struct balance *balance)

@@ -18,6 +18,8 @@ const bool *cgroups_find_nested(struct arena *arena, const string_list *cgroups)
     for (size_t i = 0; i < cgroups->count; i++) {
         struct text path = cgroup_path(cgroups->items[i]);
         struct map_entry *entry = map_add(&paths, arena, path.start, path.length);
+        if (!nested || !entry)
+            return NULL;
         nested[i] = entry->index != NO_INDEX;
         entry->index = i;
     }

@@ -4,7 +4,8 @@
 
 #include "base/vector.h"
 
-/* For each cgroup, whether it lies inside another of them, or repeats an earlier one. */
+/* For each cgroup, whether it lies inside another or repeats an earlier one. NULL without memory.
+ */
 const bool *cgroups_find_nested(struct arena *arena, const string_list *cgroups);
 
 #endif

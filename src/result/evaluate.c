@@ -18,29 +18,40 @@ struct result_binding {
     struct metric_input *scratch;              /* for result_evaluate_row */
 };
 
-/* The column with the event's count in that slice, or NO_INDEX. */
-static size_t column_in_slice(const struct result *result, size_t event, size_t slice)
+/* Maps an event's total and a time slice to the column of its count in that slice. */
+static struct map index_slices(struct result *result)
 {
-    if (event == NO_INDEX)
-        return NO_INDEX;
-    for (size_t i = event + 1; i < result->events.count; i++) {
-        const struct result_event *copy = &result->events.items[i];
-        if (copy->is_copy && copy->original == event && copy->slice == slice)
-            return i;
+    struct map columns = {0};
+    for (size_t i = 0; i < result->events.count; i++) {
+        const struct result_event *event = &result->events.items[i];
+        const size_t key[] = {event->is_copy ? event->original : i, event->slice};
+        if (!event->slice)
+            continue;
+        struct map_entry *entry = map_add(&columns, result->arena, key, sizeof key);
+        if (entry)
+            entry->index = i;
+        result->failed |= !entry;
     }
-    return result->events.items[event].slice == slice ? event : NO_INDEX;
+    return columns;
 }
 
-static size_t fullest_slice(const struct result *result, const index_list *inputs,
-                            size_t slice_count)
+static size_t column_in_slice(const struct map *columns, size_t event, size_t slice)
+{
+    const size_t key[] = {event, slice};
+    return map_find(columns, key, sizeof key);
+}
+
+/* The slice that holds the most of the inputs, and at least two; or 0. */
+static size_t fullest_slice(const struct result *result, const struct map *columns,
+                            const index_list *inputs, size_t slice_count)
 {
     size_t best = 0;
     size_t most = 1;
-    for (size_t slice = 1; slice <= slice_count; slice++) {
+    for (size_t slice = 1; slice <= slice_count && most < inputs->count; slice++) {
         size_t held = 0;
         VECTOR_EACH (input, inputs)
-            held +=
-                column_in_slice(result, result->binding->sources[*input].column, slice) != NO_INDEX;
+            held += column_in_slice(columns, result->binding->sources[*input].column, slice) !=
+                    NO_INDEX;
         if (held > most) {
             most = held;
             best = slice;
@@ -57,15 +68,16 @@ static bool has_all_inputs(const struct result *result, const struct metric_form
     return true;
 }
 
-static void prefer_one_slice(struct result *result, size_t metric, size_t slice_count)
+static void prefer_one_slice(struct result *result, const struct map *columns, size_t metric,
+                             size_t slice_count)
 {
     VECTOR_EACH (formula, &result->metrics.metrics.items[metric].formulas) {
         if (!has_all_inputs(result, formula))
             continue;
-        size_t slice = fullest_slice(result, &formula->inputs, slice_count);
+        size_t slice = fullest_slice(result, columns, &formula->inputs, slice_count);
         VECTOR_EACH (input, &formula->inputs) {
             size_t total = result->binding->sources[*input].column;
-            size_t column = slice ? column_in_slice(result, total, slice) : NO_INDEX;
+            size_t column = column_in_slice(columns, total, slice);
             if (column != NO_INDEX && column != total)
                 RESULT_PUSH(result, &result->binding->substitutions,
                             (struct substitution){metric, *input, column});
@@ -112,8 +124,11 @@ void result_set_metrics(struct result *result, const struct metric_set *metrics,
     VECTOR_EACH (event, &result->events)
         if (event->is_copy && event->slice > slice_count)
             slice_count = event->slice;
-    for (size_t i = 0; slice_count && i < metrics->metrics.count; i++)
-        prefer_one_slice(result, i, slice_count);
+    if (!slice_count)
+        return;
+    struct map columns = index_slices(result);
+    for (size_t i = 0; i < metrics->metrics.count; i++)
+        prefer_one_slice(result, &columns, i, slice_count);
 }
 
 void result_scale_input(struct result *result, size_t input, double factor)

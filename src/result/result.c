@@ -44,6 +44,11 @@ bool result_row_has_counts(const struct result *result, const struct result_row 
     return false;
 }
 
+bool result_has_total(const struct result *result)
+{
+    return !result->rows.count || result_row_has_counts(result, result->total);
+}
+
 void result_restore_blank(struct value *count)
 {
     if (count->reason && strcmp(count->reason, not_counted) == 0)
@@ -82,7 +87,7 @@ size_t result_add_event(struct result *result, struct result_event event)
         event.unit = "";
     size_t column = result->events.count;
     if (column == result->row_capacity) {
-        result->row_capacity = result->total ? 2 * (column + 1) : column + 1;
+        result->row_capacity = column + 1 + (result->total ? column / 4 : 0);
         if (result->total)
             result_widen_row(result, result->total, column);
         VECTOR_EACH (row, &result->rows)
@@ -207,11 +212,14 @@ static void extend_interval(struct result *result, struct result_row *sum,
             extend_interval(result, sum->parts.items[i], next->parts.items[i]);
 }
 
-static size_t timeline_limit(size_t part_count)
+static size_t timeline_limit(const struct result *result, size_t part_count)
 {
+    size_t cells = result->timeline_cells ? result->timeline_cells : HEAT_MAP_CELLS;
     size_t limit = TIMELINE_LIMIT;
-    while (limit > SHORTEST_TIMELINE && limit * part_count > HEAT_MAP_CELLS)
+    while (limit > SHORTEST_TIMELINE && limit * part_count > cells)
         limit /= 2;
+    while (result->timeline_cells && 2 * limit * (part_count + 1) <= cells)
+        limit *= 2;
     return limit;
 }
 
@@ -219,7 +227,7 @@ static size_t timeline_limit(size_t part_count)
 static void halve_timeline(struct result *result)
 {
     struct result_row **rows = result->timeline.items;
-    for (size_t i = 0; i < result->timeline.count / 2; i++) {
+    for (size_t i = 0; i < result->interval_count / result->intervals_per_row / 2; i++) {
         struct result_row *merged = rows[2 * i];
         extend_interval(result, merged, rows[2 * i + 1]);
         result_clear_row(result, rows[2 * i + 1]);
@@ -235,7 +243,10 @@ void result_add_interval(struct result *result, const struct result_row *row)
         return;
     if (!result->interval_count)
         result->intervals_per_row = 1;
-    if (result->interval_count == timeline_limit(row->parts.count) * result->intervals_per_row)
+    /* Only whole pairs of full rows can merge. */
+    if (result->interval_count >=
+            timeline_limit(result, row->parts.count) * result->intervals_per_row &&
+        result->interval_count % (2 * result->intervals_per_row) == 0)
         halve_timeline(result);
     size_t place = result->interval_count / result->intervals_per_row;
     if (place == result->timeline.count && !append_row(result, &result->timeline, row->key))

@@ -2,9 +2,8 @@
 #ifndef RESULT_RESULT_H
 #define RESULT_RESULT_H
 
-#include "base/map.h"
-#include "base/statistics.h"
 #include "metric/metric.h"
+#include "result/findings.h"
 
 /* A column of counts. */
 struct result_event {
@@ -12,7 +11,8 @@ struct result_event {
     const char *resolved; /* what the name stood for, or NULL */
     enum privilege privilege;
     enum sharing sharing;
-    bool implied; /* only a metric asked for it */
+    bool implied;          /* only a metric asked for it */
+    const char *core_type; /* on a hybrid CPU, the core types that it covers, unless all */
     /*
      * The time slice that counted it, from 1, or 0. An event in several slices has a column for
      * its total and a copy for each slice, so that a formula can use counts of the same time.
@@ -21,45 +21,6 @@ struct result_event {
     bool is_copy;
     size_t original; /* of a copy */
 };
-
-enum dimension {
-    BY_TIME, /* the end of an interval, in nanoseconds from the start */
-    BY_RUN,
-    BY_RANK,
-    BY_HOST,   /* an index into the result's labels */
-    BY_CGROUP, /* likewise */
-    BY_SOCKET,
-    BY_DOMAIN, /* a die, a cache or a node in a file of perf's; a label */
-    BY_CORE,
-    BY_CPU,
-    BY_REGION, /* likewise */
-    BY_THREAD,
-    DIMENSION_COUNT
-};
-
-/* Which part of the whole a row covers. A zeroed struct is the total. */
-struct result_key {
-    uint64_t dimensions; /* bit N is set if at[N] applies */
-    int64_t at[DIMENSION_COUNT];
-};
-
-static inline struct result_key key_with(struct result_key key, enum dimension dimension,
-                                         int64_t at)
-{
-    key.dimensions |= 1U << dimension;
-    key.at[dimension] = at;
-    return key;
-}
-
-static inline struct result_key key_of(enum dimension dimension, int64_t at)
-{
-    return key_with((struct result_key){0}, dimension, at);
-}
-
-static inline bool key_has(const struct result_key *key, enum dimension dimension)
-{
-    return key->dimensions >> dimension & 1;
-}
 
 typedef VECTOR(struct result_row *) row_list;
 
@@ -72,7 +33,13 @@ struct result_row {
     /* NULL, or one for each event: how the count varied over runs, ranks or a region's calls. */
     struct statistics *spread;
     struct metric_outcome *metrics; /* one for each metric, after result_evaluate */
-    row_list parts;                 /* of an interval on a page: its CPUs, for the heat map */
+    row_list parts;                 /* of an interval in the timeline: its breakdowns */
+};
+
+/* How long the counted work ran on one of a hybrid CPU's core types. */
+struct core_time {
+    const char *core_type; /* its PMU's name */
+    double seconds;
 };
 
 /*
@@ -90,14 +57,18 @@ struct result {
     const char *host_name;
     const char *backend;   /* "perf", "msr", "sim", or the kind of file that was read */
     const char *simulated; /* the simulation's cache geometry */
+    const char *job;       /* the launcher's id of a parallel job */
     constant_list constants;
+    VECTOR(struct core_time) core_times; /* empty if unknown */
     bool has_rank, has_exit_status;
+    bool unfinished; /* processes of the command were still running when measuring stopped */
     int rank, rank_count, exit_status;
     /* The command's resource use, averaged over runs. All 0 if unknown. */
     double user_seconds, system_seconds;
     uint64_t peak_memory_bytes;
     struct statistics elapsed; /* over runs, with -r */
-    string_list notes;
+    string_list notes;         /* what only an engine or a reader knows */
+    struct findings findings;
     struct json_t
         *profile; /* a profile's functions and stacks, borrowed; only the page looks inside */
 
@@ -112,6 +83,7 @@ struct result {
     size_t row_capacity; /* events that each kept row has room for */
     /* The totals of intervals. A long run's neighbours are merged, to bound the memory. */
     row_list timeline;
+    size_t timeline_cells; /* the most rows times parts that it keeps; 0 suits a page */
     uint64_t interval_count, intervals_per_row;
     string_list labels;
     struct map label_index;
@@ -153,6 +125,8 @@ void result_add_count(struct result_row *row, size_t event, const struct value *
 /* Whether nothing was ever put there. */
 bool result_count_is_blank(const struct value *count);
 bool result_row_has_counts(const struct result *result, const struct result_row *row);
+/* False for a result that has only breakdowns, as that of regions does. */
+bool result_has_total(const struct result *result);
 /* Makes a count that was read back from a file blank again, if it was so when written. */
 void result_restore_blank(struct value *count);
 /* The row's spread, made if need be. */
@@ -161,7 +135,7 @@ struct statistics *result_spread(struct result *result, struct result_row *row);
 void result_add_row(struct result *result, struct result_row *sum, const struct result_row *row);
 /* Makes every count "not counted" again. */
 void result_clear_row(const struct result *result, struct result_row *row);
-/* Copies the total of an interval to the timeline, with its parts, which never change in number. */
+/* Copies the total of an interval to the timeline, with its parts, which keep their order. */
 void result_add_interval(struct result *result, const struct result_row *row);
 /* The rows of the timeline that are in use. */
 row_list result_intervals(const struct result *result);
@@ -180,9 +154,5 @@ void result_evaluate(struct result *result);
 
 /* Makes the total the mean of the rows keyed by run alone, with their spread. */
 void result_average_runs(struct result *result);
-
-/* As in JSON and CSV: "time", "cpu". */
-const char *dimension_name(enum dimension dimension);
-bool dimension_is_label(enum dimension dimension);
 
 #endif

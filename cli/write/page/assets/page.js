@@ -49,7 +49,7 @@ function readingsSection(id, title, readings) {
 }
 
 function showResult(result) {
-  const { counts = [], metrics = [], intervals = [], notes = [] } = result;
+  const { counts = [], metrics = [], intervals = [], notes = [], warnings = [], topdown = [] } = result;
   const units = new Map(counts.map((count) => [count.event, count.unit]));
   shareUnits(result, units);
   for (const balance of result.balance ?? []) {
@@ -57,17 +57,18 @@ function showResult(result) {
     [balance.min, balance.max].forEach(convertClock);
     balance.mean /= 1e6;
   }
+  const metricsByName = new Map(metrics.map((metric) => [metric.name, metric]));
   const top = heading(result);
   fill(document.body, {}, [
     top,
-    notes.map((note) => element("p", { class: "note" }, note)),
+    topdown.map((tree, index) => topDownSection(tree, metricsByName, index)),
+    [...warnings, ...notes].map((note) => element("p", { class: "note" }, note)),
     result.profile && profileSections(result.profile, top.querySelector(".facts")),
-    topDownSection(metrics.filter((metric) => metric.level)),
     timelineSection(intervals),
     heatMapSection(intervals),
     balanceSection(result.balance ?? []),
     breakdownSections(result),
-    readingsSection("metrics", "Metrics", metrics.filter((metric) => !metric.level)),
+    readingsSection("metrics", "Metrics", metrics.filter((metric) => !metric.level || metric.value == null)),
     readingsSection("counts", "Counts", counts),
   ]);
 }

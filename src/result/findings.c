@@ -1,0 +1,205 @@
+/* Draws a result's conclusions, and words its warnings. */
+#include "result/remarks.h"
+#include "result/result.h"
+
+#include <math.h>
+
+enum {
+    /* When more than this many share a remark, the remark matters, not each name. */
+    MOST_NAMED = 4
+};
+
+bool result_check_fails(const struct result *result, size_t metric)
+{
+    const struct value *value = &result->total->metrics[metric].value;
+    double tolerance = result->metrics.metrics.items[metric].tolerance;
+    return tolerance > 0 && value_known(value) && fabs(value->number - 100) > tolerance;
+}
+
+struct text metric_name_prefix(const char *name)
+{
+    const char *slash = strchr(name, '/');
+    return (struct text){name, slash ? (size_t)(slash - name) : 0};
+}
+
+static bool is_in_tree(const struct metric *metric)
+{
+    return metric->level || metric->tolerance > 0;
+}
+
+static void remark(struct result *result, remark_list *list, const char *name, const char *text)
+{
+    result->failed |= !remarks_add(list, result->arena, name, text);
+}
+
+static void warn(struct result *result, const char *lead, const struct shared_remark *shared,
+                 size_t most_names)
+{
+    const char *names = remark_names(shared, result->arena, most_names);
+    result->failed |= !names;
+    if (names)
+        RESULT_PUSH(result, &result->findings.warnings,
+                    result_format(result, "%s%s: %s", lead, names, shared->remark));
+}
+
+/* Why the value is unavailable; NULL if it is known, or was never meant to be there. */
+static const char *reason_of(const struct value *value)
+{
+    if (value_known(value) || result_count_is_blank(value))
+        return NULL;
+    return value->reason ? value->reason : cause_name(value->cause);
+}
+
+/* In a result of regions alone, one of them may lack a count that the others have. */
+static const char *event_reason(const struct result *result, const struct result_row *row,
+                                size_t event)
+{
+    if (result->events.items[event].is_copy || result->events.items[event].implied)
+        return NULL;
+    const char *reason = reason_of(&row->counts[event]);
+    for (size_t i = 0; !reason && row != result->total && i < result->rows.count; i++)
+        reason = reason_of(&result->rows.items[i]->counts[event]);
+    return reason;
+}
+
+static const char *core_type_of(const struct metric *metric)
+{
+    return metric->pmu_name ? metric->pmu_name : "";
+}
+
+/* A core type with no value at all, as when nothing ran there, gets one mention. */
+static void add_unavailable_metrics(struct result *result, const struct result_row *row,
+                                    remark_list *list)
+{
+    const struct metric *metrics = result->metrics.metrics.items;
+    remark_list explained = {0};
+    for (size_t i = 0; i < result->metrics.metrics.count; i++)
+        if (value_known(&row->metrics[i].value))
+            remark(result, &explained, metrics[i].name, core_type_of(&metrics[i]));
+    string_list mentioned = {0};
+    for (size_t i = 0; i < result->metrics.metrics.count; i++) {
+        const char *reason = reason_of(&row->metrics[i].value);
+        const char *type = core_type_of(&metrics[i]);
+        if (!reason)
+            continue;
+        if (!*type || !explained.count || remarks_find(&explained, type) != NO_INDEX)
+            remark(result, list, metrics[i].name, reason);
+        else if (!string_list_has(&mentioned, type) && RESULT_PUSH(result, &mentioned, type))
+            remark(result, list, result_format(result, "the metrics of %s", type), reason);
+    }
+}
+
+static void warn_of_unavailable(struct result *result, const struct result_row *row)
+{
+    remark_list list = {0};
+    const char **reasons = RESULT_NEW(result, const char *, result->events.count);
+    for (size_t i = 0; reasons && i < result->events.count; i++) {
+        reasons[i] = event_reason(result, row, i);
+        if (reasons[i])
+            remark(result, &list, result->events.items[i].name, reasons[i]);
+    }
+    size_t event_reasons = list.count;
+    bool *is_common = RESULT_NEW(result, bool, event_reasons);
+    result->findings.is_summed_up = RESULT_NEW(result, bool, result->events.count);
+    if (result->failed || !reasons)
+        return;
+    for (size_t i = 0; i < result->events.count; i++) {
+        size_t at = reasons[i] ? remarks_find(&list, reasons[i]) : NO_INDEX;
+        if (at < event_reasons)
+            result->findings.is_summed_up[i] = is_common[at] =
+                list.items[at].names.count > MOST_NAMED;
+    }
+    add_unavailable_metrics(result, row, &list);
+    for (size_t i = 0; i < list.count; i++)
+        warn(result, "Unavailable: ", &list.items[i],
+             i < event_reasons && is_common[i] ? 1 : NAMES_PER_REASON);
+}
+
+/* Each clause of what a formula assumes is said once. */
+static void add_assumptions(struct result *result, remark_list *list, const struct metric *metric,
+                            const struct metric_formula *formula)
+{
+    const char *first = metric->formulas.items->assumes;
+    const char *own = formula->assumes ? formula->assumes : "";
+    for (struct text rest = text_of(own), clause; *own && text_split(&rest, ';', &clause);)
+        remark(result, list, metric->name,
+               result_format(result, "assumes %.*s", TEXT_ARGUMENT(text_trim(clause))));
+    /* A fallback that assumes something of its own has explained itself. */
+    if (formula != metric->formulas.items && strcmp(own, first ? first : "") == 0)
+        remark(result, list, metric->name, "an input is missing, so a simpler formula was used");
+}
+
+static void warn_of_formulas(struct result *result, const struct result_row *row)
+{
+    remark_list list = {0};
+    remark_list outside_trees = {0};
+    for (size_t i = 0; i < result->metrics.metrics.count; i++) {
+        const struct metric *metric = &result->metrics.metrics.items[i];
+        if (!value_known(&row->metrics[i].value) || !row->metrics[i].formula)
+            continue;
+        add_assumptions(result, &list, metric, row->metrics[i].formula);
+        if (!is_in_tree(metric))
+            add_assumptions(result, &outside_trees, metric, row->metrics[i].formula);
+    }
+    VECTOR_EACH (shared, &list)
+        if (shared->names.count < MOST_NAMED ||
+            remarks_find(&outside_trees, shared->remark) != NO_INDEX)
+            warn(result, "", shared, NAMES_PER_REASON);
+        else
+            RESULT_PUSH(result, &result->findings.warnings,
+                        result_format(result, "top-down: %s", shared->remark));
+}
+
+/* A tree's headline names its core type, and so does a name such as cpu_atom/cycles/. */
+static void add_partial(struct result *result, remark_list *list, const char *name,
+                        const char *core_type)
+{
+    if (core_type && !text_is(metric_name_prefix(name), core_type))
+        remark(result, list, name,
+               result_format(result, "covers only the time spent on %s cores", core_type));
+}
+
+static void warn_of_core_types(struct result *result, const struct result_row *row)
+{
+    remark_list list = {0};
+    for (size_t i = 0; i < result->events.count; i++) {
+        const struct result_event *event = &result->events.items[i];
+        if (!event->is_copy && !event->implied && value_known(&row->counts[i]))
+            add_partial(result, &list, event->name, event->core_type);
+    }
+    for (size_t i = 0; i < result->metrics.metrics.count; i++) {
+        const struct metric *metric = &result->metrics.metrics.items[i];
+        if (!(row == result->total && is_in_tree(metric)) && value_known(&row->metrics[i].value))
+            add_partial(result, &list, metric->name, metric->pmu_name);
+    }
+    VECTOR_EACH (shared, &list)
+        warn(result, "", shared, NAMES_PER_REASON);
+}
+
+static void warn_of_checks(struct result *result)
+{
+    for (size_t i = 0; i < result->metrics.metrics.count; i++) {
+        const struct metric *check = &result->metrics.metrics.items[i];
+        if (result_check_fails(result, i))
+            RESULT_PUSH(result, &result->findings.warnings,
+                        result_format(result, "%s is %.0f%%, not 100%%. %s", check->name,
+                                      result->total->metrics[i].value.number,
+                                      check->advice ? check->advice : ""));
+    }
+}
+
+void result_conclude(struct result *result)
+{
+    result->findings = (struct findings){0};
+    result_evaluate(result);
+    if (result->failed)
+        return;
+    /* A result of regions alone has no total, and its first row speaks for the others. */
+    const struct result_row *row = result_has_total(result) ? result->total : result->rows.items[0];
+    topdown_find(result);
+    balance_find(result);
+    warn_of_checks(result);
+    warn_of_unavailable(result, row);
+    warn_of_formulas(result, row);
+    warn_of_core_types(result, row);
+}

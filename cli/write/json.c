@@ -194,11 +194,11 @@ static const char *array_name(const struct result_key *key, enum dimension holde
     return row_array_names[finest];
 }
 
-/* The breakdown of a region or a run goes inside that one's row. */
+/* The breakdown of a run, or else of a region, goes inside that one's row. */
 static size_t holder_of(const struct result *result, const struct result_key *key,
                         enum dimension *by)
 {
-    *by = key_has(key, BY_REGION) ? BY_REGION : BY_RUN;
+    *by = key_has(key, BY_RUN) ? BY_RUN : BY_REGION;
     struct result_key holder = key_of(*by, key->at[*by]);
     return key_has(key, *by) && key->dimensions != holder.dimensions
                ? map_find(&result->row_index, &holder, sizeof holder)
@@ -210,7 +210,9 @@ static json_t *interval_to_json(const struct result *result, const struct result
 {
     json_t *interval = row_to_json(result, total, described);
     VECTOR_EACH (part, parts)
-        append_to(interval, array_name(&(*part)->key, BY_TIME), row_to_json(result, *part, false));
+        if (result_row_has_counts(result, *part))
+            append_to(interval, array_name(&(*part)->key, BY_TIME),
+                      row_to_json(result, *part, false));
     return interval;
 }
 
@@ -341,7 +343,8 @@ json_t *result_to_json(const struct result *result)
     set(document, row_array_names[BY_REGION], json_array());
     add_rows(result, document);
     add_balance(result, document);
-    set(document, "warnings", json_strings(&result->findings.warnings));
+    if (result->findings.warnings.count)
+        set(document, "warnings", json_strings(&result->findings.warnings));
     set(document, "notes", json_strings(&result->notes));
     if (result->profile)
         json_object_set(document, "profile", result->profile);

@@ -194,8 +194,11 @@ void result_conclude(struct result *result)
     result_evaluate(result);
     if (result->failed)
         return;
-    /* A result of regions alone has no total, and its first row speaks for the others. */
-    const struct result_row *row = result_has_total(result) ? result->total : result->rows.items[0];
+    /* A result of regions alone has no total, and its first row with counts speaks for the others.
+     */
+    const struct result_row *row = result->total;
+    for (size_t i = 0; i < result->rows.count && !result_row_has_counts(result, row); i++)
+        row = result->rows.items[i];
     topdown_find(result);
     balance_find(result);
     warn_of_checks(result);

@@ -174,10 +174,18 @@ struct statistics *result_spread(struct result *result, struct result_row *row)
 
 void result_add_count(struct result_row *row, size_t event, const struct value *count)
 {
-    if (result_count_is_blank(&row->counts[event]))
-        row->counts[event] = *count;
+    struct value *sum = &row->counts[event];
+    bool is_estimate = sum->status == TALLY_ESTIMATED || count->status == TALLY_ESTIMATED;
+    bool misses_work = result_misses_work(sum) || result_misses_work(count);
+    if (result_count_is_blank(sum))
+        *sum = *count;
     else if (!result_count_is_blank(count))
-        value_add(&row->counts[event], count);
+        value_add(sum, count);
+    /* Whole terms must not hide that another is not, even where they are simulated. */
+    if (is_estimate && value_known(sum))
+        sum->status = TALLY_ESTIMATED;
+    if (misses_work)
+        sum->coverage = 0;
 }
 
 void result_add_row(struct result *result, struct result_row *sum, const struct result_row *row)
@@ -274,31 +282,36 @@ static void divide(struct value *sum, uint64_t runs)
     sum->number = (double)sum->integer;
 }
 
-/* Gives each CPU, core, socket or cgroup that the runs have a row of its means. */
-static void average_places(struct result *result)
+/* Gives each CPU, core, socket or cgroup of the runs a row of its means, and each region one of its
+ * sums. */
+static void combine_breakdowns(struct result *result)
 {
     const uint64_t by_run = key_of(BY_RUN, 0).dimensions;
     size_t run_rows = result->rows.count;
     for (size_t i = 0; i < run_rows; i++) {
         const struct result_row *row = result->rows.items[i];
         struct result_key key = row->key;
-        if (!key_has(&key, BY_RUN) || key.dimensions == by_run || key_has(&key, BY_REGION) ||
-            key_has(&key, BY_THREAD))
+        if (!key_has(&key, BY_RUN) || key.dimensions == by_run ||
+            (key_has(&key, BY_THREAD) && !key_has(&key, BY_REGION)))
             continue;
         key.dimensions &= ~by_run;
         key.at[BY_RUN] = 0;
         if (map_find(&result->row_index, &key, sizeof key) < run_rows)
             continue;
-        struct result_row *mean = result_row(result, key);
-        if (!mean)
+        struct result_row *all = result_row(result, key);
+        if (!all)
             return;
-        mean->seconds = result->elapsed.mean;
-        result_add_row(result, mean, row);
+        all->seconds =
+            key_has(&key, BY_REGION) ? all->seconds + row->seconds : result->elapsed.mean;
+        result_add_row(result, all, row);
     }
-    for (size_t i = run_rows; i < result->rows.count; i++)
-        for (size_t event = 0; event < result->events.count; event++)
-            if (value_known(&result->rows.items[i]->counts[event]))
-                divide(&result->rows.items[i]->counts[event], result->elapsed.count);
+    for (size_t i = run_rows; i < result->rows.count; i++) {
+        struct result_row *all = result->rows.items[i];
+        for (size_t event = 0; !key_has(&all->key, BY_REGION) && event < result->events.count;
+             event++)
+            if (value_known(&all->counts[event]))
+                divide(&all->counts[event], result->elapsed.count);
+    }
 }
 
 void result_average_runs(struct result *result)
@@ -321,7 +334,7 @@ void result_average_runs(struct result *result)
     }
     total->seconds = result->elapsed.mean;
     if (result->elapsed.count)
-        average_places(result);
+        combine_breakdowns(result);
     for (size_t i = 0; i < result->events.count; i++) {
         if (value_known(&total->counts[i]))
             divide(&total->counts[i], spread[i].count);

@@ -122,6 +122,12 @@ void result_widen_row(struct result *result, struct result_row *row, size_t old_
 /* Adds a count to a row, as when summing files' lines. The first replaces "not counted". */
 void result_add_count(struct result_row *row, size_t event, const struct value *count);
 
+/* Whether an unknown part of the work is missing from a count or a metric. */
+static inline bool result_misses_work(const struct value *value)
+{
+    return value->status == TALLY_ESTIMATED && !value->has_bounds && value->coverage == 0;
+}
+
 /* Whether nothing was ever put there. */
 bool result_count_is_blank(const struct value *count);
 bool result_row_has_counts(const struct result *result, const struct result_row *row);
@@ -152,7 +158,7 @@ void result_evaluate_row(struct result *result, struct result_row *row);
 /* The same for the total and every kept row. */
 void result_evaluate(struct result *result);
 
-/* Makes the total the mean of the rows keyed by run alone, with their spread. */
+/* Makes the total the mean of the rows keyed by run alone, with their spread. Adds up regions. */
 void result_average_runs(struct result *result);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "read/regions/regions.h"
-#include "run/measure.h"
+#include "run/machine.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -33,7 +33,7 @@ string_list loader_list(struct arena *arena, const char *folder)
 static struct machine *machine_for(const char *cpu, tally_error *error)
 {
     static struct machine *named;
-    struct machine *host = measure_host_machine(error);
+    struct machine *host = run_host_machine(error);
     if (!host || !cpu || strcmp(machine_name(host), cpu) == 0)
         return host;
     if (!named || strcmp(machine_name(named), cpu) != 0)
@@ -85,14 +85,10 @@ static void set_metrics(struct result *result, const struct parsed_file *file)
     result_set_metrics(result, &set, columns);
 }
 
-static void begin_result(struct region_totals *totals, const struct parsed_file *file)
+static void begin_result(struct result *result, const struct parsed_file *file)
 {
-    struct result *result = totals->result;
-    VECTOR_EACH (column, &file->columns) {
-        size_t index = result_add_event(result, column->event);
-        if (column->is_duration)
-            VECTOR_PUSH(result->arena, &totals->duration_columns, index);
-    }
+    VECTOR_EACH (column, &file->columns)
+        result_add_event(result, column->event);
     result->cpu = file->cpu;
     result->host_name = file->host;
     result->constants = file->constants;
@@ -119,29 +115,51 @@ static int add(struct region_loader *loader, struct arena *scratch, const char *
     struct parsed_file file;
     if (file_read(scratch, path, REGION_FILE_LIMIT, &bytes))
         return FAIL(error, errno, "%s", strerror(errno));
-    if (region_file_parse(&file, loader->loaded ? scratch : result->arena, bytes, error))
+    if (region_file_parse(&file, result->events.count ? scratch : result->arena, bytes, error))
         return -1;
     if (file.failure)
         return FAIL(error, EINVAL, "the program could not count its regions: %s", file.failure);
-    if (!loader->loaded)
-        begin_result(&loader->totals, &file);
+    if (!result->events.count)
+        begin_result(result, &file);
     else if (!has_same_events(result, &file))
         return FAIL(error, EINVAL, "it counted other events than the first");
+    for (size_t i = 0; !loader->loaded && i < file.columns.count; i++)
+        if (file.columns.items[i].is_duration)
+            VECTOR_PUSH(result->arena, &loader->totals.duration_columns, i);
     totals_add_file(&loader->totals, &file);
     loader->loaded++;
     return 0;
+}
+
+static void leave_out(struct region_loader *loader, const char *what, const tally_error *why)
+{
+    if (!loader->failure.code)
+        loader->failure = *why;
+    loader->totals.is_incomplete = true;
+    result_note(loader->totals.result, "%s is left out, so every count is a lower bound: %s", what,
+                why->message);
 }
 
 void loader_add(struct region_loader *loader, const char *path)
 {
     struct arena scratch = {0};
     tally_error error;
-    if (add(loader, &scratch, path, &error)) {
-        if (!loader->failure.code)
-            loader->failure = error;
-        result_note(loader->totals.result, "%s is left out: %s", basename(path), error.message);
-    }
+    if (add(loader, &scratch, path, &error))
+        leave_out(loader, basename(path), &error);
     arena_free(&scratch);
+}
+
+void loader_add_loss(struct region_loader *loader, int code)
+{
+    tally_error error;
+    if (!code)
+        return;
+    error_format(&error, code,
+                 "a process could not record its regions (%s), as happens if it is set-user-ID, "
+                 "the disk is full, or it enters a sandbox before its first marker; call "
+                 "tally_regions_check() earlier, or set TMPDIR",
+                 strerror(code));
+    leave_out(loader, "part of the command", &error);
 }
 
 int loader_finish(struct region_loader *loader, tally_error *error)
@@ -149,7 +167,7 @@ int loader_finish(struct region_loader *loader, tally_error *error)
     struct result *result = loader->totals.result;
     if (!loader->loaded && loader->failure.code)
         return FAIL(error, loader->failure.code, "%s", loader->failure.message);
-    if (!loader->loaded)
+    if (!result->events.count)
         result_set_metrics(result, &(struct metric_set){0}, NULL);
     result->backend = "perf";
     result->subject = scope_describe(&(struct scope){0}, result->arena, &result->command);

@@ -4,7 +4,7 @@
 
 #include "read/regions/totals.h"
 
-/* Set totals.result and zero the rest. */
+/* Set up `totals`, and zero the rest. Loaders with different keys may fill one result in turn. */
 struct region_loader {
     struct region_totals totals;
     size_t loaded;
@@ -15,6 +15,8 @@ struct region_loader {
 string_list loader_list(struct arena *arena, const char *folder);
 /* The first good file gives the result its events and metrics. A bad one is noted and left out. */
 void loader_add(struct region_loader *loader, const char *path);
+/* `code` is what channel_close gave. */
+void loader_add_loss(struct region_loader *loader, int code);
 /* Fails if there were files, and none was good. */
 int loader_finish(struct region_loader *loader, tally_error *error);
 

@@ -1,14 +1,8 @@
-/* Regions of code that programs counted themselves: run a program for them, or read its files. */
+/* The files in which programs counted their own regions. */
 #ifndef READ_REGIONS_REGIONS_H
 #define READ_REGIONS_REGIONS_H
 
 #include "result/result.h"
-
-struct measure_request;
-
-/* `tally stat --regions`, which keeps the contract of measure(). */
-int regions_measure(const struct measure_request *request, struct result *result,
-                    tally_error *error);
 
 /* Whether the path is a region file, or a folder with some. It reads nothing from a pipe. */
 bool regions_recognize(const char *path);

@@ -5,7 +5,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-struct region_state {
+/* The markers of a region, or of one of its threads. */
+struct marker_balance {
+    struct result_key key;
     uint64_t begins, calls, unmatched_ends;
 };
 
@@ -83,21 +85,35 @@ static struct result_row *add_to_pool(struct file_reader *reader, struct result_
     return pool->row;
 }
 
+static void add_to_balance(struct region_totals *totals, struct result_key key,
+                           const struct region_record *record)
+{
+    struct arena *arena = totals->result->arena;
+    struct map_entry *entry = map_add(&totals->balance_index, arena, &key, sizeof key);
+    if (entry->index == NO_INDEX) {
+        entry->index = totals->balances.count;
+        VECTOR_PUSH(arena, &totals->balances, (struct marker_balance){.key = key});
+    }
+    struct marker_balance *balance = &totals->balances.items[entry->index];
+    balance->begins += record->begins;
+    balance->calls += record->calls;
+    balance->unmatched_ends += record->unmatched_ends;
+}
+
 static void add_record(struct file_reader *reader, const struct region_record *record)
 {
     struct region_totals *totals = reader->totals;
     struct result *result = totals->result;
+    if (!record->begins && !record->calls && !record->unmatched_ends)
+        return;
     int64_t label = result_label(result, text_of(record->name));
-    while (totals->regions.count <= (size_t)label)
-        VECTOR_PUSH(result->arena, &totals->regions, (struct region_state){0});
-    struct region_state *state = &totals->regions.items[label];
-    state->begins += record->begins;
-    state->calls += record->calls;
-    state->unmatched_ends += record->unmatched_ends;
+    struct result_key key = key_with(totals->key, BY_REGION, label);
+    add_to_balance(totals, key, record);
+    if (record->thread)
+        add_to_balance(totals, key_with(key, BY_THREAD, record->thread), record);
     if (!record->calls)
         return;
     double tick = 1 / (double)reader->file->header.ticks_per_second;
-    struct result_key key = key_of(BY_REGION, label);
     struct activity activity = {add_to_pool(reader, key, record), label,
                                 (double)record->first_tick * tick, (double)record->last_tick * tick,
                                 (double)record->ticks * tick};
@@ -144,11 +160,13 @@ void totals_add_file(struct region_totals *totals, const struct parsed_file *fil
             result_add_count(pool->row, i, &value);
         }
     }
-    if (file->header.overflowed)
+    if (file->header.overflowed) {
+        totals->is_incomplete = true;
         result_note(totals->result,
-                    "some calls are left out: a process may have %d region names and %d MB of "
-                    "records, and needs the disk space for them",
+                    "some calls are left out, so every count is a lower bound: a process may have "
+                    "%d region names and %d MB of records, and needs the disk space for them",
                     REGION_MOST_NAMES, REGION_FILE_LIMIT >> 20);
+    }
     arena_free(&reader.scratch);
 }
 
@@ -179,48 +197,58 @@ static void add_up_times(struct region_totals *totals)
     }
 }
 
-/* Single calls are known only if all were counted whole. */
-static void drop_doubtful_spreads(const struct result *result)
+static void finish_row(const struct region_totals *totals, const struct marker_balance *balance)
 {
-    VECTOR_EACH (row, &result->rows)
-        for (size_t i = 0; (*row)->spread && i < result->events.count; i++)
-            if ((*row)->counts[i].status != TALLY_COUNTED)
-                (*row)->spread[i] = (struct statistics){0};
+    struct result_row *row = result_row(totals->result, balance->key);
+    VECTOR_EACH (column, &totals->duration_columns)
+        row->counts[*column] = value_integer((uint64_t)(row->seconds * 1e9), TALLY_COUNTED);
+    bool lacks_calls =
+        totals->is_incomplete || balance->begins > balance->calls || balance->unmatched_ends;
+    for (size_t i = 0; i < totals->result->events.count; i++) {
+        struct value *count = &row->counts[i];
+        /* Single calls are known only if each had its counter throughout. */
+        if (row->spread && count->status != TALLY_COUNTED)
+            row->spread[i] = (struct statistics){0};
+        if (lacks_calls && count->status == TALLY_COUNTED) {
+            count->status = TALLY_ESTIMATED;
+            count->coverage = 1;
+        }
+    }
 }
 
-static void note_troubles(const struct region_totals *totals)
+static void note_troubles(struct result *result, const struct marker_balance *balance)
+{
+    const char *name = result->labels.items[balance->key.at[BY_REGION]];
+    uint64_t ends = balance->unmatched_ends, unended = balance->begins - balance->calls;
+    if (ends)
+        result_note(result,
+                    "region '%s' has %" PRIu64 " unmatched end%s, with no begin on the same "
+                    "thread, so its counts are lower bounds",
+                    name, ends, ends == 1 ? "" : "s");
+    if (balance->begins > balance->calls)
+        result_note(result,
+                    "region '%s' began without ending; %" PRIu64 " call%s left out, so its "
+                    "counts are lower bounds",
+                    name, unended, unended == 1 ? " is" : "s are");
+    /* Only the first release cut names to this length. */
+    if (strlen(name) == REGION_NAME_SIZE - 1)
+        result_note(result, "regions are told apart by the first %d bytes of their names",
+                    REGION_NAME_SIZE - 1);
+}
+
+void totals_finish(struct region_totals *totals)
 {
     enum {
         MOST_NOTES = 20
     };
     struct result *result = totals->result;
-    for (size_t i = 0; i < totals->regions.count && result->notes.count < MOST_NOTES; i++) {
-        const struct region_state *state = &totals->regions.items[i];
-        const char *name = result->labels.items[i];
-        if (state->unmatched_ends)
-            result_note(result,
-                        "region '%s' has %" PRIu64 " unmatched end%s, with no begin on the same "
-                        "thread; ignored",
-                        name, state->unmatched_ends, state->unmatched_ends == 1 ? "" : "s");
-        if (state->begins > state->calls)
-            result_note(result, "region '%s' began without ending; %" PRIu64 " call%s left out",
-                        name, state->begins - state->calls,
-                        state->begins - state->calls == 1 ? " is" : "s are");
-        if (strlen(name) == REGION_NAME_SIZE - 1)
-            result_note(result, "regions are told apart by the first %d bytes of their names",
-                        REGION_NAME_SIZE - 1);
-    }
-}
-
-void totals_finish(struct region_totals *totals)
-{
     add_up_times(totals);
-    VECTOR_EACH (row, &totals->result->rows)
-        VECTOR_EACH (column, &totals->duration_columns)
-            (*row)->counts[*column] =
-                value_integer((uint64_t)((*row)->seconds * 1e9), TALLY_COUNTED);
-    drop_doubtful_spreads(totals->result);
-    note_troubles(totals);
+    VECTOR_EACH (balance, &totals->balances) {
+        if (balance->calls)
+            finish_row(totals, balance);
+        if (!key_has(&balance->key, BY_THREAD) && result->notes.count < MOST_NOTES)
+            note_troubles(result, balance);
+    }
     if (!totals->activities.count)
-        result_note(totals->result, "no region ended; mark some with TALLY_BEGIN and TALLY_END");
+        result_note(result, "no region ended; mark some with TALLY_BEGIN and TALLY_END");
 }

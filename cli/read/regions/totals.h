@@ -4,17 +4,20 @@
 
 #include "read/regions/parse.h"
 
-/* Set `result`, whose events are the files' columns, and zero the rest. */
+/* Set the first three, and zero the rest. The result's events are the files' columns. */
 struct region_totals {
     struct result *result;
+    struct result_key key; /* that every row's key extends */
     bool refuses_estimates;
+    bool is_incomplete; /* some calls are missing, of any region */
     index_list duration_columns;
-    VECTOR(struct region_state) regions; /* by label */
+    VECTOR(struct marker_balance) balances;
+    struct map balance_index; /* by key */
     VECTOR(struct activity) activities;
 };
 
 void totals_add_file(struct region_totals *totals, const struct parsed_file *file);
-/* Works out the regions' times, and notes what was left out. */
+/* Works out the regions' times, and marks the counts that lack something. */
 void totals_finish(struct region_totals *totals);
 
 #endif

@@ -22,7 +22,7 @@ enum experiment {
     EXPERIMENT_COUNT
 };
 
-static const struct marker_cost no_costs[RECIPE_MOST_SUMS + 1];
+static const struct marker_cost no_costs[THREAD_PLAN_MOST_SUMS + 1];
 static const struct marker_cost
     *_Atomic costs_of_mode[THREAD_MODE_COUNT][2]; /* without pages, and with */
 
@@ -109,11 +109,11 @@ static void run_experiments(struct calibration *calibration)
 static void run_turns(struct calibration *calibration)
 {
     struct thread_counters *counters = calibration->thread->counters;
-    if (counters->recipe->turn_count <= 1 || calibration->mode == THREAD_BLIND) {
+    if (counters->plan->turn_count <= 1 || calibration->mode == THREAD_BLIND) {
         run_experiments(calibration);
         return;
     }
-    for (size_t turn = 0; turn < counters->recipe->turn_count; turn++)
+    for (size_t turn = 0; turn < counters->plan->turn_count; turn++)
         if (!thread_counters_stop(counters) && !thread_counters_run(counters, turn))
             run_experiments(calibration);
     thread_counters_run(counters, NO_INDEX);
@@ -156,11 +156,11 @@ static bool measure(const struct region_thread *model, struct region_thread *thr
         experiments[experiment](&(tally_site){INNER, 0});
     run_turns(&calibration);
     current_thread = previous;
-    const struct recipe *recipe = thread->counters->recipe;
+    const struct thread_plan *plan = thread->counters->plan;
     bool complete = true;
     for (size_t i = 0; i <= thread->sum_count; i++)
         complete &= derive(calibration.outcomes[i], &costs[i]) ||
-                    (i < thread->sum_count && !recipe->sums.items[i].groups.count);
+                    (i < thread->sum_count && !plan->sums.items[i].groups.count);
     return complete;
 }
 

@@ -26,10 +26,10 @@ static void add_double(struct buffer *description, const char *key, double numbe
     add(description, "%s=0x%" PRIx64, key, bits);
 }
 
-static void add_column(struct buffer *description, const struct recipe *recipe,
-                       const struct recipe_column *column)
+static void add_column(struct buffer *description, const struct thread_plan *plan,
+                       const struct thread_plan_column *column)
 {
-    const struct selection *selection = &recipe->selection;
+    const struct selection *selection = &plan->selection;
     const struct event *event = &selection->events.items[column->event];
     add(description, "column=%s", event->name);
     add(description, "unit=%s", event->unit ? event->unit : "");
@@ -55,20 +55,20 @@ static void add_column(struct buffer *description, const struct recipe *recipe,
             add(description, "input=%s", selection->metrics.inputs.items[i]);
 }
 
-void describe_recipe(struct buffer *description, const struct recipe *recipe, const char *metrics)
+void describe_plan(struct buffer *description, const struct thread_plan *plan, const char *metrics)
 {
-    add(description, "cpu=%s", machine_name(recipe->machine));
+    add(description, "cpu=%s", machine_name(plan->machine));
     if (metrics)
         add(description, "metrics=%s", metrics);
     else
-        VECTOR_EACH (metric, &recipe->selection.metrics.metrics)
+        VECTOR_EACH (metric, &plan->selection.metrics.metrics)
             add(description, "summary=%s", metric->name);
-    VECTOR_EACH (constant, &recipe->selection.constants) {
+    VECTOR_EACH (constant, &plan->selection.constants) {
         add(description, "constant=%s", constant->name);
         add_double(description, "value", constant->value);
     }
-    VECTOR_EACH (column, &recipe->columns)
-        add_column(description, recipe, column);
+    VECTOR_EACH (column, &plan->columns)
+        add_column(description, plan, column);
 }
 
 void describe_process(struct buffer *description)

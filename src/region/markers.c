@@ -82,8 +82,8 @@ static NOINLINE void add_timed_call(const struct region_thread *thread, const st
 {
     struct marker_count inside = markers_since(thread, start);
     for (size_t i = 0; i < thread->sum_count; i++) {
-        struct reading span = recipe_difference(thread->counters->recipe, i, start->readings[i],
-                                                thread->now.readings[i]);
+        struct reading span = thread_plan_difference(thread->counters->plan, i, start->readings[i],
+                                                     thread->now.readings[i]);
         int64_t cost = cost_of(&thread->costs[i], route, inside);
         if (span.running < span.enabled)
             cost = (int64_t)((double)cost * (double)span.running / (double)span.enabled);

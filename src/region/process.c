@@ -18,7 +18,7 @@ static struct {
     enum process_mode mode;
     tally_error failure;
     struct arena arena;
-    struct recipe recipe;
+    struct thread_plan plan;
     const char *folder;
     struct buffer description;
     struct region_file file;
@@ -47,21 +47,21 @@ static int choose_privilege(enum privilege *privilege, tally_error *error)
     return 0;
 }
 
-static int make_recipe(const char *events, const char *metrics, tally_error *error)
+static int make_plan(const char *events, const char *metrics, tally_error *error)
 {
-    struct recipe *recipe = &process.recipe;
+    struct thread_plan *plan = &process.plan;
     struct selection_request request = {.events = {&events, events != NULL, 1},
                                         .metrics = {&metrics, metrics != NULL, 1},
                                         .default_if_empty = true};
     enum privilege privilege;
-    recipe->machine = machine_open(NULL, error);
-    if (!recipe->machine || choose_privilege(&privilege, error) ||
-        recipe_make(recipe, &request, privilege, error)) {
-        recipe_free(recipe);
+    plan->machine = machine_open(NULL, error);
+    if (!plan->machine || choose_privilege(&privilege, error) ||
+        thread_plan_make(plan, &request, privilege, error)) {
+        thread_plan_free(plan);
         return -1;
     }
     /* The trial stays open, or each short-lived thread would pay for the kernel's last close. */
-    describe_recipe(&process.description, recipe, metrics);
+    describe_plan(&process.description, plan, metrics);
     return 0;
 }
 
@@ -81,7 +81,7 @@ static int create_file(tally_error *error)
     if (!process.folder || process.description.failed)
         return FAIL_NO_MEMORY(error);
     struct text description = {process.description.bytes, process.description.length};
-    return region_file_create(&process.file, process.folder, description, process.recipe.sums.count,
+    return region_file_create(&process.file, process.folder, description, process.plan.sums.count,
                               error);
 }
 
@@ -101,7 +101,7 @@ static enum process_mode start(tally_error *failure)
     process.folder = absolute(folder ? folder : ".");
     process.description.arena = &process.arena;
     describe_process(&process.description);
-    int failed = make_recipe(events, metrics, failure);
+    int failed = make_plan(events, metrics, failure);
     /* The file is the only place where a library that never prints can say what is wrong. */
     if (failed)
         describe_failure(&process.description, failure);
@@ -125,9 +125,9 @@ const tally_error *process_failure(void)
     return &process.failure;
 }
 
-const struct recipe *process_recipe(void)
+const struct thread_plan *process_plan(void)
 {
-    return &process.recipe;
+    return &process.plan;
 }
 
 void process_lock(void)

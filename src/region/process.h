@@ -3,7 +3,7 @@
 #define REGION_PROCESS_H
 
 #include "region/format.h"
-#include "self/recipe.h"
+#include "self/thread_plan.h"
 
 enum process_mode {
     PROCESS_IDLE, /* nothing was asked for, or it cannot be done */
@@ -16,7 +16,7 @@ enum process_mode process_start(void);
 enum process_mode process_mode(void);
 /* Why the process is idle. */
 const tally_error *process_failure(void);
-const struct recipe *process_recipe(void);
+const struct thread_plan *process_plan(void);
 
 /* Held across a fork, and by whoever changes the list of threads. */
 void process_lock(void);

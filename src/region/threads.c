@@ -113,12 +113,12 @@ static void inherit_open_calls(struct region_thread *thread)
 
 static struct region_thread *create(void)
 {
-    const struct recipe *recipe = process_recipe();
-    struct region_thread *thread = thread_new(recipe->sums.count);
+    const struct thread_plan *plan = process_plan();
+    struct region_thread *thread = thread_new(plan->sums.count);
     if (!thread)
         return NULL;
     thread->counters = ARENA_NEW(&thread->arena, struct thread_counters, 1);
-    if (!thread->counters || !thread_counters_make(thread->counters, &thread->arena, recipe)) {
+    if (!thread->counters || !thread_counters_make(thread->counters, &thread->arena, plan)) {
         thread_free(thread);
         return NULL;
     }
@@ -178,7 +178,7 @@ int tally_regions_check(tally_error *error)
     if (thread && thread->failure)
         return FAIL(error, thread->failure, "%s", thread_counters_failure_reason(thread->failure));
     if (thread)
-        return recipe_check(process_recipe(), false, error);
+        return thread_plan_check(process_plan(), false, error);
     if (process_mode() == PROCESS_IDLE)
         return FAIL(error, process_failure()->code, "%s", process_failure()->message);
     return threads_are_simulated ? 0 : FAIL_NO_MEMORY(error);

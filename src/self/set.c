@@ -17,20 +17,20 @@ static tally_counters *sets;
 
 static bool is_all_available(const tally_counters *counters)
 {
-    const struct selection *selection = &counters->recipe.selection;
+    const struct selection *selection = &counters->plan.selection;
     for (size_t i = 0; i < selection->asked_count; i++)
-        if (counters->recipe.columns.items[i].sums.count != 1)
+        if (counters->plan.columns.items[i].sums.count != 1)
             return false;
     return true;
 }
 
 static int open_counters(tally_counters *counters, tally_error *error)
 {
-    const struct recipe *recipe = &counters->recipe;
+    const struct thread_plan *plan = &counters->plan;
     int code = thread_counters_open(&counters->thread, counters->with_pages, error);
     counters->counts_quickly =
         !code && thread_counters_counts_quickly(&counters->thread) && is_all_available(counters);
-    if (counters->counts_quickly && recipe->sums.count == recipe->selection.asked_count)
+    if (counters->counts_quickly && plan->sums.count == plan->selection.asked_count)
         counters->direct_token = counters->owner_token;
     return code;
 }
@@ -131,16 +131,16 @@ static int take_options(tally_options *known, const tally_options *given, tally_
 static int prepare(tally_counters *counters, const char *names, const tally_options *options,
                    tally_error *error)
 {
-    struct recipe *recipe = &counters->recipe;
+    struct thread_plan *plan = &counters->plan;
     struct selection_request request = {0};
-    recipe->machine = machine_open(NULL, error);
-    if (!recipe->machine || names_sort(&request, &recipe->arena, recipe->machine, names, error) ||
-        recipe_make(recipe, &request, PRIVILEGE_ALL, error) ||
-        recipe_check(recipe, options->strict, error))
+    plan->machine = machine_open(NULL, error);
+    if (!plan->machine || names_sort(&request, &plan->arena, plan->machine, names, error) ||
+        thread_plan_make(plan, &request, PRIVILEGE_ALL, error) ||
+        thread_plan_check(plan, options->strict, error))
         return -1;
-    if (options->strict && recipe->turn_count > 1)
+    if (options->strict && plan->turn_count > 1)
         return FAIL(error, ENOSPC, "the CPU cannot count all of these at once; name fewer");
-    if (!thread_counters_make(&counters->thread, &recipe->arena, recipe))
+    if (!thread_counters_make(&counters->thread, &plan->arena, plan))
         return FAIL_NO_MEMORY(error);
     counters->direct_token = NO_TOKEN;
     counters->with_pages = !options->kernel_reads;
@@ -158,11 +158,11 @@ tally_counters *tally_open(const char *names, const tally_options *options, tall
         return NULL;
     }
     if (prepare(counters, names ? names : "", &known, error)) {
-        recipe_free(&counters->recipe);
+        thread_plan_free(&counters->plan);
         free(counters);
         return NULL;
     }
-    recipe_end_trial(&counters->recipe);
+    thread_plan_end_trial(&counters->plan);
     if (!known.stopped && tally_start(counters, error)) {
         tally_close(counters);
         return NULL;
@@ -180,7 +180,7 @@ void tally_close(tally_counters *counters)
         counters->next->previous = counters->previous;
     unlock_sets();
     thread_counters_close(&counters->thread, false);
-    recipe_free(&counters->recipe);
+    thread_plan_free(&counters->plan);
     free(counters);
 }
 
@@ -228,10 +228,10 @@ static bool count_quickly(const tally_counters *counters, uint64_t *sums)
 static __attribute__((noinline)) int read_indirectly(const tally_counters *counters,
                                                      uint64_t *counts)
 {
-    uint64_t sums[RECIPE_MOST_SUMS];
+    uint64_t sums[THREAD_PLAN_MOST_SUMS];
     if (!count_quickly(counters, sums))
         return values_read_counts(counters, counts);
-    for (size_t i = 0; i < counters->recipe.selection.asked_count; i++)
+    for (size_t i = 0; i < counters->plan.selection.asked_count; i++)
         counts[i] = sums[i]; /* NOLINT(clang-analyzer-core.uninitialized.Assign): all available */
     return 0;
 }
@@ -256,16 +256,16 @@ int tally_read(tally_counters *counters, uint64_t *counts)
 
 int tally_reads_in_user_space(tally_counters *counters)
 {
-    uint64_t sums[RECIPE_MOST_SUMS];
+    uint64_t sums[THREAD_PLAN_MOST_SUMS];
     return counters->thread.unpaged == counters->thread.groups_end && count_quickly(counters, sums);
 }
 
 size_t tally_event_count(const tally_counters *counters)
 {
-    return counters->recipe.selection.asked_count;
+    return counters->plan.selection.asked_count;
 }
 
 size_t tally_value_count(const tally_counters *counters)
 {
-    return tally_event_count(counters) + counters->recipe.selection.metrics.metrics.count;
+    return tally_event_count(counters) + counters->plan.selection.metrics.metrics.count;
 }

@@ -14,7 +14,7 @@ struct tally_counters {
     const char *loss; /* why it has no counters any more, or NULL */
     uint64_t reset_count;
     uint64_t clock_base; /* while it runs, when its clock was 0; else the clock's value */
-    struct recipe recipe;
+    struct thread_plan plan;
     struct tally_counters *next, *previous;
 };
 

@@ -11,18 +11,18 @@
 /* As the kernel writes it. */
 struct group_reading {
     uint64_t member_count, enabled, running;
-    uint64_t counts[RECIPE_MOST_MEMBERS];
+    uint64_t counts[THREAD_PLAN_MOST_MEMBERS];
 };
 
-static const struct recipe_group *origin_of(const struct thread_counters *thread,
-                                            const struct open_group *group)
+static const struct thread_plan_group *origin_of(const struct thread_counters *thread,
+                                                 const struct open_group *group)
 {
-    return &thread->recipe->groups.items[thread->origins[group - thread->groups]];
+    return &thread->plan->groups.items[thread->origins[group - thread->groups]];
 }
 
 static void add_group(struct thread_counters *thread, size_t origin)
 {
-    const struct recipe_group *wanted = &thread->recipe->groups.items[origin];
+    const struct thread_plan_group *wanted = &thread->plan->groups.items[origin];
     struct open_counter *members = thread->counters + thread->counter_count;
     for (size_t i = 0; i < wanted->members.count; i++) {
         size_t sum = wanted->members.items[i].sum;
@@ -37,39 +37,39 @@ static void add_group(struct thread_counters *thread, size_t origin)
 }
 
 bool thread_counters_make(struct thread_counters *thread, struct arena *arena,
-                          const struct recipe *recipe)
+                          const struct thread_plan *plan)
 {
     size_t counters = 0;
-    VECTOR_EACH (group, &recipe->groups)
+    VECTOR_EACH (group, &plan->groups)
         counters += group->members.count;
     *thread = (struct thread_counters){
         .counters = ARENA_NEW(arena, struct open_counter, counters),
-        .groups = ARENA_NEW(arena, struct open_group, recipe->groups.count),
-        .origins = ARENA_NEW(arena, size_t, recipe->groups.count),
-        .recipe = recipe,
-        .trial_readings = ARENA_NEW(arena, struct reading, 2 * recipe->sums.count),
-        .trial_counts = ARENA_NEW(arena, uint64_t, recipe->sums.count)};
+        .groups = ARENA_NEW(arena, struct open_group, plan->groups.count),
+        .origins = ARENA_NEW(arena, size_t, plan->groups.count),
+        .plan = plan,
+        .trial_readings = ARENA_NEW(arena, struct reading, 2 * plan->sums.count),
+        .trial_counts = ARENA_NEW(arena, uint64_t, plan->sums.count)};
     thread->paged_end = thread->counters;
     thread->unpaged = thread->groups_end = thread->groups;
     if (!thread->counters || !thread->groups || !thread->origins || !thread->trial_readings ||
         !thread->trial_counts)
         return false;
     for (int core = 1; core >= 0; core--)
-        for (size_t i = 0; i < recipe->groups.count; i++)
-            if (recipe->groups.items[i].is_core == core)
+        for (size_t i = 0; i < plan->groups.count; i++)
+            if (plan->groups.items[i].is_core == core)
                 add_group(thread, i);
     return true;
 }
 
 bool thread_counters_counts_quickly(const struct thread_counters *thread)
 {
-    VECTOR_EACH (sum, &thread->recipe->sums)
+    VECTOR_EACH (sum, &thread->plan->sums)
         if (sum->groups.count + sum->elsewhere.count > 1)
             return false;
     for (size_t i = 0; i < thread->counter_count; i++)
         if (!thread->counters[i].is_needed || thread->counters[i].descriptor < 0)
             return false;
-    return thread->recipe->turn_count <= 1;
+    return thread->plan->turn_count <= 1;
 }
 
 static void drop_pages(struct thread_counters *thread, bool unmap)
@@ -96,7 +96,7 @@ static bool pages_agree_with_kernel(const struct thread_counters *thread)
     enum {
         X86_FIXED_COUNTER = 1 << 30
     };
-    struct reading *before = thread->trial_readings, *after = before + thread->recipe->sums.count;
+    struct reading *before = thread->trial_readings, *after = before + thread->plan->sums.count;
     uint64_t *counts = thread->trial_counts;
     if (thread_counters_read(thread, before))
         return false;
@@ -141,7 +141,7 @@ static int explain(const struct thread_counters *thread, const struct event_part
                    tally_error *error)
 {
     struct refusal refusal;
-    perf_explain(thread->recipe->machine, part, TARGET_SELF, code, &refusal);
+    perf_explain(thread->plan->machine, part, TARGET_SELF, code, &refusal);
     return FAIL(error, code, "%s", refusal.error.message);
 }
 
@@ -176,7 +176,7 @@ int thread_counters_open(struct thread_counters *thread, bool with_pages, tally_
     for (struct open_group *group = thread->groups; group < thread->groups_end; group++) {
         group->enabled = group->running = 0;
         for (size_t i = 0; i < group->count; i++) {
-            struct recipe_counter wanted = origin_of(thread, group)->members.items[i];
+            struct thread_plan_counter wanted = origin_of(thread, group)->members.items[i];
             struct open_counter *counter = &group->members[i];
             counter->base = counter->missed = 0;
             counter->descriptor =
@@ -193,7 +193,7 @@ int thread_counters_open(struct thread_counters *thread, bool with_pages, tally_
             return code;
         }
     }
-    if (CPU_READS_COUNTERS && with_pages && thread->recipe->allows_pages &&
+    if (CPU_READS_COUNTERS && with_pages && thread->plan->allows_pages &&
         thread_counters_counts_quickly(thread))
         map_pages(thread);
     if (thread_counters_has_pages(thread))
@@ -224,7 +224,7 @@ int thread_counters_run(struct thread_counters *thread, size_t turn)
 {
     int code = 0;
     for (struct open_group *group = thread->groups_end; !code && group > thread->groups; group--) {
-        const struct recipe_group *origin = origin_of(thread, group - 1);
+        const struct thread_plan_group *origin = origin_of(thread, group - 1);
         code = control(group - 1, turn == NO_INDEX || !origin->is_core || origin->turn == turn);
     }
     return code;
@@ -284,10 +284,10 @@ static void add_to_sums(const struct open_group *group, const struct group_readi
 
 int thread_counters_read(const struct thread_counters *thread, struct reading *readings)
 {
-    const struct recipe *recipe = thread->recipe;
-    uint64_t running[RECIPE_MOST_SUMS];
-    memset(readings, 0, recipe->sums.count * sizeof *readings);
-    for (size_t i = 0; i < recipe->groups.count; i++) {
+    const struct thread_plan *plan = thread->plan;
+    uint64_t running[THREAD_PLAN_MOST_SUMS];
+    memset(readings, 0, plan->sums.count * sizeof *readings);
+    for (size_t i = 0; i < plan->groups.count; i++) {
         struct group_reading reading;
         int code = read_group(&thread->groups[i], &reading);
         if (code)
@@ -295,8 +295,8 @@ int thread_counters_read(const struct thread_counters *thread, struct reading *r
         add_to_sums(&thread->groups[i], &reading, readings);
         running[thread->origins[i]] = reading.running - thread->groups[i].running;
     }
-    for (size_t i = 0; i < recipe->sums.count; i++)
-        VECTOR_EACH (group, &recipe->sums.items[i].elsewhere)
+    for (size_t i = 0; i < plan->sums.count; i++)
+        VECTOR_EACH (group, &plan->sums.items[i].elsewhere)
             readings[i].enabled -=
                 running[*group]; /* NOLINT(clang-analyzer-core.*): all are read */
     return 0;

@@ -1,9 +1,9 @@
-/* A recipe's counters, open on one thread. Calls that can fail give 0 or an errno value. */
+/* A plan's counters, open on one thread. Calls that can fail give 0 or an errno value. */
 #ifndef SELF_THREAD_COUNTERS_H
 #define SELF_THREAD_COUNTERS_H
 
 #include "self/page.h"
-#include "self/recipe.h"
+#include "self/thread_plan.h"
 
 struct open_counter {
     counter_page *page; /* NULL unless it is read in user space */
@@ -27,8 +27,8 @@ struct thread_counters {
     struct open_counter *counters, *paged_end;
     struct open_group *unpaged, *groups_end, *groups;
     size_t counter_count;
-    size_t *origins; /* the recipe's index of each group */
-    const struct recipe *recipe;
+    size_t *origins; /* the plan's index of each group */
+    const struct thread_plan *plan;
     /* For trying the pages, on what may be a small stack. */
     struct reading *trial_readings;
     uint64_t *trial_counts;
@@ -36,7 +36,7 @@ struct thread_counters {
 
 /* Only allocates, so that the rest can run where allocation cannot. False when memory runs out. */
 bool thread_counters_make(struct thread_counters *thread, struct arena *arena,
-                          const struct recipe *recipe);
+                          const struct thread_plan *plan);
 /* Opens the groups, stopped, on the calling thread. `error` may be NULL. */
 int thread_counters_open(struct thread_counters *thread, bool with_pages, tally_error *error);
 /* A forked child has the descriptors, but not the pages. */

@@ -60,7 +60,7 @@ static uint64_t count_of(const struct value *raw)
 int values_read_counts(const tally_counters *counters, uint64_t *counts)
 {
     struct reading readings[THREAD_PLAN_MOST_SUMS], times;
-    struct span_counts span = {&counters->recipe, NULL, readings, set_read(counters, readings), 0};
+    struct span_counts span = {&counters->plan, NULL, readings, set_read(counters, readings), 0};
     span.nanoseconds = set_clock(counters);
     tally_status weakest = TALLY_COUNTED;
     for (size_t i = 0; i < tally_event_count(counters); i++) {
@@ -138,7 +138,7 @@ static int fill(const tally_counters *counters, const struct span_counts *span, 
 int tally_read_values(tally_counters *counters, tally_value *values, size_t room)
 {
     struct reading readings[THREAD_PLAN_MOST_SUMS];
-    struct span_counts span = {&counters->recipe, NULL, readings, set_read(counters, readings), 0};
+    struct span_counts span = {&counters->plan, NULL, readings, set_read(counters, readings), 0};
     span.nanoseconds = set_clock(counters);
     return fill(counters, &span, values, room);
 }
@@ -146,7 +146,7 @@ int tally_read_values(tally_counters *counters, tally_value *values, size_t room
 tally_snapshot *tally_snapshot_new(tally_counters *counters, tally_error *error)
 {
     tally_snapshot *snapshot =
-        calloc(1, sizeof *snapshot + counters->recipe.sums.count * sizeof *snapshot->readings);
+        calloc(1, sizeof *snapshot + counters->plan.sums.count * sizeof *snapshot->readings);
     if (!snapshot) {
         (void)FAIL_NO_MEMORY(error);
         return NULL;
@@ -185,7 +185,7 @@ static const char *mismatch(const tally_snapshot *earlier, const tally_snapshot 
 int tally_difference(const tally_snapshot *earlier, const tally_snapshot *later,
                      tally_value *values, size_t room)
 {
-    struct span_counts span = {&later->counters->recipe, earlier->readings, later->readings,
+    struct span_counts span = {&later->counters->plan, earlier->readings, later->readings,
                                mismatch(earlier, later), later->taken_at - earlier->taken_at};
     return fill(later->counters, &span, values, room);
 }

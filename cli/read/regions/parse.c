@@ -1,13 +1,13 @@
 #include "read/regions/parse.h"
 
-#include "self/recipe.h"
+#include "self/thread_plan.h"
 
 #include <math.h>
 
 #define DAMAGED(error, what) FAIL((error), EINVAL, "the region file is damaged: " what)
 
 enum {
-    MOST_COLUMNS = 2 * RECIPE_MOST_SUMS
+    MOST_COLUMNS = 2 * THREAD_PLAN_MOST_SUMS
 };
 
 struct key_value {
@@ -51,7 +51,7 @@ static bool take_column_key(struct parsed_file *file, struct arena *arena,
         limit = TALLY_CAUSE_UNDEFINED;
     } else if (text_equals(pair->key, "slice")) {
         event->slice = number;
-        limit = RECIPE_MOST_SUMS;
+        limit = THREAD_PLAN_MOST_SUMS;
     } else if (text_equals(pair->key, "copy-of")) {
         event->is_copy = true;
         event->original = number;
@@ -132,7 +132,7 @@ int region_file_parse(struct parsed_file *file, struct arena *arena, struct text
                     "the region file has version %u, and this Tally reads %d; use the Tally that "
                     "the program was linked with",
                     header->version, REGION_VERSION);
-    if (header->sum_count > RECIPE_MOST_SUMS || header->records_offset < sizeof *header ||
+    if (header->sum_count > THREAD_PLAN_MOST_SUMS || header->records_offset < sizeof *header ||
         header->records_offset % REGION_ALIGNMENT || !header->ticks_per_second)
         return DAMAGED(error, "its header is impossible");
     if (header->records_offset > bytes.length ||

@@ -41,6 +41,8 @@ static void add_column(struct buffer *description, const struct thread_plan *pla
         add(description, "slice=%zu", column->turn + 1);
     if (column->is_copy)
         add(description, "copy-of=%zu", column->event);
+    if (column->doubts_zero)
+        add(description, "doubts-zero=1");
     add_double(description, "scale", column->scale);
     VECTOR_EACH (sum, &column->sums)
         add(description, "sum=%d", *sum);

@@ -24,13 +24,22 @@ static bool is_all_available(const tally_counters *counters)
     return true;
 }
 
+static bool doubts_some_zero(const struct thread_plan *plan)
+{
+    VECTOR_EACH (column, &plan->columns)
+        if (column->doubts_zero)
+            return true;
+    return false;
+}
+
 static int open_counters(tally_counters *counters, tally_error *error)
 {
     const struct thread_plan *plan = &counters->plan;
     int code = thread_counters_open(&counters->thread, counters->with_pages, error);
     counters->counts_quickly =
         !code && thread_counters_counts_quickly(&counters->thread) && is_all_available(counters);
-    if (counters->counts_quickly && plan->sums.count == plan->selection.asked_count)
+    if (counters->counts_quickly && plan->sums.count == plan->selection.asked_count &&
+        !doubts_some_zero(plan))
         counters->direct_token = counters->owner_token;
     return code;
 }
@@ -224,15 +233,18 @@ static bool count_quickly(const tally_counters *counters, uint64_t *sums)
            thread_counters_count(&counters->thread, sums);
 }
 
-/* For a set that also counts what only its metrics need. */
+/* For a set that also counts what only its metrics need, or whose zeros may be false. */
 static __attribute__((noinline)) int read_indirectly(const tally_counters *counters,
                                                      uint64_t *counts)
 {
     uint64_t sums[THREAD_PLAN_MOST_SUMS];
     if (!count_quickly(counters, sums))
         return values_read_counts(counters, counts);
-    for (size_t i = 0; i < counters->plan.selection.asked_count; i++)
+    for (size_t i = 0; i < counters->plan.selection.asked_count; i++) {
         counts[i] = sums[i]; /* NOLINT(clang-analyzer-core.uninitialized.Assign): all available */
+        if (!counts[i] && counters->plan.columns.items[i].doubts_zero)
+            return values_read_counts(counters, counts);
+    }
     return 0;
 }
 

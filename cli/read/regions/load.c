@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "read/regions/regions.h"
 #include "run/machine.h"
+#include "run/scope.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -123,9 +124,6 @@ static int add(struct region_loader *loader, struct arena *scratch, const char *
         begin_result(result, &file);
     else if (!has_same_events(result, &file))
         return FAIL(error, EINVAL, "it counted other events than the first");
-    for (size_t i = 0; !loader->loaded && i < file.columns.count; i++)
-        if (file.columns.items[i].is_duration)
-            VECTOR_PUSH(result->arena, &loader->totals.duration_columns, i);
     totals_add_file(&loader->totals, &file);
     loader->loaded++;
     return 0;

@@ -41,6 +41,8 @@ static bool take_column_key(struct parsed_file *file, struct arena *arena,
         return take_double(pair, &column->scale);
     } else if (text_equals(pair->key, "duration")) {
         column->is_duration = number;
+    } else if (text_equals(pair->key, "doubts-zero")) {
+        column->doubts_zero = number;
     } else if (text_equals(pair->key, "implied")) {
         event->implied = number;
     } else if (text_equals(pair->key, "privilege")) {

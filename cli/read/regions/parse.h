@@ -9,7 +9,7 @@
 struct file_column {
     struct result_event event;
     double scale;
-    bool is_duration;
+    bool is_duration, doubts_zero;
     index_list sums;
     struct value absence; /* its value if it has no sums */
     string_list inputs;   /* the names under which formulas use it */

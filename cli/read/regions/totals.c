@@ -1,9 +1,14 @@
 #include "read/regions/totals.h"
 
+#include "backend/perf/vm_filter.h"
 #include "self/thread_counters.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+
+struct column_state {
+    bool is_duration, doubts_zero, has_moved;
+};
 
 /* The markers of a region, or of one of its threads. */
 struct marker_balance {
@@ -151,12 +156,20 @@ static struct value column_value(const struct file_reader *reader, const struct 
 void totals_add_file(struct region_totals *totals, const struct parsed_file *file)
 {
     struct file_reader reader = {.totals = totals, .file = file};
+    if (!totals->columns)
+        totals->columns =
+            ARENA_NEW(totals->result->arena, struct column_state, file->columns.count);
+    for (size_t i = 0; i < file->columns.count; i++) {
+        totals->columns[i].is_duration = file->columns.items[i].is_duration;
+        totals->columns[i].doubts_zero |= file->columns.items[i].doubts_zero;
+    }
     for (size_t i = 0; i < file->header.record_count; i++)
         add_record(&reader, parsed_record(file, i));
     VECTOR_EACH (pool, &reader.pools) {
         for (size_t i = 0; i < file->columns.count; i++) {
             struct value value = column_value(&reader, pool, &file->columns.items[i]);
             value.reason = arena_string(totals->result->arena, value.reason);
+            totals->columns[i].has_moved |= value.number > 0;
             result_add_count(pool->row, i, &value);
         }
     }
@@ -200,12 +213,15 @@ static void add_up_times(struct region_totals *totals)
 static void finish_row(const struct region_totals *totals, const struct marker_balance *balance)
 {
     struct result_row *row = result_row(totals->result, balance->key);
-    VECTOR_EACH (column, &totals->duration_columns)
-        row->counts[*column] = value_integer((uint64_t)(row->seconds * 1e9), TALLY_COUNTED);
     bool lacks_calls =
         totals->is_incomplete || balance->begins > balance->calls || balance->unmatched_ends;
     for (size_t i = 0; i < totals->result->events.count; i++) {
         struct value *count = &row->counts[i];
+        const struct column_state *column = &totals->columns[i];
+        if (column->is_duration)
+            *count = value_integer((uint64_t)(row->seconds * 1e9), TALLY_COUNTED);
+        if (column->doubts_zero && !column->has_moved && value_known(count))
+            *count = value_unavailable(TALLY_CAUSE_NOT_COUNTED, DOUBTFUL_ZERO);
         /* Single calls are known only if each had its counter throughout. */
         if (row->spread && count->status != TALLY_COUNTED)
             row->spread[i] = (struct statistics){0};

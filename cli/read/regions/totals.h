@@ -9,8 +9,8 @@ struct region_totals {
     struct result *result;
     struct result_key key; /* that every row's key extends */
     bool refuses_estimates;
-    bool is_incomplete; /* some calls are missing, of any region */
-    index_list duration_columns;
+    bool is_incomplete;           /* some calls are missing, of any region */
+    struct column_state *columns; /* NULL until the first file */
     VECTOR(struct marker_balance) balances;
     struct map balance_index; /* by key */
     VECTOR(struct activity) activities;

@@ -16,6 +16,7 @@
 extern UWord *VG_(client_auxv);
 extern VexControl vex_control;
 void VG_(set_SP)(ThreadId thread, Addr pointer);
+Int VG_(access)(const HChar *path, Bool read, Bool write, Bool execute);
 Int VG_(safe_fd)(Int fd);
 Int VG_(fcntl)(Int fd, Int command, Addr argument);
 SysRes VG_(am_shared_mmap_file_float_valgrind)(SizeT size, UInt protection, Int fd, Off64T offset);
@@ -33,6 +34,11 @@ void *core_map_shared(Int fd, SizeT size)
     const SysRes mapped = VG_(am_shared_mmap_file_float_valgrind)(
         VG_PGROUNDUP(size), VKI_PROT_READ | VKI_PROT_WRITE, fd, 0);
     return sr_isError(mapped) ? NULL : (void *)sr_Res(mapped);
+}
+
+Bool core_may_execute(const HChar *path)
+{
+    return VG_(access)(path, False, False, True) == 0;
 }
 
 static HChar **find_variable(const HChar *prefix)

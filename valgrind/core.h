@@ -14,6 +14,9 @@ Int core_hide_fd(Int fd);
 /* Returns NULL on failure. */
 void *core_map_shared(Int fd, SizeT size);
 
+/* Whether the kernel would let this user execute the file. */
+Bool core_may_execute(const HChar *path);
+
 /* Takes Valgrind's own variables out of the program's environment. */
 void core_restore_environment(void);
 /*

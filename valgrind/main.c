@@ -57,11 +57,12 @@ static Bool installs_fault_handler(UInt number, const UWord *arguments)
     return action->ksa_handler != VKI_SIG_DFL && action->ksa_handler != VKI_SIG_IGN;
 }
 
-static Bool is_privileged(const HChar *path)
+/* Valgrind refuses what is set-user-ID, has file capabilities or cannot be read. */
+static Bool would_run_natively(const HChar *path)
 {
     struct vg_stat status;
     return !sr_isError(VG_(stat)(path, &status)) && VKI_S_ISREG(status.mode) &&
-           (status.mode & (VKI_S_ISUID | VKI_S_ISGID)) != 0;
+           core_may_execute(path);
 }
 
 static void after_system_call(ThreadId thread, UInt number, UWord *arguments, UInt count,
@@ -72,7 +73,7 @@ static void after_system_call(ThreadId thread, UInt number, UWord *arguments, UI
     if (!sr_isError(result) && installs_fault_handler(number, arguments))
         core_make_faults_precise();
     if (number == __NR_execve && sr_Err(result) == VKI_EACCES &&
-        is_privileged((const HChar *)arguments[0]))
+        would_run_natively((const HChar *)arguments[0]))
         this_process->process.exec_obstacle = EXEC_PRIVILEGED;
 }
 

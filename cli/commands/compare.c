@@ -56,6 +56,7 @@ static void parse_options(struct compare_options *options, struct arena *arena, 
                     "tally compare -o change.md before.json after.json\n",
         .options = rows};
     options->words = options_parse(&line, arena, argc, argv);
+    request->is_gated = options->gates.count;
     request->simulate |= request->geometry != NULL;
 }
 
@@ -70,6 +71,8 @@ static int prepare(struct comparison *comparison, const struct compare_options *
     VECTOR_EACH (gate, &options->gates)
         if (comparison_add_gates(comparison, *gate, error))
             return -1;
+    if (output_check_paths(&options->output.path, 1, &options->words, error))
+        return -1;
     return sources_open(comparison, &options->words, error);
 }
 

@@ -16,7 +16,7 @@ struct stat_options {
     struct run_request request;
     struct output_options output;
     const char *prometheus;
-    bool user_only, kernel_only;
+    bool user_only, kernel_only, verbose;
 };
 
 static void parse(struct stat_options *options, struct arena *arena, int argc, char **argv)
@@ -56,6 +56,8 @@ static void parse(struct stat_options *options, struct arena *arena, int argc, c
         {0, "backend", "NAME", "perf, or msr to program the registers directly",
          .string = &request->backend},
         SIM_OPTIONS(request),
+        {'v', "verbose", NULL, "also show the counts behind the metrics",
+         .flag = &options->verbose},
         OUTPUT_OPTIONS(&options->output),
         {0, "prometheus", "FILE", "keep FILE up to date for node_exporter's textfile collector",
          .string = &options->prometheus},
@@ -130,9 +132,11 @@ static int open_destinations(struct destinations *to, const struct stat_options 
     bool chose_output = output.path || output.json || output.csv || output.separator;
     to->writes_intervals =
         options->request.interval_milliseconds && (!options->prometheus || chose_output);
-    to->writer.output = &to->output;
-    if (options->prometheus &&
-        prometheus_open(&to->prometheus, rank_own_path(rank, arena, options->prometheus), error))
+    to->writer = (struct result_writer){.output = &to->output, .verbose = options->verbose};
+    const char *metrics_path = rank_own_path(rank, arena, options->prometheus);
+    const char *paths[] = {output.path, metrics_path};
+    if (output_check_paths(paths, COUNT_OF(paths), &options->request.launch.command, error) ||
+        (metrics_path && prometheus_open(&to->prometheus, metrics_path, error)))
         return -1;
     return output_open(&to->output, arena, &output, STDERR_FILENO, to->writes_intervals, error);
 }

@@ -1,24 +1,138 @@
 #include "run/driver.h"
 
+#include "base/clock.h"
+#include "run/orphans.h"
 #include "run/signals.h"
 #include "support/program.h"
 
 #include <inttypes.h>
+#include <signal.h>
+
+/* How long to wait for the processes that a command leaves. A daemon would never end. */
+#define ORPHAN_WAIT NANOSECONDS_PER_SECOND
+#define ORPHAN_WAIT_AFTER_SIGNAL (100 * NANOSECONDS_PER_MILLISECOND)
 
 int job_hold(struct job *job, tally_error *error)
 {
     bool has_command = job->launch.command.count;
+    task_watch_close(&job->watch);
     arena_free(&job->scratch);
     job->loop = (struct loop){.arena = &job->scratch,
                               .command = has_command ? &job->command : NULL,
                               .scope = &job->scope};
-    return has_command ? launch_hold(&job->command, &job->launch, error) : 0;
+    if (job_measures_command(job))
+        orphans_adopt();
+    if (has_command && launch_hold(&job->command, &job->launch, error))
+        return -1;
+    if (job->task_cpus && (job_measures_command(job) || scope_has_tasks(&job->scope)))
+        task_watch_open(&job->watch, &job->loop, job->task_cpus,
+                        job->request->is_gated || job->request->strict);
+    return 0;
+}
+
+void job_note_escape(struct job *job, const char *reason)
+{
+    job->escaped = reason;
+    result_note(job->result, "%s", reason);
+}
+
+void job_mark_row(struct job *job, struct result_row *row)
+{
+    for (size_t i = 0; job->escaped && i < job->result->events.count; i++) {
+        struct value *count = &row->counts[i];
+        if (!value_known(count) ||
+            (!job->is_unfinished && id_list_has(&job->whole_columns, (int)i)))
+            continue;
+        count->status = TALLY_ESTIMATED;
+        count->coverage = 0;
+        count->has_bounds = false;
+    }
+}
+
+static void note_hidden(struct job *job, const char *name)
+{
+    if (!job->escaped)
+        job_note_escape(
+            job,
+            arena_format(job->result->arena,
+                         "the counts leave out %s and its children: the kernel hides a program "
+                         "that is setuid, has file capabilities or cannot be read; run as its "
+                         "owner, or count CPUs with -a",
+                         name));
+}
+
+void job_find_hidden_work(struct job *job)
+{
+    task_watch_update(&job->watch);
+    if (*job->watch.hidden)
+        note_hidden(job, job->watch.hidden);
+}
+
+static void note_unfinished(struct job *job, const char *name, const char *fix)
+{
+    job->is_unfinished = job->result->unfinished = true;
+    job_note_escape(job,
+                    arena_format(job->result->arena,
+                                 "%s was left running, so the counts leave out the rest of its "
+                                 "work; %s",
+                                 name, fix));
+}
+
+static int end_loop(void *context, int events, tally_error *error)
+{
+    (void)context, (void)events, (void)error;
+    return LOOP_END;
+}
+
+/* A daemon that an earlier run left may be doing this run's work, so it counts against it too. */
+static int await_orphans(struct job *job, tally_error *error)
+{
+    static bool has_waited_in_vain;
+    struct launch *command = &job->command;
+    has_waited_in_vain &= command->has_orphans;
+    if (!command->has_orphans)
+        return 0;
+    if (!has_waited_in_vain) {
+        loop_every(&job->loop, signals_interruption() ? ORPHAN_WAIT_AFTER_SIGNAL : ORPHAN_WAIT,
+                   end_loop, NULL);
+        if (loop_run(&job->loop, error))
+            return -1;
+    }
+    has_waited_in_vain = command->has_orphans;
+    if (command->has_orphans) {
+        note_unfinished(job, orphans_name_one(&job->scratch),
+                        "have the command wait for it, or start it before Tally");
+        return 0;
+    }
+    command->seconds = seconds_of(clock_nanoseconds() - command->released_at);
+    result_note(job->result,
+                "some of the command's processes ended after it; the result includes them");
+    return 0;
+}
+
+static int release(struct job *job, tally_error *error)
+{
+    /* A Ctrl-C from before the fork has not reached the command, which must not run after it. */
+    signals_take(job->command.pid);
+    if (signals_interruption())
+        kill(job->command.pid, signals_interruption());
+    if (launch_release(&job->command, error))
+        return -1;
+    launch_reap(&job->command);
+    return 0;
 }
 
 int job_wait(struct job *job, tally_error *error)
 {
-    if ((job->loop.command && launch_release(&job->command, error)) || loop_run(&job->loop, error))
+    struct launch *command = job->loop.command;
+    if ((command && release(job, error)) || (!job->command.ended && loop_run(&job->loop, error)) ||
+        (job_measures_command(job) && await_orphans(job, error)))
         return -1;
+    job_find_hidden_work(job);
+    if (task_watch_falls_short_of(&job->watch, &job->command.usage))
+        note_hidden(job, "some program");
+    if (job->watch.children > 0 && !job->watch.lost_records && scope_tasks_ended(&job->scope))
+        note_unfinished(job, "a child", "attach to it as well");
     struct result *result = job->result;
     if (job->executions++ && job->command.status != result->exit_status)
         result_note(result, "the command did not end in the same way every time");
@@ -62,6 +176,21 @@ bool job_keep_run(struct job *job)
     return true;
 }
 
+static int run_once(const struct engine *engine, struct job *job, tally_error *error)
+{
+    struct result *result = job->result;
+    size_t first_row = result->rows.count;
+    job->escaped = NULL;
+    job->is_unfinished = false;
+    if (engine->run_once(job, error))
+        return -1;
+    if (!job->key.dimensions && result->total)
+        job_mark_row(job, result->total);
+    for (size_t i = first_row; i < result->rows.count; i++)
+        job_mark_row(job, result->rows.items[i]);
+    return 0;
+}
+
 static int repeat(const struct engine *engine, struct job *job, tally_error *error)
 {
     struct result *result = job->result;
@@ -72,7 +201,7 @@ static int repeat(const struct engine *engine, struct job *job, tally_error *err
         job->run++;
         if (repeats)
             job->key = key_of(BY_RUN, (int64_t)job->run);
-        if (engine->run_once(job, error))
+        if (run_once(engine, job, error))
             return -1;
     } while (job->run < job->request->runs && !was_cut_short(job));
     if (repeats)
@@ -103,6 +232,7 @@ int job_run(const struct engine *engine, void *state, const struct run_request *
     launch_abandon(&job.command);
     if (engine->close)
         engine->close(&job);
+    task_watch_close(&job.watch);
     input_close(&job.input);
     scope_close(&job.scope);
     arena_free(&job.scratch);

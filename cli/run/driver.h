@@ -2,8 +2,8 @@
 #ifndef RUN_DRIVER_H
 #define RUN_DRIVER_H
 
-#include "run/loop.h"
 #include "run/request.h"
+#include "run/tasks.h"
 
 /* A request being carried out. */
 struct job {
@@ -14,13 +14,19 @@ struct job {
      */
     struct scope scope;
     struct launch_options launch;
-    bool has_passes; /* a run executes the command several times; set by `prepare` */
+    /* `prepare` may set these. */
+    bool has_passes;          /* a run executes the command several times */
+    const id_list *task_cpus; /* the online CPUs, if the engine opens events on the tasks */
+    id_list whole_columns;    /* those that also cover what the kernel hides from such events */
 
     /* Of the run in progress, or the last one. */
     uint64_t run;          /* from 1 */
     struct result_key key; /* of its rows: empty unless there are several runs */
     struct launch command;
     struct loop loop;
+    struct task_watch watch;
+    const char *escaped; /* why some of the work was not measured, or NULL */
+    bool is_unfinished;  /* the reason is that processes were left running */
 
     struct repeated_input input;
     struct arena scratch;
@@ -51,6 +57,13 @@ int job_hold(struct job *job, tally_error *error);
 int job_wait(struct job *job, tally_error *error);
 /* Whether the run belongs in the result. If so, records its time and the command's resource use. */
 bool job_keep_run(struct job *job);
+
+/* Says that some of this run's work was not measured. Its counts will be marked as estimates. */
+void job_note_escape(struct job *job, const char *reason);
+/* Marks a row in that way if need be. The driver does so for the rows that the result keeps. */
+void job_mark_row(struct job *job, struct result_row *row);
+/* Looks for hidden programs now, as for an interval. job_wait does so at the end. */
+void job_find_hidden_work(struct job *job);
 
 /* False if the command only sets how long tasks or CPUs are measured. */
 static inline bool job_measures_command(const struct job *job)

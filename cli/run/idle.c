@@ -29,3 +29,14 @@ void idle_refuse_metrics(struct metric_set *set, bool were_named)
     }
     set->metrics.count = kept;
 }
+
+struct selection idle_selection(const struct selection *selection, struct arena *arena,
+                                bool were_named)
+{
+    struct selection copy = *selection;
+    memset(&copy.metrics.metrics, 0, sizeof copy.metrics.metrics);
+    VECTOR_EACH (metric, &selection->metrics.metrics)
+        VECTOR_PUSH(arena, &copy.metrics.metrics, *metric);
+    idle_refuse_metrics(&copy.metrics, were_named);
+    return copy;
+}

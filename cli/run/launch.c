@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "measure/affinity.h"
 #include "run/descriptors.h"
+#include "run/orphans.h"
 #include "run/signals.h"
 #include "support/program.h"
 
@@ -156,7 +157,6 @@ static void subtract_usage(struct rusage *usage, const struct rusage *before)
     usage->ru_nvcsw -= before->ru_nvcsw;
     usage->ru_nivcsw -= before->ru_nivcsw;
     usage->ru_minflt -= before->ru_minflt;
-    usage->ru_majflt -= before->ru_majflt;
 }
 
 /* A peak survives an exec. Once Tally has grown with its results, a small one may be its own. */
@@ -175,9 +175,10 @@ static bool reap(struct launch *launch, int flags)
     int status = 0;
     if (launch->ended)
         return true;
+    struct rusage usage = {0};
     int reaped = -1;
     for (int tries = 0; reaped < 0 && tries < WAIT_TRIES; tries++)
-        reaped = wait4(launch->pid, &status, flags, &launch->usage);
+        reaped = wait4(launch->pid, &status, flags, &usage);
     if (!reaped)
         return false;
     if (reaped < 0) {
@@ -189,7 +190,8 @@ static bool reap(struct launch *launch, int flags)
     launch->seconds = seconds_of(clock_nanoseconds() - launch->released_at);
     launch->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     launch->status = launch->signal ? EXIT_SIGNAL_BASE + launch->signal : WEXITSTATUS(status);
-    subtract_usage(&launch->usage, &launch->usage_before);
+    subtract_usage(&usage, &launch->usage_before);
+    orphans_add_usage(&launch->usage, &usage);
     doubt_peak(&launch->usage, &launch->usage_before);
     input_end(launch->input);
     return true;
@@ -197,7 +199,9 @@ static bool reap(struct launch *launch, int flags)
 
 bool launch_reap(struct launch *launch)
 {
-    return reap(launch, WNOHANG);
+    reap(launch, WNOHANG);
+    launch->has_orphans = orphans_reap(launch->ended ? 0 : launch->pid, &launch->usage);
+    return launch->ended;
 }
 
 int launch_release(struct launch *launch, tally_error *error)

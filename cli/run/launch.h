@@ -27,10 +27,11 @@ struct launch {
     int pid;
     bool ended, never_ran;
     /* Once it has ended. */
+    bool has_orphans;    /* that are still running */
     int status;          /* as in the shell: 128+N after signal N, 126 or 127 if it never ran */
     int signal;          /* that killed it, or 0 */
     double seconds;      /* from release to end */
-    struct rusage usage; /* from its exec on, with the children that it waited for;
+    struct rusage usage; /* from its exec on, with its children and its orphans;
                             ru_maxrss is 0 if unknown */
 
     const char *name;
@@ -53,7 +54,7 @@ int launch_release(struct launch *launch, tally_error *error);
 void launch_cancel(struct launch *launch);
 /* When Tally cannot go on: a command that runs is not to blame, so this waits for its end. */
 void launch_abandon(struct launch *launch);
-/* Whether it has ended; if so, fills in how. */
+/* Whether it has ended; if so, fills in how. Reaps its orphans too. */
 bool launch_reap(struct launch *launch);
 
 #endif

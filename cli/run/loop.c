@@ -85,14 +85,21 @@ static int serve_source(struct loop *loop, size_t index, uint64_t now, tally_err
     return LOOP_GO_ON;
 }
 
+/* Whether the loop is over. */
+static bool take_signals(struct launch *command)
+{
+    bool is_running = command && !command->ended;
+    bool is_asked_to_end = signals_take(is_running ? command->pid : 0);
+    if (is_running)
+        return launch_reap(command);
+    return is_asked_to_end || (command && launch_reap(command) && !command->has_orphans);
+}
+
 static int serve(struct loop *loop, tally_error *error)
 {
     struct launch *command = loop->command;
-    if (loop->polled.items[POLLED_SIGNALS].revents) {
-        signals_take(command ? command->pid : 0);
-        if (command ? launch_reap(command) : signals_interruption())
-            return LOOP_END;
-    }
+    if (loop->polled.items[POLLED_SIGNALS].revents && take_signals(command))
+        return LOOP_END;
     if (command && loop->polled.items[POLLED_INPUT].revents && input_feed(command->input, error))
         return LOOP_FAILED;
     uint64_t now = clock_nanoseconds();
@@ -108,7 +115,8 @@ int loop_run(struct loop *loop, tally_error *error)
 {
     if (signals_catch(error))
         return -1;
-    if (loop->command ? loop->command->ended : signals_interruption())
+    if (loop->command ? loop->command->ended && !loop->command->has_orphans
+                      : signals_interruption())
         return 0;
     if (!loop->command && loop->scope && !loop->polled.count)
         watch_tasks(loop);

@@ -25,7 +25,8 @@ struct loop_source {
 
 /*
  * Set `arena` and any of the next three. With a command, the loop ends when that does, and
- * signals are passed on to it. Otherwise it ends at a signal, or with the scope's last task.
+ * signals are passed on to it. Otherwise it ends at a signal, or with the scope's last task; or, if
+ * it is run again after the command has ended, with the command's last orphan.
  */
 struct loop {
     struct arena *arena;

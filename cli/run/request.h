@@ -27,6 +27,7 @@ struct run_request {
                          tally_error *error);
     void *context;
     bool simulate, regions, strict, exact;
+    bool is_gated;           /* a gate will judge the result */
     bool leave_shared;       /* another rank counts what the whole node has in common */
     struct machine *machine; /* NULL for the host */
 };

@@ -45,14 +45,14 @@ int signals_descriptor(void)
     return signals.descriptor;
 }
 
-static void take_signal(const struct signalfd_siginfo *details, int child)
+static bool take_signal(const struct signalfd_siginfo *details, int child)
 {
     int number = (int)details->ssi_signo;
     bool from_terminal = details->ssi_code == SI_KERNEL;
     bool ignored = sigismember(&signals.first_ignored, number);
     /* Shells ignore SIGINT for background jobs, yet scripts stop them with kill -INT. */
     if (number == SIGCHLD || (ignored && (number != SIGINT || from_terminal)))
-        return;
+        return false;
     /* Batch systems send the user signals to ask a job for a checkpoint, not to end it. */
     bool is_for_child = child && (number == SIGUSR1 || number == SIGUSR2);
     if (!signals.interruption && !is_for_child)
@@ -60,13 +60,16 @@ static void take_signal(const struct signalfd_siginfo *details, int child)
     /* Keys signal the whole foreground group, but a hang-up only the session's leader. */
     if (child && (!from_terminal || number == SIGHUP))
         kill(child, ignored ? SIGTERM : number);
+    return !is_for_child;
 }
 
-void signals_take(int child)
+bool signals_take(int child)
 {
+    bool is_asked_to_end = false;
     struct signalfd_siginfo details;
     while (read(signals.descriptor, &details, sizeof details) == (ssize_t)sizeof details)
-        take_signal(&details, child);
+        is_asked_to_end |= take_signal(&details, child);
+    return is_asked_to_end;
 }
 
 int signals_interruption(void)

@@ -117,7 +117,9 @@ static int watch(struct top *top, const struct top_options *options, tally_error
 {
     const struct output_options *output = &options->output;
     struct scope scope = {.cpus = top->subject.cpus};
-    if (scope_resolve(&scope, top->arena, top->subject.machine->host, error) ||
+    const char *paths[] = {output->path, top->log.path};
+    if (output_check_paths(paths, COUNT_OF(paths), NULL, error) ||
+        scope_resolve(&scope, top->arena, top->subject.machine->host, error) ||
         list_groups(top, error) || signals_catch(error))
         return -1;
     choose_group(top, &options->request);

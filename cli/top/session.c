@@ -26,9 +26,9 @@ static void begin_rows(struct session *session)
 {
     const string_list no_cgroups = {0};
     struct result *result = &session->result;
-    /* The first call makes the result's columns, and the rest make rows with room for ours. */
-    rows_begin(session->rows, result, session->measurement, &session->request,
-               (struct breakdown){0}, &no_cgroups);
+    session->selection = idle_selection(measurement_selection(session->measurement),
+                                        &session->arena, session->request.names.metrics.count);
+    columns_describe(measurement_columns(session->measurement), &session->selection, result);
     session->busy_column = result_add_event(
         result,
         (struct result_event){.name = "busy-time", .unit = "s", .privilege = PRIVILEGE_IGNORED});
@@ -45,14 +45,12 @@ static int start_counting(struct session *session, const struct group *group, ta
         return -1;
     session->backend =
         run_open_backend(session->subject->backend, machine, &session->request.cpus, error);
-    if (!session->backend ||
-        selection_make(&session->selection, &session->arena, machine, &group->request, error))
+    if (!session->backend)
         return -1;
-    idle_refuse_metrics(&session->selection.metrics, group->request.metrics.count > 0);
     session->request.machine = machine;
     session->request.shortest_turn = session->subject->interval / TURNS_IN_AN_INTERVAL;
     session->request.backend = session->backend;
-    session->request.selection = &session->selection;
+    session->request.names = group->request;
     session->measurement = measurement_prepare(&session->request, &session->arena, error);
     if (!session->measurement ||
         descriptors_reserve(measurement_descriptor_count(session->measurement, 0), error) ||

@@ -1,5 +1,5 @@
 #include "top/sheet.h"
-#include "support/remarks.h"
+#include "result/remarks.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -84,7 +84,7 @@ test_regions_are_exact() {
 
 test_a_killed_child_is_reported_and_keeps_its_counts() {
     simulate_two_sizes kill -e instructions
-    expect_text large.json SIGKILL
+    expect_json large.json '(.counts[0].status == "estimated") == any(.notes[]?; test("SIGKILL"))'
     expect_between "$(growth instructions)" '400000 - 3000' '400000 + 3000'
 }
 

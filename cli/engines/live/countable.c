@@ -5,30 +5,29 @@
 
 static const char left_to_first_rank[] = "it is shared, and the first rank of this node counts it";
 
-void live_leave_shared_events(struct live *live)
+void live_leave_if_shared(const struct live *live, struct event *event)
 {
     bool whole_node = live->job->scope.all_cpus && !live->job->scope.cgroups.count;
-    VECTOR_EACH (event, &live->selection.events) {
-        if (!event->parts.count || (!whole_node && event->parts.items[0].kind != PMU_UNCORE))
-            continue;
-        event->parts.count = 0;
-        event->cause = TALLY_CAUSE_NOT_COUNTED;
-        event->reason = left_to_first_rank;
-    }
+    if (!event->parts.count || (!whole_node && event->parts.items[0].kind != PMU_UNCORE))
+        return;
+    event->parts.count = 0;
+    event->cause = TALLY_CAUSE_NOT_COUNTED;
+    event->reason = left_to_first_rank;
 }
 
-bool live_left_event(const struct live *live, size_t event)
+bool live_left_event(const struct event *event)
 {
-    return live->selection.events.items[event].reason == left_to_first_rank;
+    return event->reason == left_to_first_rank;
 }
 
 /* NULL if the event can be counted. */
 static const char *obstacle_to(void *context, size_t event)
 {
     struct live *live = context;
-    enum tool_event tool = live->selection.events.items[event].tool;
-    if (tool == TOOL_DURATION || (tool && job_measures_command(live->job)) ||
-        switches_cover(&live->switches, event) || live_left_event(live, event))
+    const struct event *own = &live->selection.events.items[event];
+    enum tool_event tool = own->tool;
+    if (tool == TOOL_DURATION || (tool && job_measures_command(live->job)) || switches_cover(own) ||
+        live_left_event(own))
         return NULL;
     return measurement_obstacle(live->measurement, event);
 }
@@ -40,8 +39,7 @@ const char *live_advice(struct live *live)
     for (size_t i = 0; i < live->selection.events.count; i++) {
         const struct event *event = &live->selection.events.items[i];
         unsupported |= event->cause == TALLY_CAUSE_UNSUPPORTED && !event->tool;
-        denied |= event->cause == TALLY_CAUSE_DENIED && !switches_cover(&live->switches, i) &&
-                  !event->kernel_only;
+        denied |= event->cause == TALLY_CAUSE_DENIED && !event->kernel_only;
     }
     bool no_counters = unsupported && live->wants_core_counters &&
                        !host_core_pmus(live->counting.machine->host).count;

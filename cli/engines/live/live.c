@@ -27,7 +27,7 @@ static int choose_scope(struct live *live, tally_error *error)
 }
 
 /* Sums take an any-thread count once a core; some formulas need to know for how many threads. */
-static void note_sharers(struct live *live)
+static void add_sharers(struct live *live)
 {
     struct arena *arena = live->job->result->arena;
     bool has_any_thread = false;
@@ -44,24 +44,38 @@ static void note_sharers(struct live *live)
                                                                  (double)cores.count});
 }
 
-static int choose_events(struct live *live, tally_error *error)
+static int admit(void *context, struct event *event, tally_error *error)
 {
-    const struct run_request *request = live->job->request;
-    struct arena *arena = live->job->result->arena;
-    struct selection_request wanted = {
-        .events = request->events, .metrics = request->metrics, .default_if_empty = true};
-    if (selection_make(&live->selection, arena, live->counting.machine, &wanted, error) ||
-        events_limit_privilege(&live->selection.events, arena, request->privilege, error))
-        return -1;
-    note_sharers(live);
-    if (scope_includes_idle_time(&live->job->scope))
-        idle_refuse_metrics(&live->selection.metrics, wanted.metrics.count > 0);
-    live->wants_core_counters = selection_uses_core_pmu(&live->selection);
-    if (request->leave_shared)
-        live_leave_shared_events(live);
-    if (job_measures_command(live->job) && !request->delay_milliseconds)
-        switches_find(&live->switches, arena, &live->selection);
+    (void)error;
+    struct live *live = context;
+    const struct job *job = live->job;
+    live->wants_core_counters |=
+        selection_uses_core_pmu(&(struct selection){.events = {event, 1, 1}});
+    if (job->request->leave_shared)
+        live_leave_if_shared(live, event);
+    if (job_measures_command(job) && !job->request->delay_milliseconds)
+        switches_admit(event);
     return 0;
+}
+
+static void describe_columns(struct live *live)
+{
+    struct job *job = live->job;
+    const struct selection *selection = measurement_selection(live->measurement);
+    live->selection =
+        scope_includes_idle_time(&job->scope)
+            ? idle_selection(selection, job->result->arena, job->request->metrics.count)
+            : *selection;
+    add_sharers(live);
+    const column_list *columns = measurement_columns(live->measurement);
+    columns_describe(columns, &live->selection, job->result);
+    for (size_t i = 0; i < columns->count; i++) {
+        const struct event *event = &selection->events.items[columns->items[i].event];
+        if (!event->parts.count || event->parts.items[0].kind == PMU_UNCORE)
+            id_list_add(&job->whole_columns, job->result->arena, (int)i);
+        if (live_left_event(event))
+            job->result->events.items[i].sharing = SHARED_BY_SOCKET;
+    }
 }
 
 static int prepare(struct job *job, tally_error *error)
@@ -69,30 +83,32 @@ static int prepare(struct job *job, tally_error *error)
     const struct run_request *request = job->request;
     struct result *result = job->result;
     struct live *live = job->state = ARENA_NEW(result->arena, struct live, 1);
-    *live = (struct live){.job = job, .witness = -1};
+    *live = (struct live){.job = job};
     struct measurement_request *counting = &live->counting;
     counting->machine = request->machine ? request->machine : run_host_machine(error);
     if (!counting->machine || descriptors_reserve(0, error) || choose_scope(live, error))
         return -1;
     counting->cpus = job->scope.cpus;
     counting->cgroups = job->scope.cgroup_descriptors;
-    counting->selection = &live->selection;
+    counting->names = (struct selection_request){.events = request->events,
+                                                 .metrics = request->metrics,
+                                                 .default_if_empty = true,
+                                                 .privilege = request->privilege,
+                                                 .admit = admit,
+                                                 .admit_context = live};
     counting->exact = request->exact;
     /* The msr back end comes first, since it adds to what the machine can count. */
     counting->backend =
         run_open_backend(request->backend, counting->machine, &counting->cpus, error);
-    if (!counting->backend || choose_events(live, error) ||
-        descriptors_reserve(live->selection.events.count, error))
+    if (!counting->backend)
         return -1;
     live->measurement = measurement_prepare(counting, result->arena, error);
     if (!live->measurement)
         return -1;
-    switches_keep_denied(&live->switches, &live->selection);
+    describe_columns(live);
     rows_begin(&live->rows, result, live->measurement, counting, request->breakdown,
                &job->scope.cgroups);
-    for (size_t event = 0; event < live->selection.events.count; event++)
-        if (live_left_event(live, event))
-            result->events.items[event].sharing = SHARED_BY_SOCKET;
+    job->task_cpus = host_online_cpus(counting->machine->host);
     size_t passes = measurement_pass_count(live->measurement);
     job->has_passes = passes > 1;
     if (job->has_passes && (!job->launch.command.count || request->interval_milliseconds))
@@ -103,8 +119,7 @@ static int prepare(struct job *job, tally_error *error)
     return 0;
 }
 
-static void keep_cpu_times(struct result_row *row, const event_list *events,
-                           const struct rusage *usage)
+static void keep_times(struct result_row *row, const event_list *events, const struct rusage *usage)
 {
     for (size_t i = 0; i < events->count; i++) {
         enum tool_event tool = events->items[i].tool;
@@ -113,6 +128,8 @@ static void keep_cpu_times(struct result_row *row, const event_list *events,
             (uint64_t)time.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)time.tv_usec * 1000;
         if (tool == TOOL_USER_TIME || tool == TOOL_SYSTEM_TIME)
             row->counts[i] = value_integer(nanoseconds, TALLY_COUNTED);
+        if (tool == TOOL_DURATION)
+            row->counts[i] = value_integer((uint64_t)(row->seconds * 1e9), TALLY_COUNTED);
     }
 }
 
@@ -120,11 +137,14 @@ static void keep_run(struct live *live)
 {
     struct job *job = live->job;
     struct result_row *row = rows_keep_run(&live->rows, job->key);
-    witness_judge(live->witness, &job->command, &live->rows, &live->selection, row);
-    VECTOR_EACH (event, &live->switches.events)
-        row->counts[*event] = live->switch_count;
+    live_refuse_unseen(live, row);
+    for (size_t i = 0; i < live->selection.events.count; i++)
+        if (switches_cover(&live->selection.events.items[i]))
+            row->counts[i] = live->switch_count;
+    if (job->is_unfinished && job_measures_command(job))
+        row->seconds = job->command.seconds; /* without the wait for a daemon */
     if (job_measures_command(job))
-        keep_cpu_times(row, &live->selection.events, &job->command.usage);
+        keep_times(row, &live->selection.events, &job->command.usage);
     const char *advice = live_advice(live);
     if (advice)
         result_note(job->result, "%s", advice);
@@ -151,7 +171,6 @@ static int run_once(struct job *job, tally_error *error)
 static void close_live(struct job *job)
 {
     struct live *live = job->state;
-    live_close_witness(live);
     measurement_close(live->measurement);
     if (live->counting.backend)
         live->counting.backend->operations->destroy(live->counting.backend);

@@ -1,11 +1,8 @@
 /* One execution of the command, or one wait, with the counters on. */
-#include "backend/perf/syscall.h"
 #include "base/clock.h"
 #include "engines/live/state.h"
 #include "run/attach.h"
 #include "run/descriptors.h"
-
-#include <unistd.h>
 
 static int open_counters(struct live *live, const struct measurement_pass *pass, tally_error *error)
 {
@@ -41,11 +38,15 @@ static int attach(struct live *live, struct measurement_pass *pass, tally_error 
     return outcome == ATTACH_FAILED ? -1 : 0;
 }
 
-void live_close_witness(struct live *live)
+void live_refuse_unseen(const struct live *live, struct result_row *row)
 {
-    if (live->witness >= 0)
-        close(live->witness);
-    live->witness = -1;
+    const struct job *job = live->job;
+    for (size_t i = 0; task_watch_saw_nothing(&job->watch) && i < job->result->events.count; i++)
+        if (value_known(&row->counts[i]) && !id_list_has(&job->whole_columns, (int)i))
+            row->counts[i] = value_unavailable(
+                TALLY_CAUSE_NOT_COUNTED,
+                "the kernel saw nothing of the command, as happens to one that is setuid, has file "
+                "capabilities or cannot be read; run it as its owner, or count CPUs with -a");
 }
 
 static int open_pass(struct live *live, size_t number, tally_error *error)
@@ -54,8 +55,6 @@ static int open_pass(struct live *live, size_t number, tally_error *error)
     if (scope_has_tasks(&live->job->scope))
         return attach(live, &pass, error);
     if (job_measures_command(live->job)) {
-        live_close_witness(live);
-        live->witness = witness_open(live->job->command.pid, PERF_COUNT_SW_PAGE_FAULTS);
         pass.threads = (id_list){&live->job->command.pid, 1, 1};
         pass.options = (struct backend_options){
             .inherit = true, .start_on_exec = !live->job->request->delay_milliseconds};
@@ -67,9 +66,9 @@ static void write_interval(struct live *live)
 {
     const struct run_request *request = live->job->request;
     const row_list *rows = rows_of_interval(&live->rows);
-    /* Resource use is known only for the whole run. */
-    witness_judge(live->witness, &(struct launch){0}, &live->rows, &live->selection,
-                  rows->items[0]);
+    job_find_hidden_work(live->job);
+    live_refuse_unseen(live, rows->items[0]);
+    job_mark_row(live->job, rows->items[0]);
     if (request->runs > 1)
         VECTOR_EACH (row, rows)
             (*row)->key = key_with((*row)->key, BY_RUN, (int64_t)live->job->run);
@@ -128,10 +127,9 @@ int live_run_pass(struct live *live, size_t pass, tally_error *error)
         return -1;
     live->job->loop.measurement = live->measurement;
     live->counting_began = false;
+    if (count(live, pass, error))
+        return -1;
     if (!pass)
-        switches_begin(&live->switches, &live->job->command);
-    int failed = count(live, pass, error);
-    if (!pass)
-        live->switch_count = switches_end(&live->switches, &live->job->command);
-    return failed;
+        live->switch_count = switches_count(live->job);
+    return 0;
 }

@@ -5,27 +5,6 @@
 
 #include <sys/utsname.h>
 
-static void add_columns(struct result *result, const struct measurement *measurement,
-                        const struct selection *selection)
-{
-    VECTOR_EACH (column, measurement_columns(measurement)) {
-        const struct event *event = &selection->events.items[column->event];
-        result_add_event(result, (struct result_event){
-                                     .name = event->name,
-                                     .unit = event->unit,
-                                     .resolved = event->resolved,
-                                     .privilege = event->privilege,
-                                     .sharing = event->parts.count ? event->parts.items[0].sharing
-                                                                   : SHARED_BY_NONE,
-                                     .implied = column->event >= selection->asked_count,
-                                     .slice = column->turn == NO_INDEX ? 0 : column->turn + 1,
-                                     .is_copy = column->is_copy,
-                                     .original = column->event});
-    }
-    result_set_metrics(result, &selection->metrics, selection->event_of_input.items);
-    result->constants = selection->constants;
-}
-
 static void add_to_source(struct rows *rows, struct map *index, struct result_key key, size_t place)
 {
     struct arena *arena = rows->result->arena;
@@ -66,10 +45,9 @@ void rows_begin(struct rows *rows, struct result *result, struct measurement *me
                 const struct measurement_request *request, struct breakdown breakdown,
                 const string_list *cgroups)
 {
-    *rows = (struct rows){
-        .result = result, .measurement = measurement, .events = &request->selection->events};
-    if (!result->events.count)
-        add_columns(result, measurement, request->selection);
+    *rows = (struct rows){.result = result,
+                          .measurement = measurement,
+                          .events = &measurement_selection(measurement)->events};
     struct utsname system;
     if (!uname(&system))
         result->host_name = arena_string(result->arena, system.nodename);

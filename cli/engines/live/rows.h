@@ -20,7 +20,7 @@ struct rows {
 };
 
 /*
- * Gives a result that has none yet its events, metrics and constants, and the machine's names.
+ * For a result that has the measurement's columns already. Gives it the machine's names.
  * `cgroups` are the names of the request's.
  */
 void rows_begin(struct rows *rows, struct result *result, struct measurement *measurement,

@@ -2,21 +2,19 @@
 #ifndef ENGINES_LIVE_STATE_H
 #define ENGINES_LIVE_STATE_H
 
+#include "engines/live/rows.h"
 #include "engines/live/switches.h"
-#include "engines/live/witness.h"
 #include "run/driver.h"
 
 struct live {
     struct job *job;
-    struct selection selection;
+    struct selection selection; /* the measurement's, less the metrics that the scope cannot have */
     struct measurement_request counting;
     struct measurement *measurement;
     struct rows rows;
-    struct switch_fallback switches;
     bool wants_core_counters;
 
     /* Of the pass in progress, or the last one. */
-    int witness; /* -1 unless a command is counted */
     struct value switch_count;
     bool counting_began;
     tally_error write_error; /* of an interval; its code is 0 if there is none */
@@ -24,11 +22,12 @@ struct live {
 
 /* Counts from the start of the command, or of the wait, to its end. */
 int live_run_pass(struct live *live, size_t pass, tally_error *error);
-void live_close_witness(struct live *live);
+/* A zero would be false where the kernel hid the whole command. */
+void live_refuse_unseen(const struct live *live, struct result_row *row);
 
-/* Leaves the events that every rank of a node would count alike to the node's first rank. */
-void live_leave_shared_events(struct live *live);
-bool live_left_event(const struct live *live, size_t event);
+/* Leaves an event that every rank of a node would count alike to the node's first rank. */
+void live_leave_if_shared(const struct live *live, struct event *event);
+bool live_left_event(const struct event *event);
 /* With the counters open: fails if nothing asked for can be counted, or if strict, anything. */
 int live_check_countable(struct live *live, tally_error *error);
 /* What to try when events are unavailable, or NULL. */

@@ -6,22 +6,12 @@
 #define ENGINES_LIVE_SWITCHES_H
 
 #include "plan/selection.h"
-#include "run/launch.h"
+#include "run/driver.h"
 
-struct switch_fallback {
-    index_list events; /* those that it stands in for */
-    int witness;
-};
-
-/* Before the events are admitted, and after. */
-void switches_find(struct switch_fallback *fallback, struct arena *arena,
-                   const struct selection *selection);
-void switches_keep_denied(struct switch_fallback *fallback, const struct selection *selection);
-bool switches_cover(const struct switch_fallback *fallback, size_t event);
-
-/* While the command is held. */
-void switches_begin(struct switch_fallback *fallback, const struct launch *launch);
-/* Once it has ended, or been cancelled. */
-struct value switches_end(struct switch_fallback *fallback, const struct launch *launch);
+/* Keeps the event from the kernel, if it counts switches and the kernel would refuse it. */
+void switches_admit(struct event *event);
+bool switches_cover(const struct event *event);
+/* Once the command has ended. */
+struct value switches_count(const struct job *job);
 
 #endif

@@ -2,7 +2,7 @@
 #include "engines/engines.h"
 #include "read/regions/load.h"
 #include "run/signals.h"
-#include "self/recipe.h"
+#include "self/thread_plan.h"
 #include "support/program.h"
 
 #include <stdlib.h>
@@ -14,23 +14,23 @@ struct marked_run {
     struct region_loader loader;
 };
 
-static int check_recipe(struct recipe *recipe, const struct run_request *request,
-                        struct arena *arena, tally_error *error)
+static int check_plan(struct thread_plan *plan, const struct run_request *request,
+                      struct arena *arena, tally_error *error)
 {
     struct selection_request wanted = {
         .events = request->events, .metrics = request->metrics, .default_if_empty = true};
-    if (recipe_make(recipe, &wanted, request->privilege, error))
+    if (thread_plan_make(plan, &wanted, request->privilege, error))
         return -1;
-    if (request->exact && recipe->turn_count > 1)
+    if (request->exact && plan->turn_count > 1)
         return FAIL(error, EINVAL,
                     "these events take %zu turns at the counters, and --regions counts in one run; "
                     "count fewer, or leave out --exact",
-                    recipe->turn_count);
+                    plan->turn_count);
     tally_error refusal;
-    if (!recipe_check(recipe, request->strict, &refusal))
+    if (!thread_plan_check(plan, request->strict, &refusal))
         return 0;
     bool can_simulate =
-        !host_core_pmus(recipe->machine->host).count && program_simulator_path(arena, NULL);
+        !host_core_pmus(plan->machine->host).count && program_simulator_path(arena, NULL);
     return FAIL(error, refusal.code, "%s%s", refusal.message,
                 can_simulate ? ". --sim counts instructions, branches and cache misses in regions "
                                "without counters"
@@ -40,11 +40,11 @@ static int check_recipe(struct recipe *recipe, const struct run_request *request
 /* Does what the program will do, so that a mistake shows before it runs. */
 static int rehearse(const struct run_request *request, struct arena *arena, tally_error *error)
 {
-    struct recipe recipe = {.machine = machine_open(NULL, error)};
-    if (!recipe.machine)
+    struct thread_plan plan = {.machine = machine_open(NULL, error)};
+    if (!plan.machine)
         return -1;
-    int failed = check_recipe(&recipe, request, arena, error);
-    recipe_free(&recipe);
+    int failed = check_plan(&plan, request, arena, error);
+    thread_plan_free(&plan);
     return failed;
 }
 

@@ -93,10 +93,11 @@ static int run_once(struct job *job, tally_error *error)
     file.ledger->wanted_events = simulation->columns.wanted_events;
     file.ledger->wants_regions = job->request->regions;
     job->launch.command = command_under_tool(simulation, file.descriptor);
-    bool failed = job_hold(job, error) || job_wait(job, error) ||
-                  trouble_check(&file, &job->command, result, error);
-    if (!failed && job_keep_run(job))
+    bool failed = job_hold(job, error) || job_wait(job, error);
+    if (!failed && job_keep_run(job)) {
+        failed = trouble_check(&file, job, error);
         add_entries(simulation, file.ledger, result_row(result, job->key));
+    }
     ledger_file_close(&file);
     if (job->request->regions && !result->labels.count)
         result_note(result, "no region ended; mark some with TALLY_BEGIN and TALLY_END");

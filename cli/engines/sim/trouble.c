@@ -1,5 +1,7 @@
 #include "engines/sim/trouble.h"
 
+#include "run/signals.h"
+
 #include <inttypes.h>
 
 enum {
@@ -24,7 +26,10 @@ static int check_ledger(const struct ledger *ledger, const struct launch *launch
 static int explain_no_start(struct launch *launch, struct result *result, tally_error *error)
 {
     const char *command = result->command.items[0];
-    launch->never_ran = launch->status == EXIT_NOT_FOUND || launch->status == EXIT_CANNOT_RUN;
+    launch->never_ran = launch->status == EXIT_NOT_FOUND || launch->status == EXIT_CANNOT_RUN ||
+                        signals_interruption();
+    if (signals_interruption())
+        return FAIL(error, EINTR, "a signal came before %s had started", command);
     if (launch->status == EXIT_NOT_FOUND)
         return FAIL(error, ENOENT, "%s: command not found", command);
     return FAIL(error, ENOEXEC,
@@ -66,25 +71,22 @@ static void note_region(const struct ledger_entry *entry, struct result *result)
                     LEDGER_NAME_SIZE - 1);
 }
 
-/* One note for all the processes that were last seen in that state. */
-static void note_unfinished(const struct ledger *ledger, enum ledger_entry_kind kind,
-                            const char *fate, struct result *result)
+/* Counts are brought up to date at each system call, so a process that died in one lost none. */
+static void note_killed(const struct ledger_entry *entry, struct job *job)
 {
-    const struct ledger_entry *first = NULL;
-    size_t count = 0;
-    for (size_t i = 0; i < ledger_size(ledger); i++)
-        if (ledger->entries[i].kind == kind && !count++)
-            first = &ledger->entries[i];
-    if (first)
-        result_note(result, "process %d (%.*s) %s%s", first->process.pid,
-                    TEXT_ARGUMENT(entry_name(first)), fate,
-                    count > 1 ? arena_format(result->arena, "; likewise %zu more", count - 1) : "");
+    if (!job->escaped &&
+        (entry->kind == LEDGER_PROCESS_RUNNING || entry->kind == LEDGER_PROCESS_IN_EXEC))
+        job_note_escape(job, arena_format(job->result->arena,
+                                          "%.*s was killed (SIGKILL), and its last counts are lost",
+                                          TEXT_ARGUMENT(entry_name(entry))));
 }
 
-static int check_entries(const struct ledger *ledger, struct result *result, tally_error *error)
+static int check_entries(const struct ledger *ledger, struct job *job, tally_error *error)
 {
+    struct result *result = job->result;
     for (size_t i = 0; i < ledger_size(ledger); i++) {
         const struct ledger_entry *entry = &ledger->entries[i];
+        note_killed(entry, job);
         if (entry->kind == LEDGER_REGION)
             note_region(entry, result);
         else if (check_instructions(entry, result, error))
@@ -95,20 +97,9 @@ static int check_entries(const struct ledger *ledger, struct result *result, tal
                         "command without that part",
                         TEXT_ARGUMENT(entry_name(entry)),
                         entry->process.exec_obstacle == EXEC_PRIVILEGED
-                            ? "set-user-ID or set-group-ID"
+                            ? "set-user-ID, privileged or unreadable"
                             : "32-bit");
     }
-    note_unfinished(ledger, LEDGER_PROCESS_RUNNING,
-                    "was killed (SIGKILL) or outlived the command; its last counts are lost",
-                    result);
-    note_unfinished(ledger, LEDGER_PROCESS_IN_SYSTEM_CALL,
-                    "was killed (SIGKILL) or outlived the command; it is counted up to its last "
-                    "system call, and anything later is lost",
-                    result);
-    note_unfinished(
-        ledger, LEDGER_PROCESS_IN_EXEC,
-        "was killed or outlived the command while it started a program, whose counts are lost",
-        result);
     return 0;
 }
 
@@ -140,11 +131,12 @@ static int check_log(struct text log, struct result *result, tally_error *error)
     return 0;
 }
 
-int trouble_check(const struct ledger_file *file, struct launch *launch, struct result *result,
-                  tally_error *error)
+int trouble_check(const struct ledger_file *file, struct job *job, tally_error *error)
 {
+    struct launch *launch = &job->command;
+    struct result *result = job->result;
     const struct ledger *ledger = file->ledger;
-    if (check_ledger(ledger, launch, error) || check_entries(ledger, result, error) ||
+    if (check_ledger(ledger, launch, error) || check_entries(ledger, job, error) ||
         check_log(ledger_file_log(file, result->arena), result, error))
         return -1;
     return ledger->entries_claimed ? 0 : explain_no_start(launch, result, error);

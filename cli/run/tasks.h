@@ -1,0 +1,56 @@
+/*
+ * Watches the measured tasks for work that the kernel hides. When a task executes a program that is
+ * set-user-ID, set-group-ID, has file capabilities or cannot be read, the kernel silently takes its
+ * events away. Its records then show an exec and an exit with no mapping between them.
+ */
+#ifndef RUN_TASKS_H
+#define RUN_TASKS_H
+
+#include "run/loop.h"
+#include "run/ring.h"
+
+enum {
+    TASK_NAME_SIZE = 16
+};
+
+struct exec_record {
+    uint32_t pid;
+    char name[TASK_NAME_SIZE];
+};
+
+/* A zeroed struct watches nothing. */
+struct task_watch {
+    const struct scope *scope;
+    struct arena *arena;
+    VECTOR(struct ring) rings;
+    VECTOR(int) descriptors;
+    VECTOR(struct exec_record) unmapped; /* execs that no mapping has followed yet */
+    bool has_totals, lost_records;
+    int totals; /* counts the command's minor faults and CPU time */
+
+    /* As of the last task_watch_update. */
+    char hidden[TASK_NAME_SIZE]; /* the first program that was hidden, or "" */
+    long children;               /* tasks of new processes that have not ended */
+    uint64_t faults, nanoseconds;
+};
+
+/*
+ * Watches the loop's held command, or else its scope's tasks, as far as the kernel allows. Records
+ * cost each new task about 2 microseconds for each CPU, so large machines go without them unless
+ * `at_any_cost` is set.
+ */
+void task_watch_open(struct task_watch *watch, struct loop *loop, const id_list *cpus,
+                     bool at_any_cost);
+void task_watch_update(struct task_watch *watch);
+void task_watch_close(struct task_watch *watch);
+
+/* No program starts without a fault, so the command's first one was hidden or never began. */
+static inline bool task_watch_saw_nothing(const struct task_watch *watch)
+{
+    return watch->has_totals && !watch->faults;
+}
+
+/* Where records are missing: whether the command used clearly more than the kernel let be seen. */
+bool task_watch_falls_short_of(const struct task_watch *watch, const struct rusage *usage);
+
+#endif

@@ -17,6 +17,7 @@ struct stat_options {
     struct output_options output;
     const char *prometheus;
     bool user_only, kernel_only, verbose;
+    struct option_use event_use, cgroup_use;
 };
 
 static void parse(struct stat_options *options, struct arena *arena, int argc, char **argv)
@@ -25,15 +26,17 @@ static void parse(struct stat_options *options, struct arena *arena, int argc, c
     struct scope *scope = &request->scope;
     const struct option_row rows[] = {
         {'e', "event", "EVENTS", "count these events; 'tally list' shows them",
-         .strings = &request->events},
+         .strings = &request->events, .use = &options->event_use},
         {'M', "metrics", "METRICS", "compute these metrics, groups or NAME=FORMULA definitions",
          .strings = &request->metrics},
         {'p', "pid", "PIDS", "count running processes, with their threads and new children",
          .ids = &scope->processes},
-        {'t', "tid", "TIDS", "count running threads", .ids = &scope->threads},
+        {'t', "tid", "TIDS", "count running threads, with the threads and children that they start",
+         .ids = &scope->threads},
         {'a', "all-cpus", NULL, "count everything on every CPU", .flag = &scope->all_cpus},
         {'C', "cpu", "CPUS", "count everything on these CPUs, as in 0-3,8", .ids = &scope->cpus},
-        {'G', "cgroup", "CGROUPS", "count the tasks of these cgroups", .strings = &scope->cgroups},
+        {'G', "cgroup", "CGROUPS", "count the tasks of these cgroups", .strings = &scope->cgroups,
+         .use = &options->cgroup_use},
         {'A', "no-aggr", NULL, "add a row for each CPU", .flag = &request->breakdown.by_cpu},
         {0, "per-core", NULL, "add a row for each core", .flag = &request->breakdown.by_core},
         {0, "per-socket", NULL, "add a row for each socket", .flag = &request->breakdown.by_socket},
@@ -76,7 +79,7 @@ static void parse(struct stat_options *options, struct arena *arena, int argc, c
         .runs_command = true};
     request->launch.command = options_parse(&line, arena, argc, argv);
     request->simulate |= request->geometry != NULL;
-    if (options->user_only != options->kernel_only)
+    if (options->user_only || options->kernel_only)
         request->privilege = options->user_only ? PRIVILEGE_USER : PRIVILEGE_KERNEL;
 }
 
@@ -93,6 +96,17 @@ static const char *outside_option(const struct run_request *request)
     return request->backend ? "--backend" : NULL;
 }
 
+/* After -e, perf pairs cgroups with events by position, and counts the rest on the whole machine.
+ */
+static bool pairs_cgroups_with_events(const struct stat_options *options)
+{
+    const string_list *cgroups = &options->request.scope.cgroups;
+    if (!options->event_use.first || options->cgroup_use.last < options->event_use.first)
+        return false;
+    return cgroups->count > 1 || strchr(*cgroups->items, ',') || options->request.metrics.count ||
+           options->event_use.last > options->cgroup_use.last;
+}
+
 static int check(const struct stat_options *options, tally_error *error)
 {
     const struct run_request *request = &options->request;
@@ -100,6 +114,13 @@ static int check(const struct stat_options *options, tally_error *error)
     if ((request->simulate || request->regions) && outside)
         return FAIL(error, EINVAL, "%s counts inside a command, so it does not go with %s",
                     request->simulate ? "--sim" : "--regions", outside);
+    if (options->user_only && options->kernel_only)
+        return FAIL(error, EINVAL, "give --all-user or --all-kernel, or neither to count both");
+    if (pairs_cgroups_with_events(options))
+        return FAIL(
+            error, EINVAL,
+            "in this order, perf would count only some of the events in each cgroup; put -G "
+            "before -e to count all of them in each, or count them in separate runs");
     if (request->simulate && request->privilege == PRIVILEGE_KERNEL)
         return FAIL(error, EINVAL, "--sim sees only user mode; leave out --all-kernel");
     if (options->prometheus && (request->simulate || request->regions || request->runs > 1))

@@ -9,8 +9,7 @@
 #include <unistd.h>
 
 enum {
-    BAR_WIDTH = 30,
-    SHOWN_ERRORS_SIZE = 4096
+    BAR_WIDTH = 30
 };
 
 #define BAR_PERIOD (100 * NANOSECONDS_PER_MILLISECOND)
@@ -20,7 +19,7 @@ struct rounds {
     struct run_request request;
     const struct schedule *schedule;
     struct repeated_input input;
-    int errors; /* a file with what the latest run wrote to its standard error */
+    struct drain output, errors;
     bool shows_bar;
     uint64_t bar_shown_at;
 };
@@ -43,25 +42,9 @@ static void erase_bar(struct rounds *rounds)
     rounds->shows_bar = false;
 }
 
-static void divert_errors(void *context)
-{
-    dup2(((const struct rounds *)context)->errors, STDERR_FILENO);
-}
-
-static void show_errors(struct rounds *rounds)
-{
-    char tail[SHOWN_ERRORS_SIZE];
-    off_t start = lseek(rounds->errors, 0, SEEK_END) - SHOWN_ERRORS_SIZE;
-    ssize_t length = pread(rounds->errors, tail, sizeof tail, start > 0 ? start : 0);
-    erase_bar(rounds);
-    if (length > 0)
-        file_write_all(STDERR_FILENO, (struct text){tail, (size_t)length});
-}
-
 static int run_side(struct rounds *rounds, struct side *side, bool is_kept, tally_error *error)
 {
-    if (ftruncate(rounds->errors, 0) || lseek(rounds->errors, 0, SEEK_SET))
-        return FAIL(error, errno, "cannot empty a temporary file: %s", strerror(errno));
+    rounds->errors.tail_length = 0;
     struct arena scratch = {0};
     struct result result = {.arena = &scratch};
     rounds->request.launch.command = side->command;
@@ -69,12 +52,17 @@ static int run_side(struct rounds *rounds, struct side *side, bool is_kept, tall
     if (!status && result.exit_status)
         status = FAIL(error, ECHILD, "'%s' failed with status %d, so nothing was compared",
                       side->name, result.exit_status);
-    if (signals_interruption())
+    drain_empty(&rounds->output);
+    drain_empty(&rounds->errors);
+    if (signals_interruption()) {
         status = 0;
-    else if (status)
-        show_errors(rounds);
-    else if (is_kept)
+    } else if (status) {
+        erase_bar(rounds);
+        file_write_all(STDERR_FILENO,
+                       (struct text){rounds->errors.tail, rounds->errors.tail_length});
+    } else if (is_kept) {
         side_add_result(side, &result);
+    }
     arena_free(&scratch);
     return status;
 }
@@ -149,22 +137,19 @@ static int run_all(struct rounds *rounds, tally_error *error)
 int rounds_run(struct comparison *comparison, const struct run_request *request,
                const struct schedule *schedule, tally_error *error)
 {
-    int errors = file_open_temporary();
-    if (errors < 0)
-        return FAIL(error, errno, "cannot make a temporary file: %s", strerror(errno));
     struct rounds rounds = {.comparison = comparison,
                             .request = *request,
                             .schedule = schedule,
-                            .errors = errors,
                             .shows_bar = isatty(STDERR_FILENO)};
-    rounds.request.launch = (struct launch_options){.pin = request->launch.pin,
-                                                    .input = &rounds.input,
-                                                    .discard_output = true,
-                                                    .prepare = divert_errors,
-                                                    .context = &rounds};
-    int status = run_all(&rounds, error);
+    rounds.request.launch.input = &rounds.input;
+    rounds.request.launch.output = &rounds.output;
+    rounds.request.launch.errors = &rounds.errors;
+    int status = drain_open(&rounds.output, false, error) | drain_open(&rounds.errors, true, error);
+    if (!status)
+        status = run_all(&rounds, error);
     erase_bar(&rounds);
     input_close(&rounds.input);
-    close(errors);
+    drain_close(&rounds.output);
+    drain_close(&rounds.errors);
     return status;
 }

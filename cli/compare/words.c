@@ -1,6 +1,7 @@
 #include "compare/words.h"
 
 #include "base/buffer.h"
+#include "compare/pipeline.h"
 
 static void end_list(struct arena *arena, string_list *words)
 {
@@ -46,7 +47,7 @@ string_list words_for_shell(struct arena *arena, const char *command)
     string_list words = {0};
     VECTOR_PUSH(arena, &words, "/bin/sh");
     VECTOR_PUSH(arena, &words, "-c");
-    VECTOR_PUSH(arena, &words, command);
+    VECTOR_PUSH(arena, &words, pipeline_guard(arena, command));
     end_list(arena, &words);
     return words;
 }

@@ -12,6 +12,13 @@
 #define ORPHAN_WAIT NANOSECONDS_PER_SECOND
 #define ORPHAN_WAIT_AFTER_SIGNAL (100 * NANOSECONDS_PER_MILLISECOND)
 
+/* A write to a pipe that Tally sleeps on costs the command a wake-up, so Tally sleeps elsewhere. */
+static int on_output(void *drain, int events, tally_error *error)
+{
+    (void)events, (void)error;
+    return drain_empty(drain) == DRAIN_TRICKLING ? LOOP_REST : LOOP_GO_ON;
+}
+
 int job_hold(struct job *job, tally_error *error)
 {
     bool has_command = job->launch.command.count;
@@ -20,6 +27,10 @@ int job_hold(struct job *job, tally_error *error)
     job->loop = (struct loop){.arena = &job->scratch,
                               .command = has_command ? &job->command : NULL,
                               .scope = &job->scope};
+    if (job->launch.output) {
+        loop_watch(&job->loop, job->launch.output->source, on_output, job->launch.output);
+        loop_watch(&job->loop, job->launch.errors->source, on_output, job->launch.errors);
+    }
     if (job_measures_command(job))
         orphans_adopt();
     if (has_command && launch_hold(&job->command, &job->launch, error))

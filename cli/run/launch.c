@@ -33,13 +33,14 @@ static void abandon_outstanding(void)
         launch_abandon(&outstanding);
 }
 
-static void discard(int stream)
+/* Some CI runners ignore SIGPIPE, which would turn the end of `yes | head` into a failure. */
+static void divert_output(const struct launch_options *options)
 {
-    int sink = open("/dev/null", O_WRONLY);
-    if (sink < 0 || dup2(sink, stream) < 0)
+    if (dup2(options->output->sink, STDOUT_FILENO) < 0 ||
+        dup2(options->errors->sink, STDERR_FILENO) < 0)
         _exit(EXIT_TALLY);
-    if (sink != stream)
-        close(sink);
+    signal(SIGPIPE, SIG_DFL);
+    signal(SIGUSR1, SIG_DFL);
 }
 
 /*
@@ -74,10 +75,8 @@ static _Noreturn void run_child(const struct launch_options *options, int channe
 {
     if (input >= 0 && dup2(input, STDIN_FILENO) < 0)
         _exit(EXIT_TALLY);
-    if (options->discard_output)
-        discard(STDOUT_FILENO);
-    if (options->discard_errors)
-        discard(STDERR_FILENO);
+    if (options->output)
+        divert_output(options);
     VECTOR_EACH (setting, &options->environment)
         putenv((char *)*setting);
     descriptors_restore();
@@ -87,8 +86,6 @@ static _Noreturn void run_child(const struct launch_options *options, int channe
     if (read(channel, &go, 1) != 1)
         _exit(EXIT_TALLY);
     signals_restore();
-    if (options->prepare)
-        options->prepare(options->context);
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     send(channel, &usage, sizeof usage, MSG_NOSIGNAL);
@@ -127,7 +124,8 @@ int launch_hold(struct launch *launch, const struct launch_options *options, tal
     *launch = (struct launch){.name = options->command.items[0],
                               .status = EXIT_TALLY,
                               .channel = -1,
-                              .input = options->input};
+                              .input = options->input,
+                              .is_drained = options->output};
     int input = -1;
     if (signals_catch(error) || (options->input && input_begin(options->input, &input, error)))
         return -1;
@@ -242,9 +240,10 @@ void launch_cancel(struct launch *launch)
 
 void launch_abandon(struct launch *launch)
 {
-    /* One that Tally feeds would take the end of its feed for the end of its input. */
-    bool can_finish =
-        launch->pid > 0 && launch->channel < 0 && !(launch->input && launch->input->feeding);
+    /* One that Tally feeds would take the end of its feed for the end of its input, and one that it
+     * drains would wait for ever. */
+    bool can_finish = launch->pid > 0 && launch->channel < 0 &&
+                      !(launch->input && launch->input->feeding) && !launch->is_drained;
     while (can_finish && !launch_reap(launch)) {
         poll(&(struct pollfd){signals_descriptor(), POLLIN, 0}, 1, -1);
         signals_take(launch->pid);

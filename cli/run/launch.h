@@ -3,6 +3,7 @@
 #define RUN_LAUNCH_H
 
 #include "base/id_list.h"
+#include "run/drain.h"
 #include "run/input.h"
 
 #include <sys/resource.h>
@@ -13,14 +14,11 @@ enum {
 };
 
 struct launch_options {
-    string_list command;          /* with a NULL after it */
-    id_list pin;                  /* the CPUs that it may run on; empty for any */
-    string_list environment;      /* NAME=VALUE, beside Tally's own */
-    struct repeated_input *input; /* NULL leaves it Tally's standard input */
-    bool discard_output, discard_errors;
-    /* NULL, or called in the child just before the exec. */
-    void (*prepare)(void *context);
-    void *context;
+    string_list command;           /* with a NULL after it */
+    id_list pin;                   /* the CPUs that it may run on; empty for any */
+    string_list environment;       /* NAME=VALUE, beside Tally's own */
+    struct repeated_input *input;  /* NULL leaves it Tally's standard input */
+    struct drain *output, *errors; /* both or neither; NULL leaves it Tally's own */
 };
 
 struct launch {
@@ -36,6 +34,7 @@ struct launch {
 
     const char *name;
     int channel;
+    bool is_drained;
     uint64_t released_at;
     struct rusage usage_before;
     struct repeated_input *input;

@@ -12,6 +12,7 @@ enum {
 
 /* Threads, and processes before Linux 5.3, have no descriptor that tells of their end. */
 #define TASK_CHECK_PERIOD (50 * NANOSECONDS_PER_MILLISECOND)
+#define REST_PERIOD (NANOSECONDS_PER_MILLISECOND / 2)
 
 void loop_watch(struct loop *loop, int descriptor, loop_handler *handler, void *context)
 {
@@ -47,11 +48,14 @@ static uint64_t gather(struct loop *loop)
 {
     loop->polled.count = 0;
     VECTOR_PUSH(loop->arena, &loop->polled, (struct pollfd){signals_descriptor(), POLLIN, 0});
-    VECTOR_PUSH(loop->arena, &loop->polled,
-                input_awaited(loop->command ? loop->command->input : NULL));
+    const struct repeated_input *input = loop->command ? loop->command->input : NULL;
+    VECTOR_PUSH(loop->arena, &loop->polled, input_awaited(input));
     uint64_t due = loop->measurement ? measurement_due(loop->measurement) : UINT64_MAX;
+    if (input_due(input) < due)
+        due = input_due(input);
     VECTOR_EACH (source, &loop->sources) {
-        VECTOR_PUSH(loop->arena, &loop->polled, (struct pollfd){source->descriptor, POLLIN, 0});
+        int descriptor = source->due == UINT64_MAX ? source->descriptor : -1;
+        VECTOR_PUSH(loop->arena, &loop->polled, (struct pollfd){descriptor, POLLIN, 0});
         if (source->due < due)
             due = source->due;
     }
@@ -74,14 +78,19 @@ static int serve_source(struct loop *loop, size_t index, uint64_t now, tally_err
 {
     struct loop_source *source = &loop->sources.items[index];
     int events = loop->polled.items[POLLED_SOURCES + index].revents;
-    if (source->due <= now)
+    if (source->due <= now && !source->period)
+        source->due = UINT64_MAX;
+    else if (source->due <= now)
         source->due += ((now - source->due) / source->period + 1) * source->period;
     else if (!events)
         return LOOP_GO_ON;
     int verdict = source->handler(source->context, events, error);
-    if (verdict != LOOP_DROP)
+    if (verdict == LOOP_REST)
+        loop->sources.items[index].due = now + REST_PERIOD;
+    else if (verdict == LOOP_DROP)
+        loop->sources.items[index] = (struct loop_source){.descriptor = -1, .due = UINT64_MAX};
+    else
         return verdict;
-    loop->sources.items[index] = (struct loop_source){.descriptor = -1, .due = UINT64_MAX};
     return LOOP_GO_ON;
 }
 
@@ -100,9 +109,10 @@ static int serve(struct loop *loop, tally_error *error)
     struct launch *command = loop->command;
     if (loop->polled.items[POLLED_SIGNALS].revents && take_signals(command))
         return LOOP_END;
-    if (command && loop->polled.items[POLLED_INPUT].revents && input_feed(command->input, error))
-        return LOOP_FAILED;
     uint64_t now = clock_nanoseconds();
+    if (command && (loop->polled.items[POLLED_INPUT].revents || input_due(command->input) <= now) &&
+        input_feed(command->input, error))
+        return LOOP_FAILED;
     int verdict = LOOP_GO_ON;
     for (size_t i = 0; verdict == LOOP_GO_ON && POLLED_SOURCES + i < loop->polled.count; i++)
         verdict = serve_source(loop, i, now, error);

@@ -10,6 +10,7 @@ enum loop_verdict {
     LOOP_FAILED = -1, /* as FAIL gives */
     LOOP_GO_ON,
     LOOP_DROP, /* never call this handler again */
+    LOOP_REST, /* leave its descriptor alone for a moment, then call it in any case */
     LOOP_END
 };
 

@@ -71,7 +71,7 @@ static struct perf_event_attr attr_for(const struct task_watch *watch, uint64_t 
     struct perf_event_attr attr;
     perf_attr_of(&part, &attr);
     attr.disabled = attr.enable_on_exec = !scope_has_tasks(watch->scope);
-    attr.inherit = !watch->scope->threads.count;
+    attr.inherit = 1;
     return attr;
 }
 
@@ -79,8 +79,7 @@ static struct perf_event_attr attr_for(const struct task_watch *watch, uint64_t 
 static int open_recorder(struct task_watch *watch, int thread, int cpu)
 {
     struct perf_event_attr attr = attr_for(watch, PERF_COUNT_SW_DUMMY);
-    attr.inherit &= thread != 0;
-    attr.comm = attr.comm_exec = attr.mmap = attr.task = thread != 0;
+    attr.inherit = attr.comm = attr.comm_exec = attr.mmap = attr.task = thread != 0;
     attr.sample_id_all = attr.use_clockid = attr.watermark = 1;
     attr.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_IDENTIFIER;
     attr.clockid = CLOCK_MONOTONIC;
@@ -131,8 +130,8 @@ void task_watch_update(struct task_watch *watch)
 {
     take_records(watch);
     struct {
- uint64_t members, enabled, running, count;
- } words;
+        uint64_t members, enabled, running, count;
+    } words;
     if (!watch->has_totals)
         return;
     bool is_read = read(watch->totals, &words, sizeof words) == (ssize_t)sizeof words;

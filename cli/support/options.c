@@ -73,6 +73,9 @@ static int store(const struct option_row *row, struct arena *arena, const char *
         return FAIL(error, EINVAL, "the %s is empty", row->argument);
     if (row->integer)
         return store_integer(row, argument, error);
+    /* perf would forget the first list. */
+    if (row->ids && row->ids->count)
+        return FAIL(error, EINVAL, "give it once, with a list such as 1,2");
     if (row->ids)
         return id_list_parse(row->ids, arena, text_of(argument), error);
     if (row->number && (!text_to_double(text_of(argument), row->number) || *row->number <= 0))
@@ -145,6 +148,7 @@ string_list options_parse(const struct command_line *line, struct arena *arena, 
     struct buffer letters = {.arena = arena};
     const struct option *names = describe_to_getopt(line, &letters);
     optind = 0;
+    int place = 0;
     for (int code; (code = getopt_long(argc, argv, buffer_string(&letters), names, NULL)) != -1;) {
         tally_error error;
         const struct option_row *row = find_row(line, code);
@@ -156,6 +160,9 @@ string_list options_parse(const struct command_line *line, struct arena *arena, 
             explain_refusal(line, argv, code, &error);
             exit(program_fail(&error));
         }
+        place++;
+        if (row->use)
+            *row->use = (struct option_use){row->use->first ? row->use->first : place, place};
         if (store(row, arena, optarg, &error)) {
             error_prefix(&error, "--%s: ", row->name);
             exit(program_fail(&error));

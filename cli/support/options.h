@@ -4,6 +4,11 @@
 
 #include "base/id_list.h"
 
+/* An option's places among those given, from 1; 0 if it was not given. */
+struct option_use {
+    int first, last;
+};
+
 /* Set one destination. */
 struct option_row {
     char letter;          /* or 0 */
@@ -13,10 +18,11 @@ struct option_row {
     bool *flag;
     const char **string;
     string_list *strings; /* the option may repeat */
-    id_list *ids;         /* likewise; "0-3,8" */
+    id_list *ids;         /* "0-3,8" */
     uint64_t *integer;    /* from `minimum` to `maximum`; a maximum of 0 means 2^32 - 1 */
     double *number;       /* above zero */
     uint64_t minimum, maximum;
+    struct option_use *use; /* NULL, or where to note its places */
 };
 
 struct command_line {

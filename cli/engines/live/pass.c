@@ -27,7 +27,6 @@ static int open_threads(void *context, const id_list *threads, tally_error *erro
 
 static int attach(struct live *live, struct measurement_pass *pass, tally_error *error)
 {
-    pass->options.inherit = live->job->scope.processes.count;
     enum attach_outcome outcome =
         attach_to_tasks(&live->job->scope, live->job->result->arena, open_threads,
                         &(struct attachment){live, pass}, error);
@@ -51,13 +50,12 @@ void live_refuse_unseen(const struct live *live, struct result_row *row)
 
 static int open_pass(struct live *live, size_t number, tally_error *error)
 {
-    struct measurement_pass pass = {.number = number};
+    struct measurement_pass pass = {.number = number, .options.inherit = true};
     if (scope_has_tasks(&live->job->scope))
         return attach(live, &pass, error);
     if (job_measures_command(live->job)) {
         pass.threads = (id_list){&live->job->command.pid, 1, 1};
-        pass.options = (struct backend_options){
-            .inherit = true, .start_on_exec = !live->job->request->delay_milliseconds};
+        pass.options.start_on_exec = !live->job->request->delay_milliseconds;
     }
     return open_counters(live, &pass, error);
 }

@@ -13,6 +13,8 @@
 struct report_options {
     string_list files, metrics, constants;
     const char *cpu;
+    bool verbose;
+    struct load_options load;
     struct output_options output;
 };
 
@@ -25,6 +27,8 @@ static void parse(struct report_options *options, struct arena *arena, int argc,
          .string = &options->cpu},
         {0, "set", "NAME=NUMBER", "give a constant of the formulas, such as SMT_on=0",
          .strings = &options->constants},
+        {'v', "verbose", NULL, "also show the counts behind the metrics",
+         .flag = &options->verbose},
         OUTPUT_OPTIONS(&options->output),
         {0}};
     const struct command_line line = {
@@ -98,8 +102,9 @@ static bool could_use_cpu(struct result *result, struct machine *generic)
 static int report(struct result *result, const struct report_options *options,
                   struct output *output, tally_error *error)
 {
-    if (options->files.count > 1 ? result_merge(result, &options->files, error)
-                                 : result_load(result, *options->files.items, error))
+    if (options->files.count > 1
+            ? result_merge(result, &options->files, error)
+            : result_load_with(result, *options->files.items, &options->load, error))
         return -1;
     if (result->intervals_per_row > 1)
         result_note(result,
@@ -112,7 +117,7 @@ static int report(struct result *result, const struct report_options *options,
                                   : open_machine(result, options->cpu, error);
     if (!machine)
         return -1;
-    struct result_writer writer = {.output = output};
+    struct result_writer writer = {.output = output, .verbose = options->verbose};
     int status = result_recompute(result, machine, &options->metrics, error);
     if (!status && !result->cpu && could_use_cpu(result, machine))
         result_note(result,
@@ -135,8 +140,10 @@ int report_command(struct arena *arena, int argc, char **argv)
         return EXIT_TALLY;
     }
     struct output output;
-    if (output_open(&output, arena, &options.output, STDOUT_FILENO, false, &error))
+    if (output_check_paths(&options.output.path, 1, &options.files, &error) ||
+        output_open(&output, arena, &options.output, STDOUT_FILENO, false, &error))
         return program_fail(&error);
+    options.load.for_page = output.format == FORMAT_HTML;
     struct result result = {.arena = arena};
     int failed = report(&result, &options, &output, &error);
     json_decref(result.profile);

@@ -7,12 +7,32 @@
 enum {
     MOST_EVENTS = 20000,
     MOST_COUNTS = 10000000, /* events times rows */
-    MOST_REPEATS = 256      /* of one event in one interval; no metric needs the later ones */
+    MOST_INTERVALS = 1024,
+    MOST_TIMELINE_NUMBERS = 500000,
+    MOST_REPEATS = 256 /* of one event in one interval; no metric needs the later ones */
 };
+
+static inline void count_mark_missing_work(struct value *count)
+{
+    if (!value_known(count))
+        return;
+    count->status = TALLY_ESTIMATED;
+    count->coverage = 0;
+    count->has_bounds = false;
+}
+
+/* How many rows by time and CPU to keep, so that their JSON stays within some 200 MB. */
+static inline size_t capacity_timeline_cells(const struct result *result, size_t parts)
+{
+    size_t cells =
+        1 + MOST_TIMELINE_NUMBERS / (1 + result->events.count + result->metrics.metrics.count);
+    return cells < MOST_INTERVALS * parts ? cells : MOST_INTERVALS * parts;
+}
 
 static inline int capacity_check(const struct result *result, tally_error *error)
 {
-    size_t rows = result->rows.count + result->timeline.count + 1;
+    size_t parts = result->timeline.count ? result->timeline.items[0]->parts.count : 0;
+    size_t rows = result->rows.count + result->timeline.count * (1 + parts) + 1;
     if (result->events.count <= MOST_EVENTS && result->metrics.metrics.count <= MOST_EVENTS &&
         (result->events.count + result->metrics.metrics.count) * rows <= MOST_COUNTS)
         return 0;

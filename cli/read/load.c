@@ -100,7 +100,8 @@ static int read_foreign(struct collector *collector, struct lines *lines, tally_
                : 0;
 }
 
-static int read_any(struct result *result, struct lines *lines, tally_error *error)
+static int read_any(struct result *result, struct lines *lines, const struct load_options *options,
+                    tally_error *error)
 {
     struct arena *arena = lines->window.arena;
     const char *why = refusal(lines);
@@ -110,10 +111,10 @@ static int read_any(struct result *result, struct lines *lines, tally_error *err
     if (!is_perf_json(lines) &&
         (*start.start == '{' ||
          (head_has(lines, "\"format\"") && has_line_starting(lines_preview(lines), "{"))))
-        return tally_json_read(result, lines, error);
+        return tally_json_read(result, lines, options, error);
     struct text separator = tally_csv_find_separator(lines_preview(lines), arena);
     if (separator.length)
-        return tally_csv_read(result, lines, separator, error);
+        return tally_csv_read(result, lines, separator, options, error);
     struct collector collector = {.result = result, .arena = arena};
     if (read_foreign(&collector, lines, error))
         return -1;
@@ -134,13 +135,19 @@ static int require_counts(const struct result *result, const struct lines *lines
 
 int result_load(struct result *result, const char *path, tally_error *error)
 {
+    return result_load_with(result, path, &(struct load_options){0}, error);
+}
+
+int result_load_with(struct result *result, const char *path, const struct load_options *options,
+                     tally_error *error)
+{
     if (regions_recognize(path))
         return regions_load(result, &(string_list){&path, 1, 1}, error);
     struct arena scratch = {0};
     struct lines lines;
     int status = lines_open(&lines, &scratch, path, error);
     if (!status) {
-        status = read_any(result, &lines, error);
+        status = read_any(result, &lines, options, error);
         if (lines_close(&lines, error) || (!status && require_counts(result, &lines, error)))
             status = -1;
     }

@@ -4,13 +4,15 @@
 
 #include "read/collector.h"
 #include "read/lines.h"
+#include "read/load.h"
 
-int tally_json_read(struct result *result, struct lines *lines, tally_error *error);
+int tally_json_read(struct result *result, struct lines *lines, const struct load_options *options,
+                    tally_error *error);
 
 /* The separator of Tally's CSV; empty for another kind of file. */
 struct text tally_csv_find_separator(struct lines preview, struct arena *arena);
 int tally_csv_read(struct result *result, struct lines *lines, struct text separator,
-                   tally_error *error);
+                   const struct load_options *options, tally_error *error);
 
 int perf_json_read(struct collector *collector, struct lines *lines, tally_error *error);
 

@@ -5,12 +5,18 @@
 #include "read/load.h"
 #include "run/idle.h"
 
-static bool has_formula(const struct metric *metric, const struct metric *stored)
+static bool has_formula(const struct metric *metric, const char *text)
 {
     VECTOR_EACH (formula, &metric->formulas)
-        if (strcmp(formula->text, VECTOR_LAST(&stored->formulas)->text) == 0)
+        if (strcmp(formula->text, text) == 0)
             return true;
     return false;
+}
+
+/* NULL if the file does not say, as CSV does only for a fallback. */
+static const char *stored_formula(const struct metric *stored)
+{
+    return stored->formulas.count ? VECTOR_LAST(&stored->formulas)->text : NULL;
 }
 
 /* The catalog's metric of that name, unless the file shows that it was the user's own. */
@@ -23,7 +29,7 @@ static const struct metric *catalog_metric(struct arena *arena,
         return NULL;
     VECTOR_EACH (metric, &set.metrics)
         if (strcmp(metric->name, stored->name) == 0 &&
-            (!stored->formulas.count || has_formula(metric, stored)))
+            (!stored_formula(stored) || has_formula(metric, stored_formula(stored))))
             return metric;
     return NULL;
 }
@@ -38,15 +44,17 @@ static void take_description(struct metric *metric, const struct metric *from)
     metric->advice = from->advice;
 }
 
-/* CSV holds a metric's name and value alone. */
+/* CSV does not describe its metrics, and older JSON lacks their core types and tolerances. */
 static void describe_stored(struct result *result, const struct metric_context *context)
 {
     VECTOR_EACH (metric, &result->metrics.metrics) {
-        const struct metric *known = metric->description || metric->formulas.count
-                                         ? NULL
-                                         : catalog_metric(result->arena, context, metric);
-        if (known)
+        const struct metric *known = catalog_metric(result->arena, context, metric);
+        if (known && !metric->description)
             take_description(metric, known);
+        if (known && !metric->pmu_name)
+            metric->pmu_name = known->pmu_name;
+        if (known && metric->tolerance <= 0)
+            metric->tolerance = known->tolerance;
     }
 }
 
@@ -56,8 +64,8 @@ static void add_stored(struct metric_set *set, struct result *result,
     struct arena *arena = result->arena;
     VECTOR_EACH (stored, &result->metrics.metrics) {
         const char *request = stored->name;
-        if (stored->formulas.count && !catalog_metric(arena, context, stored))
-            request = arena_format(arena, "%s=%s", stored->name, stored->formulas.items->text);
+        if (stored_formula(stored) && !catalog_metric(arena, context, stored))
+            request = arena_format(arena, "%s=%s", stored->name, stored_formula(stored));
         size_t before = set->metrics.count;
         if (metric_set_add(set, arena, context, text_of(request), NULL)) {
             result_note(result, "The formula of %s is not known here; give it with -M.",

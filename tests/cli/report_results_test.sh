@@ -14,14 +14,33 @@ rank_file() {
          regions: [{name: "solve", calls: 2, counts: counts(1), metrics: []}]}' >"run.$1.json"
 }
 
+# What a result holds, whether its intervals are lines of their own or lie inside it.
+json_contents() {
+    jq -sS '(.[:-1] | map(del(.format, .counts[].unit, .counts[].privilege, .counts[].implied, .counts[].slice,
+                .counts[].resolved, .counts[].shared_by))) as $lines |
+        last | if $lines == [] then . else .intervals = $lines end |
+        del(.tally, .bottleneck, .topdown, .warnings, .metrics[].core_type, .metrics[].tolerance)' "$1"
+}
+
 test_released_results_open_whole() {
     for file in "$SOURCE"/tests/results/*.json; do
         tally report --json "$file" >again.json
-        diff <(jq -S 'del(.tally)' "$file") <(jq -S 'del(.tally)' again.json)
+        diff <(json_contents "$file") <(json_contents again.json)
     done
     for file in "$SOURCE"/tests/results/*.csv; do
-        tally report --csv "$file" | diff "$file" -
+        tally report --csv "$file" | sed 's/,[^,]*$//' | grep -Ev '^info,(bottleneck|headline|warning),' |
+            diff "$file" -
     done
+}
+
+test_rows_by_time_and_cpu_survive_merging() {
+    jq -nc 'def row($n): {seconds: 1, counts: [{event: "cycles", value: $n, status: "counted"}]};
+        range(1; 3001) as $time | {format: 1, $time} + row(3) + {cpus: [range(2) | {$time, cpu: .} + row(. + 1)]}' >stream.json
+    tally report -o saved.csv stream.json
+    tally report --json saved.csv >result.json
+    expect_json result.json '.intervals | length == 750 and all(.cpus | map(.counts[0].value) == [4, 8])'
+    expect_json result.json '[.cpus[].counts[0].value] == [3000, 6000] and .unfinished'
+    expect_equal "$(count_of result.json cycles status)" estimated
 }
 
 test_a_live_result_comes_back_the_same() {

@@ -1,19 +1,10 @@
 /* Tally's CSV, as written or as a spreadsheet saved it again. */
 #include "write/csv.h"
 #include "read/capacity.h"
-#include "read/fields.h"
-#include "read/numeral.h"
 #include "read/readers.h"
-#include "read/tally/stored.h"
-#include "write/json.h"
+#include "read/tally/tally.h"
 
-struct csv_reader {
-    struct stored stored;
-    struct fields fields;
-    size_t position[CSV_COLUMN_COUNT];
-    enum lone_mark lone;
-    double spread[5]; /* the parts of one, which come on consecutive lines */
-};
+#include <math.h>
 
 static bool find_columns(const struct fields *header, size_t *position)
 {
@@ -66,19 +57,23 @@ static struct text cell(const struct csv_reader *reader, enum csv_column column)
     return fields_at(&reader->fields, reader->position[column]);
 }
 
-/* Without the apostrophe that kept a spreadsheet from running it. */
-static struct text text_cell(const struct csv_reader *reader, enum csv_column column)
+struct text tally_csv_text(const struct csv_reader *reader, size_t position)
 {
-    struct text text = cell(reader, column);
+    struct text text = fields_at(&reader->fields, position);
     if (text.length > 1 && *text.start == '\'' && strchr(CSV_GUARDED_STARTS, text.start[1]))
         text_take_prefix(&text, "'");
     return text;
 }
 
-static int signed_numeral(const struct csv_reader *reader, enum csv_column column,
-                          struct value *value, tally_error *error)
+static struct text text_cell(const struct csv_reader *reader, enum csv_column column)
 {
-    struct text text = cell(reader, column);
+    return tally_csv_text(reader, reader->position[column]);
+}
+
+int tally_csv_numeral(const struct csv_reader *reader, size_t position, struct value *value,
+                      tally_error *error)
+{
+    struct text text = fields_at(&reader->fields, position);
     bool negative = text.length && *text.start == '-' && text_take_prefix(&text, "-");
     if (numeral_require(text, reader->lone, value, error))
         return -1;
@@ -90,7 +85,10 @@ static int signed_numeral(const struct csv_reader *reader, enum csv_column colum
 static double number_in(const struct csv_reader *reader, enum csv_column column)
 {
     struct value value;
-    return signed_numeral(reader, column, &value, NULL) ? 0 : value.number;
+    return !cell(reader, column).length ||
+                   tally_csv_numeral(reader, reader->position[column], &value, NULL)
+               ? 0
+               : value.number;
 }
 
 static struct stored_field field_in(const struct csv_reader *reader, struct text name,
@@ -109,18 +107,17 @@ static struct result_key key_in(struct csv_reader *reader)
     return key;
 }
 
-static int read_value(struct csv_reader *reader, struct value *value, tally_error *error)
+int tally_csv_value(struct csv_reader *reader, struct value *value, tally_error *error)
 {
     tally_status status = TALLY_UNAVAILABLE;
     if (stored_status(cell(reader, CSV_STATUS), &status, error))
         return -1;
     if (status == TALLY_UNAVAILABLE) {
-        *value = value_unavailable(TALLY_CAUSE_NOT_COUNTED,
-                                   stored_string(&reader->stored, text_cell(reader, CSV_REASON)));
-        result_restore_blank(value);
+        *value = stored_unavailable(&reader->stored, cell(reader, CSV_CAUSE),
+                                    text_cell(reader, CSV_REASON));
         return 0;
     }
-    if (signed_numeral(reader, CSV_VALUE, value, error))
+    if (tally_csv_numeral(reader, reader->position[CSV_VALUE], value, error))
         return -1;
     if (status == TALLY_COUNTED)
         return 0;
@@ -149,7 +146,7 @@ static int read_count(struct csv_reader *reader, struct result_row *row, bool is
     if (is_slice)
         column =
             stored_copy(stored, column, stored_whole(number_in(reader, CSV_SLICE), MOST_EVENTS));
-    return read_value(reader, &row->counts[column], error);
+    return tally_csv_value(reader, &row->counts[column], error);
 }
 
 static int read_metric(struct csv_reader *reader, struct result_row *row, tally_error *error)
@@ -159,7 +156,7 @@ static int read_metric(struct csv_reader *reader, struct result_row *row, tally_
     struct metric *metric = &stored->result->metrics.metrics.items[index];
     if (!*metric->unit && cell(reader, CSV_UNIT).length)
         metric->unit = stored_string(stored, text_cell(reader, CSV_UNIT));
-    return read_value(reader, &row->metrics[index].value, error);
+    return tally_csv_value(reader, &row->metrics[index].value, error);
 }
 
 /* Names such as "cycles stddev" end in a property. */
@@ -177,8 +174,10 @@ static void read_spread(struct csv_reader *reader, struct result_row *row)
     struct result *result = reader->stored.result;
     struct text name = text_cell(reader, CSV_NAME);
     double *parts = reader->spread;
-    parts[stored_choice(take_property(&name), csv_spread_parts, COUNT_OF(csv_spread_parts))] =
-        number_in(reader, CSV_VALUE);
+    int part = stored_choice(take_property(&name), csv_spread_parts, COUNT_OF(csv_spread_parts));
+    if (!part)
+        parts[3] = parts[4] = NAN; /* the range may be left out */
+    parts[part] = number_in(reader, CSV_VALUE);
     struct statistics spread =
         statistics_from(stored_whole(parts[0], 0x1p62), parts[1], parts[2], parts[3], parts[4]);
     size_t column = stored_find_event(&reader->stored, name);
@@ -200,7 +199,15 @@ static void read_property(struct csv_reader *reader)
 static int read_info(struct csv_reader *reader, struct result_row *row, tally_error *error)
 {
     struct stored *stored = &reader->stored;
-    struct stored_field field = field_in(reader, cell(reader, CSV_NAME), CSV_VALUE);
+    struct stored_field field = field_in(reader, text_cell(reader, CSV_NAME), CSV_VALUE);
+    struct text owner = field.name;
+    struct text property = take_property(&owner);
+    if (text_is(property, "core_seconds"))
+        VECTOR_PUSH(stored->result->arena, &stored->result->core_times,
+                    (struct core_time){stored_string(stored, owner), field.number});
+    else if (property.length)
+        stored_describe_metric(stored, map_find(&stored->metric_index, owner.start, owner.length),
+                               field_in(reader, property, CSV_VALUE));
     if (text_is(field.name, "note"))
         VECTOR_PUSH(stored->result->arena, &stored->result->notes,
                     stored_string(stored, field.text));
@@ -213,8 +220,6 @@ static int read_line(struct csv_reader *reader, tally_error *error)
     struct result *result = reader->stored.result;
     struct text kind = cell(reader, CSV_KIND);
     struct result_row *row = stored_row(&reader->stored, key_in(reader));
-    if (!row)
-        return 0;
     if (text_is(kind, "count") || text_is(kind, "slice"))
         return read_count(reader, row, text_is(kind, "slice"), error);
     if (text_is(kind, "metric"))
@@ -236,6 +241,11 @@ static int read_line(struct csv_reader *reader, tally_error *error)
     return 0;
 }
 
+int tally_csv_line(struct csv_reader *reader, tally_error *error)
+{
+    return read_line(reader, error) ? -1 : capacity_check(reader->stored.result, error);
+}
+
 /* Tally writes a dot, which a spreadsheet may turn into a comma. */
 static enum lone_mark find_decimal_mark(struct csv_reader *reader, struct lines preview)
 {
@@ -249,18 +259,19 @@ static enum lone_mark find_decimal_mark(struct csv_reader *reader, struct lines 
 }
 
 int tally_csv_read(struct result *result, struct lines *lines, struct text separator,
-                   tally_error *error)
+                   const struct load_options *options, tally_error *error)
 {
     struct arena *arena = lines->window.arena;
-    struct csv_reader reader = {.stored = {.result = result, .arena = arena},
-                                .fields = {.separator = separator, .unquoted.arena = arena}};
+    struct csv_reader reader = {
+        .stored = {.result = result, .arena = arena, .for_page = options->for_page},
+        .fields = {.separator = separator, .unquoted.arena = arena}};
     struct text line;
     while (lines_next(lines, &line) &&
            !(fields_split(&reader.fields, line) && find_columns(&reader.fields, reader.position)))
         continue;
     reader.lone = find_decimal_mark(&reader, lines_preview(lines));
     while (fields_next(&reader.fields, lines))
-        if (read_line(&reader, error) || capacity_check(result, error))
+        if (tally_csv_line(&reader, error))
             return lines_blame(lines, error);
     stored_finish(&reader.stored);
     return 0;

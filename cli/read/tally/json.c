@@ -3,23 +3,17 @@
 #include "read/capacity.h"
 #include "read/place.h"
 #include "read/readers.h"
-#include "read/tally/stored.h"
+#include "read/tally/tally.h"
 
-#include <limits.h>
+#include <math.h>
 
-static struct text text_at(const json_t *object, const char *key)
+struct text tally_json_text(const json_t *object, const char *key)
 {
     const char *string = json_string_value(json_object_get(object, key));
     return text_of(string ? string : "");
 }
 
-static const char *string_at(struct stored *stored, const json_t *object, const char *key)
-{
-    const char *string = json_string_value(json_object_get(object, key));
-    return string ? stored_string(stored, text_of(string)) : NULL;
-}
-
-static double number_at(const json_t *object, const char *key)
+double tally_json_number(const json_t *object, const char *key)
 {
     return json_number_value(json_object_get(object, key));
 }
@@ -31,9 +25,16 @@ static struct stored_field field_of(const char *name, const json_t *value)
                                  json_number_value(value)};
 }
 
-static bool is_field(const json_t *value)
+/* Steps through the members that are a text, a number or true. `at` starts as NULL. */
+static bool next_field(json_t *object, void **at, struct stored_field *field)
 {
-    return json_is_string(value) || json_is_number(value) || json_is_true(value);
+    while ((*at = *at ? json_object_iter_next(object, *at) : json_object_iter(object))) {
+        const json_t *value = json_object_iter_value(*at);
+        *field = field_of(json_object_iter_key(*at), value);
+        if (json_is_string(value) || json_is_number(value) || json_is_true(value))
+            return true;
+    }
+    return false;
 }
 
 static void read_strings(struct stored *stored, const json_t *array, string_list *strings)
@@ -45,19 +46,16 @@ static void read_strings(struct stored *stored, const json_t *array, string_list
                 stored_string(stored, text_of(json_string_value(json_array_get(array, i)))));
 }
 
-static int read_value(struct stored *stored, const json_t *object, struct value *value,
-                      tally_error *error)
+int tally_json_value(struct stored *stored, const json_t *object, struct value *value,
+                     tally_error *error)
 {
     tally_status status = TALLY_UNAVAILABLE;
     const json_t *number = json_object_get(object, "value");
-    if (stored_status(text_at(object, "status"), &status, error))
+    if (stored_status(tally_json_text(object, "status"), &status, error))
         return -1;
     if (status == TALLY_UNAVAILABLE) {
-        *value = value_unavailable(TALLY_CAUSE_NOT_COUNTED, string_at(stored, object, "reason"));
-        for (tally_cause cause = TALLY_CAUSE_UNSUPPORTED; cause <= TALLY_CAUSE_UNDEFINED; cause++)
-            if (text_is(text_at(object, "cause"), cause_name(cause)))
-                value->cause = cause;
-        result_restore_blank(value);
+        *value = stored_unavailable(stored, tally_json_text(object, "cause"),
+                                    tally_json_text(object, "reason"));
         return 0;
     }
     if (!json_is_number(number))
@@ -66,84 +64,65 @@ static int read_value(struct stored *stored, const json_t *object, struct value 
                  ? value_integer((uint64_t)json_integer_value(number), status)
                  : value_number(json_number_value(number), status);
     if (status != TALLY_COUNTED) {
-        value->coverage = number_at(object, "coverage");
+        value->coverage = tally_json_number(object, "coverage");
         value->has_bounds = json_object_get(object, "low") && json_object_get(object, "high");
-        value->low = number_at(object, "low");
-        value->high = number_at(object, "high");
+        value->low = tally_json_number(object, "low");
+        value->high = tally_json_number(object, "high");
     }
     return 0;
 }
 
 static struct statistics spread_of(const json_t *object)
 {
-    return statistics_from(stored_whole(number_at(object, "samples"), 0x1p62),
-                           number_at(object, "mean"), number_at(object, "stddev"),
-                           number_at(object, "min"), number_at(object, "max"));
+    bool has_range = json_object_get(object, "min");
+    return statistics_from(stored_whole(tally_json_number(object, "samples"), 0x1p62),
+                           tally_json_number(object, "mean"), tally_json_number(object, "stddev"),
+                           has_range ? tally_json_number(object, "min") : NAN,
+                           has_range ? tally_json_number(object, "max") : NAN);
 }
 
 static int read_count(struct stored *stored, struct result_row *row, json_t *object,
                       tally_error *error)
 {
     struct result *result = stored->result;
-    struct text name = text_at(object, "event");
+    struct text name = tally_json_text(object, "event");
     if (!name.length)
         return FAIL(error, EINVAL, "a count has no \"event\"");
     size_t known = result->events.count;
     size_t column = stored_event(stored, row, name);
-    for (void *at = column >= known || row == result->total ? json_object_iter(object) : NULL; at;
-         at = json_object_iter_next(object, at))
-        if (is_field(json_object_iter_value(at)))
-            stored_describe_event(stored, column,
-                                  field_of(json_object_iter_key(at), json_object_iter_value(at)));
-    if (read_value(stored, object, &row->counts[column], error))
+    struct stored_field field;
+    for (void *at = NULL;
+         (column >= known || row == result->total) && next_field(object, &at, &field);)
+        stored_describe_event(stored, column, field);
+    if (tally_json_value(stored, object, &row->counts[column], error))
         return -1;
     if (json_object_get(object, "spread"))
         result_spread(result, row)[column] = spread_of(json_object_get(object, "spread"));
     const json_t *slices = json_object_get(object, "slices");
     for (size_t i = 0; i < json_array_size(slices); i++) {
         const json_t *slice = json_array_get(slices, i);
-        size_t copy =
-            stored_copy(stored, column, stored_whole(number_at(slice, "slice"), MOST_EVENTS));
-        if (read_value(stored, slice, &row->counts[copy], error) || capacity_check(result, error))
+        size_t copy = stored_copy(stored, column,
+                                  stored_whole(tally_json_number(slice, "slice"), MOST_EVENTS));
+        if (tally_json_value(stored, slice, &row->counts[copy], error) ||
+            capacity_check(result, error))
             return -1;
     }
     return capacity_check(result, error);
 }
 
-static const struct metric_formula *describe_metric(struct stored *stored, const json_t *object,
-                                                    struct metric *metric)
-{
-    struct arena *arena = stored->result->arena;
-    metric->description = string_at(stored, object, "description");
-    metric->better =
-        (enum better)stored_choice(text_at(object, "better"), better_names, COUNT_OF(better_names));
-    metric->group = string_at(stored, object, "group");
-    metric->parent = string_at(stored, object, "parent");
-    metric->level = (unsigned)stored_whole(number_at(object, "level"), UCHAR_MAX);
-    metric->advice = string_at(stored, object, "advice");
-    struct metric_formula formula = {.text = string_at(stored, object, "formula"),
-                                     .assumes = string_at(stored, object, "assumes")};
-    if (!formula.text)
-        return NULL;
-    /* A fallback is known by not being the first. */
-    VECTOR_PUSH(arena, &metric->formulas, formula);
-    if (json_is_true(json_object_get(object, "fallback")))
-        VECTOR_PUSH(arena, &metric->formulas, formula);
-    return VECTOR_LAST(&metric->formulas);
-}
-
-static int read_metric(struct stored *stored, struct result_row *row, const json_t *object,
+static int read_metric(struct stored *stored, struct result_row *row, json_t *object,
                        tally_error *error)
 {
     struct result *result = stored->result;
     size_t known = result->metrics.metrics.count;
-    size_t index = stored_metric(stored, row, text_at(object, "name"));
+    size_t index = stored_metric(stored, row, tally_json_text(object, "name"));
     struct metric *metric = &result->metrics.metrics.items[index];
     if (index >= known)
-        metric->unit = stored_string(stored, text_at(object, "unit"));
-    if (row == result->total)
-        row->metrics[index].formula = describe_metric(stored, object, metric);
-    return read_value(stored, object, &row->metrics[index].value, error) ||
+        metric->unit = stored_string(stored, tally_json_text(object, "unit"));
+    struct stored_field field;
+    for (void *at = NULL; row == result->total && next_field(object, &at, &field);)
+        stored_describe_metric(stored, index, field);
+    return tally_json_value(stored, object, &row->metrics[index].value, error) ||
                    capacity_check(result, error)
                ? -1
                : 0;
@@ -153,12 +132,9 @@ static int read_row(struct stored *stored, struct result_key key, json_t *object
                     tally_error *error)
 {
     struct result_row *row = stored_row(stored, key);
-    if (!row)
-        return 0;
-    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
-        if (is_field(json_object_iter_value(at)))
-            stored_describe_row(stored, row,
-                                field_of(json_object_iter_key(at), json_object_iter_value(at)));
+    struct stored_field field;
+    for (void *at = NULL; next_field(object, &at, &field);)
+        stored_describe_row(stored, row, field);
     const json_t *counts = json_object_get(object, "counts");
     for (size_t i = 0; i < json_array_size(counts); i++)
         if (read_count(stored, row, json_array_get(counts, i), error))
@@ -209,11 +185,17 @@ static void describe_run(struct stored *stored, json_t *document)
     read_strings(stored, json_object_get(document, "command"), &result->command);
     read_strings(stored, json_object_get(document, "notes"), &result->notes);
     result->profile = json_incref(json_object_get(document, "profile"));
-    const char *name = NULL;
-    json_t *value = NULL;
-    json_object_foreach(json_object_get(document, "constants"), name, value) VECTOR_PUSH(
-        result->arena, &result->constants,
-        (struct metric_constant){stored_string(stored, text_of(name)), json_number_value(value)});
+    const json_t *times = json_object_get(document, "core_types");
+    for (size_t i = 0; i < json_array_size(times); i++)
+        VECTOR_PUSH(
+            result->arena, &result->core_times,
+            (struct core_time){
+                stored_string(stored, tally_json_text(json_array_get(times, i), "core_type")),
+                tally_json_number(json_array_get(times, i), "seconds")});
+    struct stored_field field;
+    for (void *at = NULL; next_field(json_object_get(document, "constants"), &at, &field);)
+        VECTOR_PUSH(result->arena, &result->constants,
+                    (struct metric_constant){stored_string(stored, field.name), field.number});
 }
 
 static int read_document(struct stored *stored, json_t *document, bool *ended, tally_error *error)
@@ -223,18 +205,19 @@ static int read_document(struct stored *stored, json_t *document, bool *ended, t
         return FAIL(error, EINVAL,
                     "this JSON has no \"format\" and \"counts\", so it is no result of Tally's, "
                     "nor the output of perf stat -j");
-    if (stored_check_format(number_at(document, "format"), error))
+    if (stored_check_format(tally_json_number(document, "format"), error))
         return -1;
     if (*ended)
         return FAIL(error, EINVAL, "a second result starts here; give each its own file");
-    if (json_object_get(document, "time"))
-        return read_row(stored, key_of(BY_TIME, place_nanoseconds(number_at(document, "time"))),
-                        document, error);
-    *ended = true;
-    describe_run(stored, document);
-    return read_row(stored, (struct result_key){0}, document, error)
+    struct result_key key = {0};
+    *ended = !json_object_get(document, "time");
+    if (*ended)
+        describe_run(stored, document);
+    else
+        key = key_of(BY_TIME, place_nanoseconds(tally_json_number(document, "time")));
+    return read_row(stored, key, document, error) || read_rows(stored, document, !*ended, error)
                ? -1
-               : read_rows(stored, document, false, error);
+               : 0;
 }
 
 /* Counts the lines of the text that it passes over. */
@@ -269,9 +252,11 @@ static json_t *parse_document(struct lines *lines, struct text line, tally_error
     return NULL;
 }
 
-int tally_json_read(struct result *result, struct lines *lines, tally_error *error)
+int tally_json_read(struct result *result, struct lines *lines, const struct load_options *options,
+                    tally_error *error)
 {
-    struct stored stored = {.result = result, .arena = lines->window.arena};
+    struct stored stored = {
+        .result = result, .arena = lines->window.arena, .for_page = options->for_page};
     bool ended = false;
     struct text line;
     while (lines_next(lines, &line)) {

@@ -37,6 +37,17 @@ int stored_status(struct text name, tally_status *status, tally_error *error)
                 TEXT_ARGUMENT(name));
 }
 
+struct value stored_unavailable(struct stored *stored, struct text cause, struct text reason)
+{
+    struct value value = value_unavailable(TALLY_CAUSE_NOT_COUNTED,
+                                           reason.length ? stored_string(stored, reason) : NULL);
+    for (tally_cause each = TALLY_CAUSE_UNSUPPORTED; each <= TALLY_CAUSE_UNDEFINED; each++)
+        if (text_is(cause, cause_name(each)))
+            value.cause = each;
+    result_restore_blank(&value);
+    return value;
+}
+
 uint64_t stored_whole(double number, double limit)
 {
     return number >= 0 && number <= limit ? (uint64_t)number : 0;
@@ -56,6 +67,8 @@ static void describe_run(struct stored *stored, struct stored_field field)
         {"host", .text = &result->host_name},
         {"backend", .text = &result->backend},
         {"simulated", .text = &result->simulated},
+        {"job", .text = &result->job},
+        {"unfinished", .present = &result->unfinished},
         {"rank", .integer = &result->rank, .present = &result->has_rank},
         {"rank_count", .integer = &result->rank_count},
         {"exit_status", .integer = &result->exit_status, .present = &result->has_exit_status},
@@ -96,6 +109,8 @@ void stored_describe_event(struct stored *stored, size_t column, struct stored_f
         event->unit = stored_string(stored, field.text);
     else if (text_is(field.name, "resolved"))
         event->resolved = stored_string(stored, field.text);
+    else if (text_is(field.name, "core_type"))
+        event->core_type = stored_string(stored, field.text);
     else if (text_is(field.name, "privilege"))
         event->privilege = stored_choice(field.text, privilege_names, COUNT_OF(privilege_names));
     else if (text_is(field.name, "shared_by"))
@@ -104,6 +119,52 @@ void stored_describe_event(struct stored *stored, size_t column, struct stored_f
         event->slice = stored_whole(field.number, MOST_EVENTS);
     else if (text_is(field.name, "implied"))
         event->implied = true;
+}
+
+/* The formula that gave the total. A fallback is known by not being the first. */
+static struct metric_formula *used_formula(struct result *result, size_t index, bool is_fallback)
+{
+    struct metric *metric = &result->metrics.metrics.items[index];
+    if (!metric->formulas.count)
+        VECTOR_PUSH(result->arena, &metric->formulas, (struct metric_formula){0});
+    if (is_fallback && metric->formulas.count == 1) {
+        struct metric_formula first = *metric->formulas.items;
+        VECTOR_PUSH(result->arena, &metric->formulas, first);
+    }
+    result->total->metrics[index].formula = VECTOR_LAST(&metric->formulas);
+    return VECTOR_LAST(&metric->formulas);
+}
+
+void stored_describe_metric(struct stored *stored, size_t index, struct stored_field field)
+{
+    struct result *result = stored->result;
+    if (index == NO_INDEX || !result->total->metrics)
+        return;
+    struct metric *metric = &result->metrics.metrics.items[index];
+    const char *text = stored_string(stored, field.text);
+    const struct {
+        const char *name, **text;
+    } texts[] = {{"description", &metric->description},
+                 {"group", &metric->group},
+                 {"parent", &metric->parent},
+                 {"advice", &metric->advice},
+                 {"core_type", &metric->pmu_name}};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (text_is(field.name, texts[i].name))
+            *texts[i].text = text;
+    bool is_fallback = text_is(field.name, "fallback");
+    if (is_fallback)
+        used_formula(result, index, true);
+    if ((is_fallback || text_is(field.name, "formula")) && *text)
+        used_formula(result, index, false)->text = text;
+    else if (text_is(field.name, "assumes"))
+        used_formula(result, index, false)->assumes = text;
+    else if (text_is(field.name, "better"))
+        metric->better = stored_choice(field.text, better_names, COUNT_OF(better_names));
+    else if (text_is(field.name, "level"))
+        metric->level = (unsigned)stored_whole(field.number, UCHAR_MAX);
+    else if (text_is(field.name, "tolerance"))
+        metric->tolerance = field.number;
 }
 
 struct result_key stored_key_with(struct stored *stored, struct result_key key, enum dimension by,
@@ -125,24 +186,27 @@ static void widen_metrics(const struct stored *stored, struct result_row *row, s
             .value = value_unavailable(TALLY_CAUSE_NOT_COUNTED, "the file has no value for it")};
 }
 
+static void move_metrics(struct result_row *to, struct result_row *from)
+{
+    to->metrics = from->metrics;
+    from->metrics = NULL;
+}
+
 static void close_interval(struct stored *stored)
 {
     struct result *result = stored->result;
     struct result_row *interval = stored->interval;
     if (!interval || !interval->key.dimensions)
         return;
+    VECTOR_EACH (part, &interval->parts)
+        (*part)->key.at[BY_TIME] = interval->key.at[BY_TIME];
+    if (!stored->for_page)
+        result->timeline_cells = capacity_timeline_cells(result, interval->parts.count);
     result_add_interval(result, interval);
-    /* A sum over only some of the intervals would pass for that of all. */
-    struct value *sums = stored->interval_sum->counts;
-    for (size_t i = 0; result->interval_count > 1 && i < result->events.count; i++)
-        if (result_count_is_blank(&sums[i]) != result_count_is_blank(&interval->counts[i]))
-            sums[i] = value_unavailable(TALLY_CAUSE_NOT_COUNTED, "some intervals lack it");
-    result_add_row(result, stored->interval_sum, interval);
-    stored->interval_sum->seconds += interval->seconds;
-    if (result->intervals_per_row == 1) {
-        (*VECTOR_LAST(&result->timeline))->metrics = interval->metrics;
-        interval->metrics = NULL;
-    }
+    struct result_row *kept = *VECTOR_LAST(&result->timeline);
+    for (size_t i = 0; result->intervals_per_row == 1 && i <= interval->parts.count; i++)
+        move_metrics(i ? kept->parts.items[i - 1] : kept,
+                     i ? interval->parts.items[i - 1] : interval);
     result_clear_row(result, interval);
     interval->key = (struct result_key){0};
 }
@@ -152,17 +216,24 @@ struct result_row *stored_row(struct stored *stored, struct result_key key)
     struct result *result = stored->result;
     if (!key_has(&key, BY_TIME))
         return result_row(result, key);
-    if (key.dimensions != key_of(BY_TIME, 0).dimensions)
-        return NULL;
+    struct result_key whole = key_of(BY_TIME, key.at[BY_TIME]);
     if (!stored->interval) {
         result_row(result, (struct result_key){0});
-        stored->interval = result_loose_row(result, key);
-        stored->interval_sum = result_loose_row(result, (struct result_key){0});
+        stored->interval = result_loose_row(result, whole);
     }
-    if (stored->interval->key.at[BY_TIME] != key.at[BY_TIME])
+    struct result_row *interval = stored->interval;
+    if (interval->key.at[BY_TIME] != key.at[BY_TIME])
         close_interval(stored);
-    stored->interval->key = key;
-    return stored->interval;
+    interval->key = whole;
+    if (key.dimensions == whole.dimensions)
+        return interval;
+    key.at[BY_TIME] = 0;
+    struct map_entry *entry = map_add(&stored->part_index, stored->arena, &key, sizeof key);
+    if (entry->index == NO_INDEX) {
+        entry->index = interval->parts.count;
+        VECTOR_PUSH(result->arena, &interval->parts, result_loose_row(result, key));
+    }
+    return interval->parts.items[entry->index];
 }
 
 static size_t add_column(struct stored *stored, struct result_event event)
@@ -171,10 +242,8 @@ static size_t add_column(struct stored *stored, struct result_event event)
     size_t room = result->row_capacity;
     size_t column = result_add_event(result, event);
     VECTOR_PUSH(stored->arena, &stored->next_of_same_name, NO_INDEX);
-    if (stored->interval) {
+    if (stored->interval)
         result_widen_row(result, stored->interval, room);
-        result_widen_row(result, stored->interval_sum, room);
-    }
     return column;
 }
 
@@ -215,17 +284,26 @@ size_t stored_copy(struct stored *stored, size_t original, size_t slice)
     return entry->index;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): a part has no parts */
+static void widen_rows(const struct stored *stored, row_list rows, size_t old_room)
+{
+    VECTOR_EACH (row, &rows) {
+        if (*row && (*row)->metrics)
+            widen_metrics(stored, *row, old_room);
+        if (*row)
+            widen_rows(stored, (*row)->parts, old_room);
+    }
+}
+
 static void widen_all_metrics(struct stored *stored)
 {
     struct result *result = stored->result;
     size_t old_room = stored->metric_room;
     stored->metric_room = old_room ? 2 * old_room : 4;
     struct result_row *loose[] = {result->total, stored->interval};
-    const row_list lists[] = {result->rows, result->timeline, {loose, COUNT_OF(loose), 0}};
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        VECTOR_EACH (row, &lists[i])
-            if (*row && (*row)->metrics)
-                widen_metrics(stored, *row, old_room);
+    widen_rows(stored, (row_list){loose, COUNT_OF(loose), 0}, old_room);
+    widen_rows(stored, result->rows, old_room);
+    widen_rows(stored, result->timeline, old_room);
 }
 
 size_t stored_metric(struct stored *stored, struct result_row *row, struct text name)
@@ -245,16 +323,38 @@ size_t stored_metric(struct stored *stored, struct result_row *row, struct text 
     return entry->index;
 }
 
+/* Adds an interval, or a part of one, to the row of the whole run. */
+static void add_to_whole_run(struct result *result, const struct result_row *row)
+{
+    struct result_key key = row->key;
+    key.dimensions &= ~key_of(BY_TIME, 0).dimensions;
+    key.at[BY_TIME] = 0;
+    struct result_row *sum = result_row(result, key);
+    result_add_row(result, sum, row);
+    sum->seconds += row->seconds;
+    for (size_t i = 0; i < result->events.count; i++)
+        if (result_count_is_blank(&row->counts[i]) && value_known(&sum->counts[i]))
+            sum->counts[i] = value_unavailable(TALLY_CAUSE_NOT_COUNTED, "some intervals lack it");
+        else
+            count_mark_missing_work(&sum->counts[i]);
+}
+
 void stored_finish(struct stored *stored)
 {
     struct result *result = stored->result;
     close_interval(stored);
-    struct result_row *total = result_row(result, (struct result_key){0});
+    result_row(result, (struct result_key){0});
     result->metrics_are_stale = result->intervals_per_row > 1;
     if (stored->has_totals || !stored->interval)
         return;
-    result_add_row(result, total, stored->interval_sum);
-    total->seconds = stored->interval_sum->seconds;
-    result->metrics_are_stale = true;
+    VECTOR_EACH (row, &result->rows)
+        result_clear_row(result, *row);
+    row_list intervals = result_intervals(result);
+    VECTOR_EACH (row, &intervals) {
+        add_to_whole_run(result, *row);
+        VECTOR_EACH (part, &(*row)->parts)
+            add_to_whole_run(result, *part);
+    }
+    result->metrics_are_stale = result->unfinished = true;
     result_note(result, "The file ends before its totals, so these are the sums of its intervals.");
 }

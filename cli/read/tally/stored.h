@@ -8,10 +8,11 @@
 struct stored {
     struct result *result;
     struct arena *arena;
-    struct map event_index, copy_index, metric_index, strings;
+    bool for_page; /* which draws fewer rows by time and CPU than JSON or CSV should keep */
+    struct map event_index, copy_index, part_index, metric_index, strings;
     index_list next_of_same_name;
     size_t metric_room;
-    struct result_row *interval, *interval_sum;
+    struct result_row *interval;
     bool has_totals;
 };
 
@@ -29,16 +30,19 @@ const char *stored_string(struct stored *stored, struct text text);
 int stored_choice(struct text name, const char *const *names, size_t count);
 int stored_status(struct text name, tally_status *status, tally_error *error);
 
+struct value stored_unavailable(struct stored *stored, struct text cause, struct text reason);
 /* 0 unless the number is from 0 to `limit`. */
 uint64_t stored_whole(double number, double limit);
 
 /* These pass over a name that they do not know, since a later release may add some. */
 void stored_describe_row(struct stored *stored, struct result_row *row, struct stored_field field);
 void stored_describe_event(struct stored *stored, size_t column, struct stored_field field);
+/* Also passes over NO_INDEX. */
+void stored_describe_metric(struct stored *stored, size_t index, struct stored_field field);
 struct result_key stored_key_with(struct stored *stored, struct result_key key, enum dimension by,
                                   struct stored_field field);
 
-/* NULL for a part of an interval, which the rows of the whole run repeat. */
+/* The row of an interval, or of a part of one, is valid until the next interval starts. */
 struct result_row *stored_row(struct stored *stored, struct result_key key);
 
 /* The first column of that name that the row has no count for, made if need be. */

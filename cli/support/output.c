@@ -105,21 +105,20 @@ static int cannot_write(const struct output *output, tally_error *error)
                 strerror(errno), output->path ? "; choose another file" : "");
 }
 
+static bool is_same_file(const struct stat *left, const struct stat *right)
+{
+    return left->st_dev == right->st_dev && left->st_ino == right->st_ino;
+}
+
 /* A path such as /dev/stdout may lead to a regular file, which is then not ours to replace. */
 static int standard_stream_at(const struct stat *file)
 {
     for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
         struct stat stream;
-        if (fstat(descriptor, &stream) == 0 && stream.st_dev == file->st_dev &&
-            stream.st_ino == file->st_ino)
+        if (fstat(descriptor, &stream) == 0 && is_same_file(&stream, file))
             return descriptor;
     }
     return -1;
-}
-
-static bool is_same_file(const struct stat *left, const struct stat *right)
-{
-    return left->st_dev == right->st_dev && left->st_ino == right->st_ino;
 }
 
 static bool leads_to(const char *path, const struct stat *file)
@@ -176,8 +175,9 @@ static int check_inputs(struct arena *arena, const char *path, const string_list
 /* The absolute path, through any symbolic links, of a file that need not exist. */
 static const char *resolved_path(struct arena *arena, const char *path)
 {
-    char folder[PATH_MAX];
-    const char *target = path;
+    char target[PATH_MAX], folder[PATH_MAX];
+    if (file_follow_links(path, target))
+        return path;
     const char *name = basename(target);
     return realpath(arena_format(arena, "%.*s.", (int)(name - target), target), folder)
                ? arena_format(arena, "%s/%s", folder, name)
@@ -210,19 +210,18 @@ int output_check_paths(const char *const *paths, size_t count, const string_list
     return failed;
 }
 
-static int open_path(struct output *output, bool streaming, tally_error *error)
+/* A regular file is only checked, so that a run that fails to start leaves it as it was. */
+static int open_path(struct output *output, tally_error *error)
 {
-    struct stat file;
-    bool exists = stat(output->path, &file) == 0;
-    int stream = exists ? standard_stream_at(&file) : -1;
+    bool exists = stat(output->path, &output->found) == 0;
+    int stream = exists ? standard_stream_at(&output->found) : -1;
     output->descriptor = -1;
     if (stream >= 0)
         output->descriptor = fcntl(stream, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    else if (streaming || (exists && !S_ISREG(file.st_mode)))
-        output->descriptor = open(output->path, O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE);
+    else if (exists && !S_ISREG(output->found.st_mode))
+        output->descriptor = open(output->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
     else
         return file_check_replaceable(output->path) ? cannot_write(output, error) : 0;
-    output->holds_old_contents = stream < 0 && exists && S_ISREG(file.st_mode);
     return output->descriptor < 0 ? cannot_write(output, error) : 0;
 }
 
@@ -237,8 +236,11 @@ int output_open(struct output *output, struct arena *arena, const struct output_
         output->descriptor = STDOUT_FILENO;
     else
         output->path = options->path;
-    if (output->path && open_path(output, streaming && output->format != FORMAT_HTML, error))
+    if (output->path && open_path(output, error))
         return -1;
+    /* So that a reader can follow a stream from its start. */
+    if (output->path && streaming && output->descriptor < 0)
+        output->is_new = mknod(output->path, S_IFREG | DEFFILEMODE, 0) == 0;
     look_at_terminal(output);
     return 0;
 }
@@ -248,15 +250,32 @@ static struct text pending_text(const struct output *output)
     return (struct text){output->pending.bytes, output->pending.length};
 }
 
+/* The measured command may have written the same file, in a way that its words did not show. */
+static int check_unchanged(const struct output *output, tally_error *error)
+{
+    struct stat now;
+    const struct stat *then = &output->found;
+    if (stat(output->path, &now) || !now.st_size ||
+        (is_same_file(&now, then) && now.st_size == then->st_size &&
+         now.st_mtim.tv_sec == then->st_mtim.tv_sec &&
+         now.st_mtim.tv_nsec == then->st_mtim.tv_nsec))
+        return 0;
+    return FAIL(error, EEXIST,
+                "another program wrote %s meanwhile, so it is left alone; choose another file",
+                output->path);
+}
+
 int output_flush(struct output *output, tally_error *error)
 {
-    if (output->descriptor < 0)
-        return 0;
-    /* Emptied only now, so that a run that fails to start leaves the earlier file whole. */
-    if (output->holds_old_contents && ftruncate(output->descriptor, 0))
-        return cannot_write(output, error);
-    output->holds_old_contents = false;
-    if (file_write_all(output->descriptor, pending_text(output)))
+    if (output->descriptor < 0) {
+        if (!output->path || !output->streaming || output->format == FORMAT_HTML)
+            return 0;
+        if (check_unchanged(output, error))
+            return -1;
+        output->descriptor =
+            open(output->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, DEFFILEMODE);
+    }
+    if (output->descriptor < 0 || file_write_all(output->descriptor, pending_text(output)))
         return cannot_write(output, error);
     output->pending.length = 0;
     return 0;
@@ -265,9 +284,12 @@ int output_flush(struct output *output, tally_error *error)
 int output_close(struct output *output, tally_error *error)
 {
     int failed = output_flush(output, error);
-    if (output->path && output->descriptor < 0 && file_replace(output->path, pending_text(output)))
-        failed = cannot_write(output, error);
-    if (failed && output->path)
+    if (!failed && output->path && output->descriptor < 0) {
+        failed = check_unchanged(output, error);
+        if (!failed && file_replace(output->path, pending_text(output)))
+            failed = cannot_write(output, error);
+    }
+    if (failed && output->path && output->format != FORMAT_PPROF)
         (void)file_write_all(STDERR_FILENO, pending_text(output));
     output_abandon(output);
     return failed;
@@ -277,6 +299,9 @@ void output_abandon(struct output *output)
 {
     if (output->path && output->descriptor >= 0)
         close(output->descriptor);
+    struct stat file;
+    if (output->path && output->is_new && !stat(output->path, &file) && !file.st_size)
+        unlink(output->path);
     output->path = NULL;
     output->descriptor = -1;
     output->pending.length = 0;

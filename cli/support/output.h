@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 
 #include <jansson.h>
+#include <sys/stat.h>
 
 enum output_format {
     FORMAT_TEXT,
@@ -42,8 +43,9 @@ struct output {
     size_t width; /* of the terminal, or 0 */
 
     const char *path; /* NULL for a standard stream */
-    int descriptor;   /* -1 if the file is replaced as a whole on closing */
-    bool streaming, holds_old_contents;
+    int descriptor;   /* -1 until a regular file is written */
+    bool streaming, is_new;
+    struct stat found; /* the file as it was on opening; zeroed if there was none */
 };
 
 /*
@@ -54,7 +56,7 @@ int output_check_paths(const char *const *paths, size_t count, const string_list
                        tally_error *error);
 /*
  * Fails now if the file cannot be written. Without a path it writes to `standard_descriptor`.
- * A regular file is replaced atomically on closing, unless `streaming` asks for it in place.
+ * A regular file is replaced as a whole on closing, unless `streaming` asks for it in place.
  */
 int output_open(struct output *output, struct arena *arena, const struct output_options *options,
                 int standard_descriptor, bool streaming, tally_error *error);

@@ -11,7 +11,13 @@ int file_read(struct arena *arena, const char *path, size_t limit, struct text *
 /* Retries after signals and short writes, and waits for room in a full pipe. */
 int file_write_all(int descriptor, struct text contents);
 
-/* Readers see the old file or the new one, whole. Keeps its mode, and follows symbolic links. */
+/* Where symbolic links lead, though no file be there yet. `target` has room for PATH_MAX bytes. */
+int file_follow_links(const char *path, char *target);
+
+/*
+ * Writes a regular file, and keeps its links, owner, mode and extended attributes. Readers see the
+ * old file or the new one, whole, unless only writing in place can keep those.
+ */
 int file_replace(const char *path, struct text contents);
 
 /* Whether file_replace could work now. Changes nothing. */

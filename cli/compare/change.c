@@ -61,7 +61,8 @@ struct change change_between(const struct statistics *baseline, const struct sta
                                 difference == 0 ? 0 : 100 * (difference / fabs(baseline->mean)),
                             .low = -INFINITY,
                             .high = INFINITY};
-    if (!sampling.is_repeatable && (baseline->count < 2 || candidate->count < 2))
+    unsigned lone_samples = (baseline->count < 2 ? 1U : 0) + (candidate->count < 2 ? 1U : 0);
+    if (lone_samples > (sampling.is_repeatable ? 1 : 0))
         return change;
     struct estimate base = estimate_of(baseline, candidate);
     struct estimate other = estimate_of(candidate, baseline);

@@ -13,7 +13,7 @@ struct change {
 };
 
 struct sampling {
-    /* Otherwise one sample, which says nothing of its noise, bounds nothing. */
+    /* The machine adds no noise, so a lone sample may be taken to vary as the other side's do. */
     bool is_repeatable;
     bool ends_when_tight; /* the samples themselves decided how many there are */
 };

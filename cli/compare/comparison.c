@@ -6,6 +6,9 @@
 /* In percent. Repeating a run does not show what a longer name or environment would change. */
 static const double least_marked_change = 0.1;
 
+/* A scheduler or an allocator can move a count by a few events, and do so in every run alike. */
+static const double least_marked_events = 10;
+
 static int add_gate(struct comparison *comparison, struct text text, tally_error *error)
 {
     /* An event's name may hold an equals sign of its own. */
@@ -70,6 +73,9 @@ static const char *find_obstacle(const struct figure *baseline, const struct fig
         return baseline ? "only the baseline has it" : "the baseline does not have it";
     if (baseline->status == TALLY_UNAVAILABLE || candidate->status == TALLY_UNAVAILABLE)
         return (baseline->status == TALLY_UNAVAILABLE ? baseline : candidate)->failure.reason;
+    if (baseline->misses_work || candidate->misses_work)
+        return baseline->misses_work ? "part of the baseline's work could not be measured"
+                                     : "part of the candidate's work could not be measured";
     if ((baseline->status == TALLY_SIMULATED) != (candidate->status == TALLY_SIMULATED))
         return "simulated and counted numbers are never compared";
     if (baseline->status != TALLY_SIMULATED && baseline->privilege != candidate->privilege &&
@@ -80,8 +86,28 @@ static const char *find_obstacle(const struct figure *baseline, const struct fig
     return NULL;
 }
 
-struct pairing comparison_pair(const struct comparison *comparison, const struct side *candidate,
-                               const char *name)
+static enum better direction_of(const struct pairing *pairing)
+{
+    enum better better = pairing->baseline->better;
+    return better != BETTER_UNKNOWN ? better : pairing->candidate->better;
+}
+
+/* The mark that the figure's own samples earn. */
+static enum mark own_mark(const struct pairing *pairing)
+{
+    if (pairing->obstacle || !pairing->change.is_real ||
+        fabs(pairing->change.percent) < least_marked_change)
+        return MARK_NONE;
+    double difference = pairing->candidate->samples.mean - pairing->baseline->samples.mean;
+    if (pairing->baseline->counts_events && fabs(difference) < least_marked_events)
+        return MARK_NONE;
+    if (direction_of(pairing) == BETTER_UNKNOWN)
+        return MARK_DIFFERENT;
+    return (difference > 0) == (direction_of(pairing) == BETTER_HIGHER) ? MARK_BETTER : MARK_WORSE;
+}
+
+static struct pairing pair_samples(const struct comparison *comparison,
+                                   const struct side *candidate, const char *name)
 {
     const struct figure *before = side_find(comparison->sides.items, name);
     const struct figure *after = side_find(candidate, name);
@@ -95,6 +121,42 @@ struct pairing comparison_pair(const struct comparison *comparison, const struct
         pairing.change = change_between(
             &before->samples, &after->samples,
             (struct sampling){before->status == TALLY_SIMULATED, comparison->ends_when_tight});
+    pairing.mark = own_mark(&pairing);
+    return pairing;
+}
+
+/*
+ * A ratio improves when its divisor grows, though the program does more work. So a metric is better
+ * only if one of its counts fell and none grew, and worse only if one grew.
+ */
+static bool counts_agree(const struct comparison *comparison, const struct side *candidate,
+                         const struct pairing *metric)
+{
+    const char *formula =
+        metric->baseline->formula ? metric->baseline->formula : metric->candidate->formula;
+    const char *region = metric->name + figure_base_name(metric->name).length;
+    struct arena scratch = {0};
+    bool fell = false;
+    bool grew = false;
+    char *rest = arena_string(&scratch, formula);
+    for (const char *word; (word = strsep(&rest, " (),"));) {
+        const char *name = strcmp(word, METRIC_DURATION) == 0 ? WALL_TIME : word;
+        struct pairing input =
+            pair_samples(comparison, candidate, arena_format(&scratch, "%s%s", name, region));
+        fell |= input.mark == MARK_BETTER && !input.baseline->is_metric;
+        grew |= input.mark == MARK_WORSE && !input.baseline->is_metric;
+    }
+    arena_free(&scratch);
+    return metric->mark == MARK_BETTER ? fell && !grew : grew;
+}
+
+struct pairing comparison_pair(const struct comparison *comparison, const struct side *candidate,
+                               const char *name)
+{
+    struct pairing pairing = pair_samples(comparison, candidate, name);
+    if (pairing.mark != MARK_NONE && pairing.baseline->is_metric &&
+        !counts_agree(comparison, candidate, &pairing))
+        pairing.mark = MARK_DIFFERENT;
     return pairing;
 }
 
@@ -112,21 +174,10 @@ pairing_list comparison_pair_all(const struct comparison *comparison, const stru
     return pairings;
 }
 
-static enum better direction_of(const struct pairing *pairing)
+const char *mark_name(enum mark mark)
 {
-    enum better better = pairing->baseline->better;
-    return better != BETTER_UNKNOWN ? better : pairing->candidate->better;
-}
-
-const char *pairing_mark(const struct pairing *pairing)
-{
-    if (pairing->obstacle || !pairing->change.is_real ||
-        fabs(pairing->change.percent) < least_marked_change)
-        return NULL;
-    if (direction_of(pairing) == BETTER_UNKNOWN)
-        return "different";
-    bool rose = pairing->change.percent > 0;
-    return rose == (direction_of(pairing) == BETTER_HIGHER) ? "better" : "worse";
+    static const char *const names[] = {NULL, "different", "better", "worse"};
+    return names[mark];
 }
 
 static struct ruling gate_rule(const struct gate *gate, const struct pairing *pairing)
@@ -137,10 +188,22 @@ static struct ruling gate_rule(const struct gate *gate, const struct pairing *pa
         return (struct ruling){VERDICT_UNDECIDED,
                                .reason = "neither higher nor lower is known to be better; gate on "
                                          "one of its events instead"};
+    if (pairing->baseline->is_unbounded || pairing->candidate->is_unbounded)
+        return (struct ruling){
+            VERDICT_UNDECIDED,
+            .reason =
+                "it is an estimate of unknown error; count fewer events at once, or for longer"};
     const struct change *change = &pairing->change;
     bool lower_is_better = direction_of(pairing) == BETTER_LOWER;
     double least_harm = lower_is_better ? change->low : -change->high;
     double most_harm = lower_is_better ? change->high : -change->low;
+    /* The machine adds no noise to a simulation, so a gate can do without an interval. */
+    if (pairing->baseline->status == TALLY_SIMULATED && pairing->baseline->samples.count < 2 &&
+        pairing->candidate->samples.count < 2)
+        return (struct ruling){
+            (lower_is_better ? change->percent : -change->percent) > gate->percent ? VERDICT_FAILED
+                                                                                   : VERDICT_PASSED,
+            .reason = "judged by one run of each, whose spread is unknown"};
     if (least_harm > gate->percent)
         return (struct ruling){.verdict = VERDICT_FAILED};
     if (most_harm <= gate->percent)

@@ -28,12 +28,20 @@ enum {
          candidate <= VECTOR_LAST(&(comparison)->sides); candidate++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+enum mark {
+    MARK_NONE, /* no change that could not be chance */
+    MARK_DIFFERENT,
+    MARK_BETTER,
+    MARK_WORSE
+};
+
 /* One figure on two sides. */
 struct pairing {
     const char *name, *unit;
     const struct figure *baseline, *candidate; /* NULL where a side lacks it */
     const char *obstacle;                      /* why there is no change, or NULL */
     struct change change;
+    enum mark mark;
 };
 
 typedef VECTOR(struct pairing) pairing_list;
@@ -47,7 +55,7 @@ enum verdict {
 
 struct ruling {
     enum verdict verdict;
-    const char *reason; /* when undecided */
+    const char *reason; /* why it is undecided, or a limit of the verdict; or NULL */
     bool needs_samples; /* more of them could decide it */
 };
 
@@ -61,8 +69,8 @@ struct pairing comparison_pair(const struct comparison *comparison, const struct
 /* Every figure of either side. */
 pairing_list comparison_pair_all(const struct comparison *comparison, const struct side *candidate);
 
-/* "worse", "better" or "different" if the change is real, and otherwise NULL. */
-const char *pairing_mark(const struct pairing *pairing);
+/* NULL for MARK_NONE. */
+const char *mark_name(enum mark mark);
 struct ruling comparison_rule(const struct comparison *comparison, const struct side *candidate,
                               const struct gate *gate);
 /* Over all gates and candidates. */

@@ -81,11 +81,9 @@ static void show_sides(const struct comparison *comparison, struct output *outpu
 
 static void add_row(struct table *table, const struct pairing *pairing)
 {
-    const char *mark = pairing_mark(pairing);
-    enum style style = !mark                         ? STYLE_PLAIN
-                       : strcmp(mark, "worse") == 0  ? STYLE_BAD
-                       : strcmp(mark, "better") == 0 ? STYLE_GOOD
-                                                     : STYLE_BOLD;
+    static const enum style styles[] = {
+        [MARK_DIFFERENT] = STYLE_BOLD, [MARK_BETTER] = STYLE_GOOD, [MARK_WORSE] = STYLE_BAD};
+    enum style style = styles[pairing->mark];
     table_text(table, STYLE_PLAIN, pairing->name);
     table_quantity(table, STYLE_PLAIN, figure_value(pairing->baseline), pairing->unit);
     table_quantity(table, STYLE_PLAIN, figure_value(pairing->candidate), pairing->unit);
@@ -93,7 +91,7 @@ static void add_row(struct table *table, const struct pairing *pairing)
     table_text(table, style, pairing->obstacle ? "" : change_text(table->arena, &pairing->change));
     table_text(table, STYLE_DIM,
                pairing->obstacle ? "" : interval_text(table->arena, &pairing->change));
-    table_text(table, style, mark);
+    table_text(table, style, mark_name(pairing->mark));
 }
 
 static bool has_both_values(const struct pairing *pairing)
@@ -157,6 +155,7 @@ void show_for_people(const struct comparison *comparison, struct output *output)
                          remark_names(shared, arena, NAMES_PER_REASON), shared->remark);
     string_list notes = comparison_notes(comparison);
     VECTOR_EACH (note, &notes)
-        output_paragraph(output, STYLE_WARNING, "Note: %s.", *note);
+        output_paragraph(output, STYLE_WARNING, "Note: %s%s", *note,
+                         text_take_suffix(&(struct text){*note, strlen(*note)}, ".") ? "" : ".");
     show_gates(comparison, output);
 }

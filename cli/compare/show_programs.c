@@ -40,7 +40,7 @@ static json_t *pairing_json(const struct pairing *pairing)
         json_text(pairing->unit), "baseline", figure_json(pairing->baseline), "candidate",
         figure_json(pairing->candidate), "change", percent_json(pairing, change->percent), "low",
         percent_json(pairing, change->low), "high", percent_json(pairing, change->high), "mark",
-        json_text(pairing_mark(pairing)), "reason", json_text(pairing->obstacle));
+        json_text(mark_name(pairing->mark)), "reason", json_text(pairing->obstacle));
 }
 
 static json_t *side_json(const struct side *side)
@@ -97,7 +97,7 @@ static void add_csv_row(struct table *table, const struct comparison *comparison
     table_text(table, STYLE_PLAIN, pairing->unit);
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         table_value(table, STYLE_PLAIN, &numbers[i]);
-    table_text(table, STYLE_PLAIN, pairing_mark(pairing));
+    table_text(table, STYLE_PLAIN, mark_name(pairing->mark));
     table_text(
         table, STYLE_PLAIN,
         status_name(numbers[0].status > numbers[1].status ? numbers[0].status : numbers[1].status));

@@ -2,32 +2,73 @@
 
 #include <math.h>
 
-static struct figure *figure_like(struct side *side, struct figure model)
+/* Names of events and metrics ignore letter case, but those of regions do not. */
+static const char *index_key(struct arena *arena, struct text base, const char *modifier,
+                             const char *region)
 {
-    side->figure_index.ignore_case = true;
-    struct map_entry *entry =
-        map_add(&side->figure_index, side->arena, model.name, strlen(model.name));
+    char *key = arena_format(arena, "%.*s%s%s", TEXT_ARGUMENT(base), modifier, region);
+    for (size_t i = 0; i < base.length; i++)
+        key[i] = ascii_lower(key[i]);
+    return key;
+}
+
+/* One row of a result, which gives each figure at most one sample. */
+struct sampled_row {
+    struct side *side;
+    struct result *result;
+    const struct result_row *row;
+    const char *region; /* "@NAME", or empty */
+    struct map seen;
+};
+
+static struct sampled_row sampled_row_of(struct side *side, struct result *result,
+                                         const struct result_row *row)
+{
+    const char *region =
+        key_has(&row->key, BY_REGION)
+            ? result_format(result, "@%s", result->labels.items[row->key.at[BY_REGION]])
+            : "";
+    return (struct sampled_row){side, result, row, region, {0}};
+}
+
+/* The side's figure of that name, made if need be. NULL if the row has had it already. */
+static struct figure *figure_like(struct sampled_row *from, struct figure model)
+{
+    struct side *side = from->side;
+    const char *name = result_format(from->result, "%s%s", model.name, from->region);
+    struct text base = figure_base_name(name);
+    const char *key = index_key(from->result->arena, base, "", name + base.length);
+    struct map_entry *entry = map_add(&from->seen, from->result->arena, key, strlen(key));
+    if (entry->index != NO_INDEX)
+        return NULL;
+    entry->index = 0;
+    entry = map_add(&side->figure_index, side->arena, key, strlen(key));
     if (entry->index == NO_INDEX) {
         entry->index = side->figures.count;
-        model.name = entry->key;
+        model.name = arena_string(side->arena, name);
         model.unit = arena_string(side->arena, model.unit ? model.unit : "");
+        model.formula = arena_string(side->arena, model.formula);
         VECTOR_PUSH(side->arena, &side->figures, model);
     }
     return &side->figures.items[entry->index];
 }
 
 /* `spread` stands for the runs behind a mean, where the result no longer has them; or NULL. */
-static void add_sample(struct side *side, struct figure model, struct value value,
+static void add_sample(struct sampled_row *from, struct figure model, struct value value,
                        const struct statistics *spread)
 {
-    struct figure *figure = figure_like(side, model);
+    struct figure *figure = figure_like(from, model);
+    if (!figure)
+        return;
     if (!value_known(&value) && !figure->failure.reason)
         figure->failure = value_unavailable(
             value.cause,
-            arena_string(side->arena, value.reason ? value.reason : "it was not counted"));
+            arena_string(from->side->arena, value.reason ? value.reason : "it was not counted"));
     if (value.status == TALLY_ESTIMATED &&
         (figure->status != TALLY_ESTIMATED || value.coverage < figure->least_coverage))
         figure->least_coverage = value.coverage;
+    figure->misses_work |= result_misses_work(&value) || from->result->unfinished;
+    figure->is_unbounded |= value.status == TALLY_ESTIMATED && !value.has_bounds;
     if (value.status > figure->status)
         figure->status = value.status;
     if (spread && spread->count > 1)
@@ -36,75 +77,100 @@ static void add_sample(struct side *side, struct figure model, struct value valu
         statistics_add(&figure->samples, value.number);
 }
 
-/* In the result's arena. */
-static const char *name_in(const struct result *result, const struct result_row *row,
-                           const char *name)
+static void add_counts_and_metrics(struct sampled_row *from, bool is_mean)
 {
-    if (!key_has(&row->key, BY_REGION))
-        return name;
-    return arena_format(result->arena, "%s@%s", name, result->labels.items[row->key.at[BY_REGION]]);
-}
-
-/* An event that a result lists twice is still one sample. */
-static void add_counts(struct side *side, const struct result *result, const struct result_row *row,
-                       bool is_mean)
-{
-    for (size_t i = 0; i < result->events.count; i++) {
-        const struct result_event *event = &result->events.items[i];
-        if (result_find_event(result, event->name) == i)
-            add_sample(side,
-                       (struct figure){name_in(result, row, event->name), event->unit,
-                                       .better = BETTER_LOWER, .privilege = event->privilege},
-                       row->counts[i], is_mean && row->spread ? &row->spread[i] : NULL);
-    }
-}
-
-static void add_row(struct side *side, const struct result *result, const struct result_row *row,
-                    bool is_mean)
-{
+    const struct result *result = from->result;
+    const struct result_row *row = from->row;
     /* A program that counts its own regions has no total. */
     if (!result_row_has_counts(result, row))
         return;
-    add_counts(side, result, row, is_mean);
+    for (size_t i = 0; i < result->events.count; i++) {
+        const struct result_event *event = &result->events.items[i];
+        if (!event->is_copy)
+            add_sample(from,
+                       (struct figure){event->name, event->unit, .better = BETTER_LOWER,
+                                       .privilege = event->privilege,
+                                       .counts_events = !*event->unit},
+                       row->counts[i], is_mean && row->spread ? &row->spread[i] : NULL);
+    }
     for (size_t i = 0; i < result->metrics.metrics.count; i++) {
         const struct metric *metric = &result->metrics.metrics.items[i];
-        if (result_find_event(result, metric->name) == NO_INDEX)
-            add_sample(side,
-                       (struct figure){name_in(result, row, metric->name), metric->unit,
-                                       .better = metric->better},
-                       row->metrics[i].value, NULL);
+        const struct metric_formula *formula =
+            row->metrics[i].formula ? row->metrics[i].formula : metric->formulas.items;
+        add_sample(from,
+                   (struct figure){metric->name, metric->unit, .better = metric->better,
+                                   .formula = formula ? formula->text : NULL, .is_metric = true},
+                   row->metrics[i].value, NULL);
     }
 }
 
-static void add_resource(struct side *side, const char *name, const char *unit, double amount)
+static void add_resource(struct sampled_row *from, const char *name, const char *unit,
+                         double amount, const struct statistics *spread)
 {
     if (amount > 0)
-        add_sample(side, (struct figure){name, unit, .better = BETTER_LOWER},
-                   value_number(amount, TALLY_COUNTED), NULL);
+        add_sample(from, (struct figure){name, unit, .better = BETTER_LOWER},
+                   value_number(amount, TALLY_COUNTED), spread);
 }
 
-/* A result has only its regions' sums over all runs, so their means are one sample. */
-static void add_regions(struct side *side, struct result *result, uint64_t runs)
+/* A run, or with `is_mean` the mean of runs that the result does not have one by one. */
+static void add_run(struct side *side, struct result *result, const struct result_row *row,
+                    bool is_mean)
 {
-    VECTOR_EACH (item, &result->rows) {
-        struct result_row *row = *item;
-        if (row->key.dimensions != key_of(BY_REGION, 0).dimensions)
-            continue;
-        row->seconds /= (double)runs;
-        for (size_t i = 0; i < result->events.count; i++)
-            row->counts[i].number /= (double)runs;
-        result_evaluate_row(result, row);
-        if (!result->simulated)
-            add_sample(
-                side,
-                (struct figure){name_in(result, row, WALL_TIME), "ms", .better = BETTER_LOWER},
-                value_number(row->seconds * 1000, TALLY_COUNTED), NULL);
-        add_sample(side, (struct figure){name_in(result, row, CALLS), .better = BETTER_LOWER},
-                   value_number((double)row->calls / (double)runs,
-                                result->simulated ? TALLY_SIMULATED : TALLY_COUNTED),
-                   NULL);
-        add_row(side, result, row, false);
+    struct sampled_row from = sampled_row_of(side, result, row);
+    const struct statistics *elapsed = &result->elapsed;
+    struct statistics milliseconds =
+        statistics_from(elapsed->count, 1000 * elapsed->mean,
+                        1000 * square_root(statistics_variance(elapsed)), NAN, NAN);
+    add_resource(&from, WALL_TIME, "ms", 1000 * row->seconds, is_mean ? &milliseconds : NULL);
+    if (row->run_peak_bytes)
+        add_resource(&from, PEAK_MEMORY, "MiB", (double)row->run_peak_bytes / 0x1p20, NULL);
+    else if (!side_find(side, PEAK_MEMORY) || row == result->total)
+        add_resource(&from, PEAK_MEMORY, "MiB", (double)result->peak_memory_bytes / 0x1p20, NULL);
+    add_counts_and_metrics(&from, is_mean);
+}
+
+/* A region's calls and time miss whatever work its counts do. */
+static tally_status status_of_calls(const struct result *result, const struct result_row *row)
+{
+    bool has_count = false;
+    bool lost_count = false;
+    for (size_t i = 0; i < result->events.count; i++) {
+        const struct value *count = &row->counts[i];
+        if (result_misses_work(count))
+            return TALLY_ESTIMATED;
+        has_count |= value_known(count);
+        lost_count |= count->cause == TALLY_CAUSE_NOT_COUNTED && !result_count_is_blank(count);
     }
+    return lost_count && !has_count ? TALLY_ESTIMATED
+           : result->simulated      ? TALLY_SIMULATED
+                                    : TALLY_COUNTED;
+}
+
+/* The row holds the sums of so many runs, whose mean is one sample. */
+static void add_region(struct side *side, struct result *result, struct result_row *row,
+                       uint64_t runs)
+{
+    struct sampled_row from = sampled_row_of(side, result, row);
+    row->seconds /= (double)runs;
+    for (size_t i = 0; i < result->events.count; i++)
+        row->counts[i].number /= (double)runs;
+    result_evaluate_row(result, row);
+    tally_status status = status_of_calls(result, row);
+    if (!result->simulated)
+        add_sample(&from, (struct figure){WALL_TIME, "ms", .better = BETTER_LOWER},
+                   value_number(row->seconds * 1000, status), NULL);
+    add_sample(&from, (struct figure){CALLS, .better = BETTER_LOWER},
+               value_number((double)row->calls / (double)runs, status), NULL);
+    add_counts_and_metrics(&from, false);
+}
+
+static row_list rows_keyed_by(struct result *result, struct result_key shape)
+{
+    row_list rows = {0};
+    VECTOR_EACH (row, &result->rows)
+        if ((*row)->key.dimensions == shape.dimensions)
+            VECTOR_PUSH(result->arena, &rows, *row);
+    return rows;
 }
 
 static void keep_notes(struct side *side, const struct result *result)
@@ -118,10 +184,7 @@ static void keep_notes(struct side *side, const struct result *result)
 void side_add_result(struct side *side, struct result *result)
 {
     result_evaluate(result);
-    row_list runs = {0};
-    VECTOR_EACH (row, &result->rows)
-        if ((*row)->key.dimensions == key_of(BY_RUN, 0).dimensions)
-            VECTOR_PUSH(result->arena, &runs, *row);
+    row_list runs = rows_keyed_by(result, key_of(BY_RUN, 0));
     bool is_mean = !runs.count && result->elapsed.count > 1;
     if (!runs.count)
         VECTOR_PUSH(result->arena, &runs, result->total);
@@ -134,20 +197,12 @@ void side_add_result(struct side *side, struct result *result)
     keep_notes(side, result);
 
     VECTOR_EACH (run, &runs)
-        add_resource(side, WALL_TIME, "ms", (*run)->seconds * 1000);
-    VECTOR_EACH (run, &runs)
-        add_resource(side, PEAK_MEMORY, "MiB", (double)(*run)->run_peak_bytes / 0x1p20);
-    if (!runs.items[0]->run_peak_bytes)
-        add_resource(side, PEAK_MEMORY, "MiB", (double)result->peak_memory_bytes / 0x1p20);
-    VECTOR_EACH (run, &runs)
-        add_row(side, result, *run, is_mean);
-    add_regions(side, result, run_count);
-}
+        add_run(side, result, *run, is_mean);
 
-static const struct figure *find_exactly(const struct side *side, struct text name)
-{
-    size_t index = map_find(&side->figure_index, name.start, name.length);
-    return index == NO_INDEX ? NULL : &side->figures.items[index];
+    row_list by_run = rows_keyed_by(result, key_with(key_of(BY_RUN, 0), BY_REGION, 0));
+    row_list regions = by_run.count ? by_run : rows_keyed_by(result, key_of(BY_REGION, 0));
+    VECTOR_EACH (region, &regions)
+        add_region(side, result, *region, by_run.count ? 1 : run_count);
 }
 
 struct text figure_base_name(const char *name)
@@ -155,19 +210,26 @@ struct text figure_base_name(const char *name)
     return (struct text){name, strcspn(name, "@")};
 }
 
+static size_t index_of(const struct side *side, struct text base, const char *modifier,
+                       const char *region)
+{
+    struct arena scratch = {0};
+    const char *key = index_key(&scratch, base, modifier, region);
+    size_t index = map_find(&side->figure_index, key, strlen(key));
+    arena_free(&scratch);
+    return index;
+}
+
 const struct figure *side_find(const struct side *side, const char *name)
 {
-    const struct figure *figure = find_exactly(side, text_of(name));
-    if (figure)
-        return figure;
     struct text base = figure_base_name(name);
     const char *region = name + base.length;
-    const char *modifier = text_take_suffix(&base, ":u") ? "" : ":u";
-    struct arena scratch = {0};
-    figure = find_exactly(
-        side, text_of(arena_format(&scratch, "%.*s%s%s", TEXT_ARGUMENT(base), modifier, region)));
-    arena_free(&scratch);
-    return figure;
+    size_t index = index_of(side, base, "", region);
+    if (index == NO_INDEX) {
+        const char *modifier = text_take_suffix(&base, ":u") ? "" : ":u";
+        index = index_of(side, base, modifier, region);
+    }
+    return index == NO_INDEX ? NULL : &side->figures.items[index];
 }
 
 struct value figure_value(const struct figure *figure)
@@ -176,10 +238,11 @@ struct value figure_value(const struct figure *figure)
         return value_unavailable(TALLY_CAUSE_NOT_COUNTED, "it was not measured");
     if (figure->status == TALLY_UNAVAILABLE)
         return figure->failure;
+    tally_status status = figure->misses_work ? TALLY_ESTIMATED : figure->status;
     double mean = figure->samples.mean;
     struct value value = mean >= 0 && mean < 0x1p63 && mean == floor(mean) && !*figure->unit
-                             ? value_integer((uint64_t)mean, figure->status)
-                             : value_number(mean, figure->status);
-    value.coverage = figure->least_coverage;
+                             ? value_integer((uint64_t)mean, status)
+                             : value_number(mean, status);
+    value.coverage = figure->misses_work ? 0 : figure->least_coverage;
     return value;
 }

@@ -13,9 +13,14 @@ struct figure {
     const char *name, *unit;
     enum better better;
     enum privilege privilege;
+    bool counts_events;    /* it is a number of events, not a time, a size or a metric */
+    const char *formula;   /* of a metric, where known */
     tally_status status;   /* the weakest of its samples' */
     struct value failure;  /* the first sample that was unavailable */
     double least_coverage; /* of those that were estimated */
+    bool misses_work;      /* in some run */
+    bool is_unbounded;     /* in some run it was an estimate with no interval */
+    bool is_metric;
     struct statistics samples;
 };
 
@@ -33,7 +38,10 @@ struct side {
 
 /* Adds a sample of every figure for each run in the result, and keeps no pointer into it. */
 void side_add_result(struct side *side, struct result *result);
-/* In any letter case; failing that, with ":u" added or taken away. NULL if it has none. */
+/*
+ * NULL if it has none. Only the region's letter case matters. A name that is not there is tried
+ * with ":u" added or taken away.
+ */
 const struct figure *side_find(const struct side *side, const char *name);
 
 /* A figure's name without its region. */

@@ -70,7 +70,7 @@ static bool is_selected(const struct selection *selection, const char *name)
 }
 
 static int select_names(struct selection *selection, struct arena *arena,
-                        const struct rounds_request *request, tally_error *error)
+                        const struct run_request *request, tally_error *error)
 {
     *selection = (struct selection){0};
     struct selection_request names = {.events = request->events, .metrics = request->metrics};
@@ -83,8 +83,7 @@ static bool is_resource(const char *name)
 }
 
 /* What to count for a figure; NULL for a region's calls. A region's figure turns regions on. */
-static const char *measured_name(struct arena *arena, const char *name,
-                                 struct rounds_request *request)
+static const char *measured_name(struct arena *arena, const char *name, struct run_request *request)
 {
     if (!figure_is_of_region(name))
         return name;
@@ -94,7 +93,7 @@ static const char *measured_name(struct arena *arena, const char *name,
 }
 
 /* As a metric or else as an event, unless it is there already. A failure changes nothing. */
-static int add_figure(struct arena *arena, const char *name, struct rounds_request *request,
+static int add_figure(struct arena *arena, const char *name, struct run_request *request,
                       tally_error *error)
 {
     struct selection selection;
@@ -114,7 +113,7 @@ static int add_figure(struct arena *arena, const char *name, struct rounds_reque
     return -1;
 }
 
-static int add_gated_figure(struct arena *arena, const char *name, struct rounds_request *request,
+static int add_gated_figure(struct arena *arena, const char *name, struct run_request *request,
                             tally_error *error)
 {
     name = measured_name(arena, name, request);
@@ -129,13 +128,15 @@ static int add_gated_figure(struct arena *arena, const char *name, struct rounds
     return 0;
 }
 
-/* A figure that this machine does not know is left to show as the saved side's alone. */
-static void add_saved_figures(const struct comparison *comparison, struct rounds_request *request)
+/*
+ * A figure that this machine does not know is left to show as the saved side's alone. Each is tried
+ * by itself, since trying it with all before it would take quadratic time.
+ */
+static void add_saved_figures(const struct comparison *comparison, struct run_request *request)
 {
     struct arena *arena = comparison->arena;
     bool names_were_given = request->events.count || request->metrics.count;
-    struct map tried = {0};
-    tally_error ignored;
+    struct map tried = {.ignore_case = true};
     VECTOR_EACH (side, &comparison->sides)
         VECTOR_EACH (figure, &side->figures) {
             const char *name = measured_name(arena, figure->name, request);
@@ -143,11 +144,19 @@ static void add_saved_figures(const struct comparison *comparison, struct rounds
                 is_resource(name) || map_find(&tried, name, strlen(name)) != NO_INDEX)
                 continue;
             map_add(&tried, arena, name, strlen(name))->index = 0;
-            add_figure(arena, name, request, &ignored);
+            struct arena scratch = {0};
+            struct run_request alone = {.machine = request->machine};
+            tally_error ignored;
+            add_figure(&scratch, name, &alone, &ignored);
+            if (alone.metrics.count)
+                VECTOR_PUSH(arena, &request->metrics, name);
+            if (alone.events.count)
+                VECTOR_PUSH(arena, &request->events, name);
+            arena_free(&scratch);
         }
 }
 
-static int settle_geometry(struct comparison *comparison, struct rounds_request *request,
+static int settle_geometry(struct comparison *comparison, struct run_request *request,
                            tally_error *error)
 {
     VECTOR_EACH (side, &comparison->sides)
@@ -162,7 +171,7 @@ static int settle_geometry(struct comparison *comparison, struct rounds_request 
     return 0;
 }
 
-int sources_complete_request(struct comparison *comparison, struct rounds_request *request,
+int sources_complete_request(struct comparison *comparison, struct run_request *request,
                              tally_error *error)
 {
     if (request->simulate && settle_geometry(comparison, request, error))

@@ -7,7 +7,7 @@
 /* Makes a side of each word. Saved results are loaded; commands have yet to run. */
 int sources_open(struct comparison *comparison, const string_list *words, tally_error *error);
 /* Adds what the gates need, and what saved results used, to what the user asked for. */
-int sources_complete_request(struct comparison *comparison, struct rounds_request *request,
+int sources_complete_request(struct comparison *comparison, struct run_request *request,
                              tally_error *error);
 
 /* False if a signal came before every command had run. */

@@ -51,7 +51,9 @@ TEST(one_sample_bounds_nothing_unless_runs_repeat)
 {
     struct change counted = change_of(SAMPLES(100), SAMPLES(200, 201), false);
     assert_true(isinf(counted.low) && isinf(counted.high) && !counted.is_real);
-    struct change simulated = change_of(SAMPLES(100), SAMPLES(101), true);
+    struct change single = change_of(SAMPLES(100), SAMPLES(101), true);
+    assert_true(isinf(single.low) && isinf(single.high) && !single.is_real);
+    struct change simulated = change_of(SAMPLES(100), SAMPLES(101, 101), true);
     assert_true(simulated.is_real && simulated.low == 1 && simulated.high == 1);
     assert_false(change_of(SAMPLES(100), SAMPLES(100, 102, 101), true).is_real);
 }

@@ -12,7 +12,8 @@ static struct {
     sigset_t first_mask, first_ignored;
 } signals = {.descriptor = -1};
 
-static const int caught_signals[] = {SIGINT, SIGTERM, SIGQUIT, SIGHUP, SIGCHLD, SIGUSR1, SIGUSR2};
+static const int caught_signals[] = {SIGINT,  SIGTERM, SIGQUIT, SIGHUP, SIGCHLD,
+                                     SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
 
 int signals_catch(tally_error *error)
 {

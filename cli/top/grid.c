@@ -44,7 +44,7 @@ static struct number_text cell_text(const struct grid *grid, const struct value 
     return text;
 }
 
-static struct grid lay_out(struct view *view, const struct top *top, const char *label)
+static struct grid lay_out(struct top_view *view, const struct top *top, const char *label)
 {
     const struct sheet *sheet = &top->sheet;
     struct grid grid = {.sheet = sheet,
@@ -149,7 +149,7 @@ static void draw_line(const struct grid *grid, int at, const struct sheet_line *
     }
 }
 
-struct scroll_words grid_draw(struct view *view, const struct top *top, int first, int end)
+struct scroll_words grid_draw(struct top_view *view, const struct top *top, int first, int end)
 {
     const struct sheet *sheet = &top->sheet;
     const char *label = dimension_name(fold_dimension(top->choices.fold));

@@ -56,14 +56,14 @@ static bool needs_next_file(const struct log *log, size_t group)
            fstat(log->output.descriptor, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-int log_write(struct log *log, struct session *session, size_t group, tally_error *error)
+int log_write(struct log *log, struct top_counting *counting, size_t group, tally_error *error)
 {
     if (!log->on)
         return 0;
     bool failed = needs_next_file(log, group) && (log_close(log, error) || open_file(log, error));
     log->group = group;
-    log->on = !failed && result_write_interval(&log->writer, &session->result,
-                                               session_rows(session, FOLD_CPU), error) == 0;
+    log->on = !failed && result_write_interval(&log->writer, &counting->result,
+                                               counting_rows(counting, FOLD_CPU), error) == 0;
     return log->on ? 0 : -1;
 }
 

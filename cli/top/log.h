@@ -2,7 +2,7 @@
 #ifndef TOP_LOG_H
 #define TOP_LOG_H
 
-#include "top/session.h"
+#include "top/counting.h"
 #include "write/writer.h"
 
 /* Set `arena`, and perhaps `path`. */
@@ -16,8 +16,8 @@ struct log {
 };
 
 int log_toggle(struct log *log, tally_error *error);
-/* Adds the session's last interval, if the log is on. A failure turns it off. */
-int log_write(struct log *log, struct session *session, size_t group, tally_error *error);
+/* Adds the counting's last interval, if the log is on. A failure turns it off. */
+int log_write(struct log *log, struct top_counting *counting, size_t group, tally_error *error);
 int log_close(struct log *log, tally_error *error);
 
 #endif

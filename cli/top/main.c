@@ -55,8 +55,9 @@ static void add_group(struct top *top, const struct record *record)
     VECTOR_EACH (known, &top->groups)
         if (text_is(record->name, known->name))
             return;
-    struct group group = {.name = arena_copy(arena, record->name.start, record->name.length),
-                          .description = arena_format(arena, "%.*s", TEXT_ARGUMENT(description))};
+    struct top_group group = {.name = arena_copy(arena, record->name.start, record->name.length),
+                              .description =
+                                  arena_format(arena, "%.*s", TEXT_ARGUMENT(description))};
     VECTOR_PUSH(arena, &group.request.metrics, group.name);
     VECTOR_PUSH(arena, &top->groups, group);
 }
@@ -93,12 +94,12 @@ static void choose_group(struct top *top, const struct selection_request *reques
             text_is(text_of(request->metrics.items[0]), top->groups.items[top->group].name))
             return;
     VECTOR_PUSH(top->arena, &top->groups,
-                (struct group){"chosen", "From the command line", *request});
+                (struct top_group){"chosen", "From the command line", *request});
 }
 
 static int check_sort(const struct top *top, tally_error *error)
 {
-    const struct result *result = &top->session.result;
+    const struct result *result = &top->counting.result;
     const char *name = top->choices.sort;
     if (!name || text_is(text_of(name), "busy") || result_find_event(result, name) != NO_INDEX)
         return 0;

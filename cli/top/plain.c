@@ -59,11 +59,11 @@ static int show_rows(struct top *top, tally_error *error)
     struct table table = {.arena = &top->sheet.arena, .streamed = true};
     say_notes(top, plain);
     if (plain->output.format == FORMAT_CSV || plain->output.format == FORMAT_JSON)
-        return result_write_interval(&plain->writer, &top->session.result,
-                                     session_rows(&top->session, top->choices.fold), error);
+        return result_write_interval(&plain->writer, &top->counting.result,
+                                     counting_rows(&top->counting, top->choices.fold), error);
     add_columns(top, plain, &table);
     VECTOR_EACH (line, &top->sheet.lines) {
-        table_cell(&table, STYLE_PLAIN, "%.3f", seconds_of(top->session.read_at));
+        table_cell(&table, STYLE_PLAIN, "%.3f", seconds_of(top->counting.read_at));
         if (line->number < 0)
             table_cell(&table, STYLE_PLAIN, "all");
         else

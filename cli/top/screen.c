@@ -20,7 +20,7 @@ enum {
 
 struct screen {
     struct top *top;
-    struct view view;
+    struct top_view view;
     int resizes;
     char sort[256];
 };
@@ -36,7 +36,7 @@ static void step(size_t *position, long distance)
     *position = distance < 0 && (size_t)-distance > *position ? 0 : *position + (size_t)distance;
 }
 
-static long distance_of(const struct view *view, int key)
+static long distance_of(const struct top_view *view, int key)
 {
     switch (key) {
     case KEY_DOWN:
@@ -63,7 +63,7 @@ static void show_group(struct screen *screen, size_t group)
     screen->view.first_column = screen->view.number_width = 0;
     top->paused = false;
     top_switch_group(top, group % top->groups.count, &top->trouble);
-    if (top->session.measurement)
+    if (top->counting.measurement)
         top->trouble.code = 0;
 }
 
@@ -107,7 +107,7 @@ static bool is_enter(int key)
 static void press_on_table(struct screen *screen, int key)
 {
     struct top *top = screen->top;
-    struct view *view = &screen->view;
+    struct top_view *view = &screen->view;
     step(&view->first_line, distance_of(view, key));
     step(&view->first_column, (key == KEY_RIGHT) - (key == KEY_LEFT));
     if (key == 'g' || key == '\t') {
@@ -131,8 +131,8 @@ static void press_on_table(struct screen *screen, int key)
 
 static void press(struct screen *screen, int key)
 {
-    struct view *view = &screen->view;
-    if (screen->top->session.measurement)
+    struct top_view *view = &screen->view;
+    if (screen->top->counting.measurement)
         screen->top->trouble.code = 0;
     if (key == CONTROL_L)
         clearok(stdscr, true);

@@ -48,11 +48,11 @@ static struct value *next_cell(const struct sheet *sheet, size_t line)
     return &sheet->lines.items[line].values[sheet->columns.count];
 }
 
-static void add_events(struct filling *filling, const struct session *session, const row_list *rows,
-                       bool with_implied)
+static void add_events(struct filling *filling, const struct top_counting *counting,
+                       const row_list *rows, bool with_implied)
 {
-    for (size_t index = 0; index < session->busy_column; index++) {
-        const struct result_event *event = &session->result.events.items[index];
+    for (size_t index = 0; index < counting->busy_column; index++) {
+        const struct result_event *event = &counting->result.events.items[index];
         if (event->is_copy || (event->implied && !with_implied))
             continue;
         for (size_t i = 0; i < rows->count; i++)
@@ -101,16 +101,16 @@ static void sort_lines(struct sheet *sheet, const struct sheet_choices *choices)
           compare_lines);
 }
 
-static void note_offline(struct sheet *sheet, const struct session *session)
+static void note_offline(struct sheet *sheet, const struct top_counting *counting)
 {
-    const struct subject *subject = session->subject;
+    const struct top_subject *subject = counting->subject;
     const char *listed = host_read(subject->machine->host, "/sys/devices/system/cpu/present");
     id_list present = {0}, offline = {0};
     struct buffer note = {.arena = &sheet->arena};
     if (!subject->cpus.count && listed)
         id_list_parse(&present, &sheet->arena, text_of(listed), NULL);
     VECTOR_EACH (cpu, subject->cpus.count ? &subject->cpus : &present)
-        if (!id_list_has(&session->request.cpus, *cpu))
+        if (!id_list_has(&counting->request.cpus, *cpu))
             VECTOR_PUSH(&sheet->arena, &offline, *cpu);
     buffer_add(&note, "Offline: CPU ");
     id_list_format(&offline, &note);
@@ -126,10 +126,11 @@ static void note_gaps(struct sheet *sheet, const char *lead, const remark_list *
                                  remark_names(gap, &sheet->arena, SIZE_MAX), gap->remark));
 }
 
-void sheet_fill(struct sheet *sheet, struct session *session, const struct sheet_choices *choices)
+void sheet_fill(struct sheet *sheet, struct top_counting *counting,
+                const struct sheet_choices *choices)
 {
-    const struct result *result = &session->result;
-    const row_list *rows = session_rows(session, choices->fold);
+    const struct result *result = &counting->result;
+    const row_list *rows = counting_rows(counting, choices->fold);
     struct filling filling = {.sheet = sheet};
     size_t most_columns = 1 + result->events.count + result->metrics.metrics.count;
     sheet_clear(sheet);
@@ -137,19 +138,19 @@ void sheet_fill(struct sheet *sheet, struct session *session, const struct sheet
         struct sheet_line line = {
             .number = i ? rows->items[i]->key.at[fold_dimension(choices->fold)] : -1,
             .values = ARENA_NEW(&sheet->arena, struct value, most_columns)};
-        line.values[0] = session_busy(session, choices->fold, i);
+        line.values[0] = counting_busy(counting, choices->fold, i);
         VECTOR_PUSH(&sheet->arena, &sheet->lines, line);
     }
     add_column(&filling,
                (struct sheet_column){.name = "busy",
                                      .unit = "%",
                                      .description = "Time not idle, by the kernel's clock ticks"});
-    add_events(&filling, session, rows, choices->raw);
+    add_events(&filling, counting, rows, choices->raw);
     if (!choices->raw)
         add_metrics(&filling, result, rows);
     sort_lines(sheet, choices);
 
-    note_offline(sheet, session);
+    note_offline(sheet, counting);
     note_gaps(sheet, "No", &filling.missing);
     note_gaps(sheet, "Gaps in", &filling.partial);
 }

@@ -2,7 +2,7 @@
 #ifndef TOP_SHEET_H
 #define TOP_SHEET_H
 
-#include "top/session.h"
+#include "top/counting.h"
 
 struct sheet_choices {
     enum fold fold;
@@ -22,7 +22,7 @@ struct sheet_line {
     double rank;
 };
 
-/* A zeroed struct is empty. It points into the session. */
+/* A zeroed struct is empty. It points into the counting. */
 struct sheet {
     struct arena arena;
     VECTOR(struct sheet_column) columns;
@@ -32,7 +32,8 @@ struct sheet {
 };
 
 /* Replaces the contents. Columns that this machine or user cannot count become notes. */
-void sheet_fill(struct sheet *sheet, struct session *session, const struct sheet_choices *choices);
+void sheet_fill(struct sheet *sheet, struct top_counting *counting,
+                const struct sheet_choices *choices);
 void sheet_clear(struct sheet *sheet);
 
 #endif

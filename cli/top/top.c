@@ -13,10 +13,10 @@
 int top_switch_group(struct top *top, size_t group, tally_error *error)
 {
     sheet_clear(&top->sheet);
-    session_close(&top->session);
+    counting_close(&top->counting);
     top->group = group;
-    int status = session_open(&top->session, &top->subject, &top->groups.items[group], error);
-    top->loop.measurement = top->session.measurement;
+    int status = counting_open(&top->counting, &top->subject, &top->groups.items[group], error);
+    top->loop.measurement = top->counting.measurement;
 
     uint64_t first =
         top->interactive && FIRST_LOOK < top->subject.interval ? FIRST_LOOK : top->subject.interval;
@@ -28,8 +28,8 @@ int top_switch_group(struct top *top, size_t group, tally_error *error)
 
 void top_refill(struct top *top)
 {
-    if (top->session.read_at)
-        sheet_fill(&top->sheet, &top->session, &top->choices);
+    if (top->counting.read_at)
+        sheet_fill(&top->sheet, &top->counting, &top->choices);
 }
 
 /* The screen says what went wrong and stays; plain rows end. */
@@ -58,21 +58,21 @@ static int end_interval(void *context, int events, tally_error *error)
     uint64_t expirations = 0;
     (void)events;
     if (read(top->timer, &expirations, sizeof expirations) < 0 || top->paused ||
-        !top->session.measurement)
+        !top->counting.measurement)
         return LOOP_GO_ON;
-    if (session_read(&top->session, error) ||
-        tolerate(top, log_write(&top->log, &top->session, top->group, error), error))
+    if (counting_read(&top->counting, error) ||
+        tolerate(top, log_write(&top->log, &top->counting, top->group, error), error))
         return LOOP_FAILED;
     top_refill(top);
     if (top->show(top, error))
         return LOOP_FAILED;
     if (top->intervals_left && --top->intervals_left == 0)
         return LOOP_END;
-    if (!load_cpus_changed(&top->session.load))
+    if (!load_cpus_changed(&top->counting.load))
         return LOOP_GO_ON;
     if (tolerate(top, follow_hotplug(top, error), error))
         return LOOP_FAILED;
-    return top->session.measurement ? LOOP_GO_ON : top->show(top, error);
+    return top->counting.measurement ? LOOP_GO_ON : top->show(top, error);
 }
 
 int top_open(struct top *top, tally_error *error)
@@ -92,7 +92,7 @@ int top_open(struct top *top, tally_error *error)
 int top_close(struct top *top, tally_error *error)
 {
     sheet_clear(&top->sheet);
-    session_close(&top->session);
+    counting_close(&top->counting);
     if (top->timer >= 0)
         close(top->timer);
     return log_close(&top->log, error);

@@ -14,14 +14,14 @@ enum page {
 
 struct top {
     struct arena *arena;
-    struct subject subject;
-    group_list groups;
+    struct top_subject subject;
+    top_group_list groups;
     size_t group;
     uint64_t intervals_left; /* 0 for no end */
 
     struct loop loop;
     int timer;
-    struct session session; /* zeroed if the group could not be opened */
+    struct top_counting counting; /* zeroed if the group could not be opened */
     struct sheet sheet;
     struct sheet_choices choices;
     struct log log;

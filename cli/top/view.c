@@ -36,9 +36,9 @@ static const char *const key_help[] = {
     "q             quit",
 };
 
-void view_begin(struct view *view)
+void view_begin(struct top_view *view)
 {
-    *view = (struct view){.unicode = strcmp(nl_langinfo(CODESET), "UTF-8") == 0};
+    *view = (struct top_view){.unicode = strcmp(nl_langinfo(CODESET), "UTF-8") == 0};
     paint_begin();
 }
 
@@ -60,13 +60,13 @@ static void draw_prose(const struct prose *prose, size_t skipped, int line, int 
 
 static void draw_title(const struct top *top)
 {
-    const struct group *group = &top->groups.items[top->group];
-    const struct session *session = &top->session;
+    const struct top_group *group = &top->groups.items[top->group];
+    const struct top_counting *counting = &top->counting;
     paint_line(0, INK_BANNER);
     int column = paint(0, 0, INK_BANNER, " tally top  %s", machine_name(top->subject.machine));
-    if (session->backend)
-        column = paint(0, column, INK_BANNER, "  %zu CPU%s  %s", session->request.cpus.count,
-                       session->request.cpus.count == 1 ? "" : "s", session->backend->name);
+    if (counting->backend)
+        column = paint(0, column, INK_BANNER, "  %zu CPU%s  %s", counting->request.cpus.count,
+                       counting->request.cpus.count == 1 ? "" : "s", counting->backend->name);
     column = paint(0, column, INK_BANNER, "  every %g s%s", seconds_of(top->subject.interval),
                    top->paused ? "  PAUSED" : "");
     if (top->log.on)
@@ -85,7 +85,7 @@ static void draw_keys(const char *const *keys)
     }
 }
 
-static void draw_table(struct view *view, const struct top *top, struct prose *notes)
+static void draw_table(struct top_view *view, const struct top *top, struct prose *notes)
 {
     if (top->trouble.code)
         add_paragraph(notes, INK_WARNING, top->trouble.message);
@@ -100,7 +100,7 @@ static void draw_table(struct view *view, const struct top *top, struct prose *n
         int start = COLS - (int)strlen(words.text) - 1;
         if (*words.text)
             paint(1, start > 0 ? start : 0, INK_PLAIN, "%s ", words.text);
-    } else if (top->session.measurement) {
+    } else if (top->counting.measurement) {
         paint(BODY_LINE + 1, 1, INK_DIM, "Counting...");
     }
     draw_prose(notes, 0, end, LINES - 1);
@@ -113,7 +113,7 @@ static size_t body_height(void)
     return LINES > BODY_LINE + 2 ? (size_t)LINES - BODY_LINE - 2 : 1;
 }
 
-static void draw_groups(struct view *view, const struct top *top)
+static void draw_groups(struct top_view *view, const struct top *top)
 {
     int width = 0;
     VECTOR_EACH (group, &top->groups)
@@ -123,7 +123,7 @@ static void draw_groups(struct view *view, const struct top *top)
     view->page_height = body_height();
     size_t first = view->pointed_group - view->pointed_group % view->page_height;
     for (size_t i = first; i < top->groups.count && i < first + view->page_height; i++) {
-        const struct group *group = &top->groups.items[i];
+        const struct top_group *group = &top->groups.items[i];
         bool pointed = i == view->pointed_group;
         int line = BODY_LINE + 1 + (int)(i - first);
         int column = paint(line, 0, pointed ? INK_SORTED : INK_BOLD, "%c %-*s ",
@@ -133,7 +133,7 @@ static void draw_groups(struct view *view, const struct top *top)
     draw_keys((const char *const[]){"arrows", "move", "Enter", "count it", "q", "back", NULL});
 }
 
-static void draw_help(struct view *view, const struct top *top, struct prose *prose)
+static void draw_help(struct top_view *view, const struct top *top, struct prose *prose)
 {
     add_paragraph(prose, INK_HEADING, "Keys");
     for (size_t i = 0; i < COUNT_OF(key_help); i++)
@@ -159,7 +159,7 @@ static void draw_help(struct view *view, const struct top *top, struct prose *pr
     draw_keys((const char *const[]){"q", "back", last ? "arrows" : NULL, "scroll", NULL});
 }
 
-void view_draw(struct view *view, const struct top *top)
+void view_draw(struct top_view *view, const struct top *top)
 {
     struct prose prose = {0};
     erase();

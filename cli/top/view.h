@@ -4,7 +4,7 @@
 
 #include "top/top.h"
 
-struct view {
+struct top_view {
     enum page page;
     size_t first_line, first_column; /* of the table */
     size_t pointed_group, first_help_line;
@@ -15,8 +15,8 @@ struct view {
 };
 
 /* Call it once curses has started. */
-void view_begin(struct view *view);
+void view_begin(struct top_view *view);
 /* Also brings the scroll positions within bounds. */
-void view_draw(struct view *view, const struct top *top);
+void view_draw(struct top_view *view, const struct top *top);
 
 #endif

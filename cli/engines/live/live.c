@@ -51,6 +51,7 @@ static int admit(void *context, struct event *event, tally_error *error)
     const struct job *job = live->job;
     live->wants_core_counters |=
         selection_uses_core_pmu(&(struct selection){.events = {event, 1, 1}});
+    live_refuse_without_counters(live, event);
     if (job->request->leave_shared)
         live_leave_if_shared(live, event);
     if (job_measures_command(job) && !job->request->delay_milliseconds)

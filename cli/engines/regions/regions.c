@@ -1,7 +1,7 @@
 /* Runs a command that counts its own regions. Tally holds no counter while it does. */
 #include "engines/engines.h"
 #include "read/regions/load.h"
-#include "run/signals.h"
+#include "region/channel.h"
 #include "self/thread_plan.h"
 #include "support/program.h"
 
@@ -9,9 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct marked_run {
-    const char *outer_folder, *folder; /* where the command's processes leave their files */
-    struct region_loader loader;
+/* Where the command's processes leave their files. */
+struct region_folders {
+    const char *outer, *inner;
 };
 
 static int check_plan(struct thread_plan *plan, const struct run_request *request,
@@ -96,8 +96,6 @@ static string_list environment_for(const struct run_request *request, struct are
                             : request->privilege == PRIVILEGE_KERNEL ? "kernel"
                                                                      : "";
     string_list environment = {0};
-    VECTOR_EACH (setting, &request->launch.environment)
-        VECTOR_PUSH(arena, &environment, *setting);
     add_setting(arena, &environment, REGION_FOLDER_VARIABLE, &(string_list){&folder, 1, 1});
     add_setting(arena, &environment, REGION_PRIVILEGE_VARIABLE, &(string_list){&privilege, 1, 1});
     add_setting(arena, &environment, REGION_EVENTS_VARIABLE, &request->events);
@@ -105,12 +103,14 @@ static string_list environment_for(const struct run_request *request, struct are
     return environment;
 }
 
+/* Removes the files, and adds them to the loader if there is one. */
 static void collect(struct region_loader *loader, const char *folder)
 {
     struct arena scratch = {0};
     string_list paths = loader_list(&scratch, folder);
     VECTOR_EACH (path, &paths) {
-        loader_add(loader, *path);
+        if (loader)
+            loader_add(loader, *path);
         unlink(*path);
     }
     arena_free(&scratch);
@@ -119,41 +119,43 @@ static void collect(struct region_loader *loader, const char *folder)
 static int prepare(struct job *job, tally_error *error)
 {
     struct arena *arena = job->result->arena;
-    struct marked_run *state = job->state = ARENA_NEW(arena, struct marked_run, 1);
-    state->loader.totals =
-        (struct region_totals){.result = job->result, .refuses_estimates = job->request->exact};
+    struct region_folders *folders = job->state = ARENA_NEW(arena, struct region_folders, 1);
     if (rehearse(job->request, arena, error))
         return -1;
-    state->outer_folder = make_folder(arena, error);
-    if (state->outer_folder)
-        state->folder = make_inner_folder(arena, state->outer_folder, error);
-    if (!state->folder)
+    folders->outer = make_folder(arena, error);
+    if (folders->outer)
+        folders->inner = make_inner_folder(arena, folders->outer, error);
+    if (!folders->inner)
         return -1;
-    job->launch.environment = environment_for(job->request, arena, state->folder);
+    job->launch.environment = environment_for(job->request, arena, folders->inner);
     return 0;
 }
 
 static int run_once(struct job *job, tally_error *error)
 {
-    struct marked_run *state = job->state;
+    struct region_folders *folders = job->state;
+    struct region_channel channel;
+    channel_open(&channel, &job->launch.environment);
     bool failed = job_hold(job, error) || job_wait(job, error);
-    collect(&state->loader, state->folder);
-    if (failed)
-        return -1;
-    bool is_last = job->run >= job->request->runs || job->command.signal || signals_interruption();
-    if (is_last && loader_finish(&state->loader, error))
-        return -1;
-    job_keep_run(job);
-    return 0;
+    int loss = channel_close(&channel);
+    bool is_kept = !failed && job_keep_run(job);
+    struct region_loader loader = {.totals = {.result = job->result,
+                                              .key = job->key,
+                                              .refuses_estimates = job->request->exact}};
+    collect(is_kept ? &loader : NULL, folders->inner);
+    if (!is_kept)
+        return failed ? -1 : 0;
+    loader_add_loss(&loader, loss);
+    return loader_finish(&loader, error);
 }
 
 static void remove_folders(struct job *job)
 {
-    struct marked_run *state = job->state;
-    if (state->folder)
-        rmdir(state->folder);
-    if (state->outer_folder)
-        rmdir(state->outer_folder);
+    struct region_folders *folders = job->state;
+    if (folders->inner)
+        rmdir(folders->inner);
+    if (folders->outer)
+        rmdir(folders->outer);
 }
 
 const struct engine regions_engine = {prepare, run_once, remove_folders};

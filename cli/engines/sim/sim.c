@@ -62,11 +62,32 @@ static void add_entries(const struct simulation *simulation, const struct ledger
         if (entry->kind != LEDGER_REGION) {
             sim_columns_add(&simulation->columns, result, run, &entry->counts, NULL);
         } else if (entry->region.calls) {
-            struct result_key key = key_of(BY_REGION, result_label(result, entry_name(entry)));
+            struct result_key key =
+                key_with(run->key, BY_REGION, result_label(result, entry_name(entry)));
             add_to_region(simulation, key, entry);
             add_to_region(simulation, key_with(key, BY_THREAD, entry->region.thread), entry);
         }
     }
+}
+
+/* Calls that never ended are missing from their region's rows, whichever thread made them. */
+static void mark_unpaired(struct result *result, const struct ledger *ledger, size_t first_row)
+{
+    struct arena scratch = {0};
+    id_list labels = {0};
+    for (size_t i = 0; i < ledger_size(ledger); i++) {
+        const struct ledger_entry *entry = &ledger->entries[i];
+        if (entry->kind == LEDGER_REGION &&
+            (entry->region.unmatched_ends || entry->region.begins > entry->region.calls))
+            id_list_add(&labels, &scratch, (int)result_label(result, entry_name(entry)));
+    }
+    for (size_t i = first_row; i < result->rows.count; i++) {
+        struct result_row *row = result->rows.items[i];
+        if (key_has(&row->key, BY_REGION) && id_list_has(&labels, (int)row->key.at[BY_REGION]))
+            for (size_t event = 0; event < result->events.count; event++)
+                count_mark_partial(&row->counts[event]);
+    }
+    arena_free(&scratch);
 }
 
 static int prepare(struct job *job, tally_error *error)
@@ -96,7 +117,9 @@ static int run_once(struct job *job, tally_error *error)
     bool failed = job_hold(job, error) || job_wait(job, error);
     if (!failed && job_keep_run(job)) {
         failed = trouble_check(&file, job, error);
+        size_t first_row = result->rows.count;
         add_entries(simulation, file.ledger, result_row(result, job->key));
+        mark_unpaired(result, file.ledger, first_row);
     }
     ledger_file_close(&file);
     if (job->request->regions && !result->labels.count)

@@ -66,9 +66,6 @@ static void note_region(const struct ledger_entry *entry, struct result *result)
     if (entry->region.begins > entry->region.calls)
         result_note(result, "region '%.*s' began without ending; those calls are left out",
                     TEXT_ARGUMENT(name));
-    if (name.length == LEDGER_NAME_SIZE - 1)
-        result_note(result, "regions are told apart by the first %d bytes of their names",
-                    LEDGER_NAME_SIZE - 1);
 }
 
 /* Counts are brought up to date at each system call, so a process that died in one lost none. */

@@ -1,6 +1,6 @@
 /* One group being counted on the chosen CPUs. */
-#ifndef TOP_SESSION_H
-#define TOP_SESSION_H
+#ifndef TOP_COUNTING_H
+#define TOP_COUNTING_H
 
 #include "engines/live/rows.h"
 #include "top/load.h"
@@ -12,24 +12,24 @@ enum fold {
     FOLD_COUNT
 };
 
-struct group {
+struct top_group {
     const char *name, *description;
     struct selection_request request;
 };
 
-typedef VECTOR(struct group) group_list;
+typedef VECTOR(struct top_group) top_group_list;
 
 /* What stays the same from group to group. */
-struct subject {
+struct top_subject {
     struct machine *machine;
     const char *backend;
     id_list cpus;                /* of -C; empty for all */
     uint64_t began_at, interval; /* nanoseconds */
 };
 
-struct session {
+struct top_counting {
     struct arena arena;
-    const struct subject *subject;
+    const struct top_subject *subject;
     struct backend *backend;
     struct selection selection;
     struct measurement_request request;
@@ -41,18 +41,18 @@ struct session {
     uint64_t read_at;   /* from the subject's beginning; 0 before the first interval */
 };
 
-/* Counts on those of the CPUs that are online. Closes the session if it fails. */
-int session_open(struct session *session, const struct subject *subject, const struct group *group,
-                 tally_error *error);
-void session_close(struct session *session);
+/* Counts on those of the CPUs that are online. Closes the counting if it fails. */
+int counting_open(struct top_counting *counting, const struct top_subject *subject,
+                  const struct top_group *group, tally_error *error);
+void counting_close(struct top_counting *counting);
 
 /* Ends an interval. */
-int session_read(struct session *session, tally_error *error);
+int counting_read(struct top_counting *counting, tally_error *error);
 /* The last interval's rows, with their metrics: the total, then one for each CPU, core or socket.
  */
-const row_list *session_rows(struct session *session, enum fold fold);
+const row_list *counting_rows(struct top_counting *counting, enum fold fold);
 /* The share of that interval in which the CPUs of such a row were busy, in percent. */
-struct value session_busy(const struct session *session, enum fold fold, size_t row);
+struct value counting_busy(const struct top_counting *counting, enum fold fold, size_t row);
 
 enum dimension fold_dimension(enum fold fold);
 

@@ -136,15 +136,19 @@ static struct evaluation evaluate_formula(const struct metric_formula *formula,
     return evaluation;
 }
 
+/* An input that does not exist here weighs more than any number that were tried and failed. */
 static size_t count_unknown(const struct metric_formula *formula, const struct metric_input *inputs)
 {
     size_t count = 0;
-    VECTOR_EACH (input, &formula->inputs)
-        count += !value_known(&inputs[*input].value);
+    VECTOR_EACH (input, &formula->inputs) {
+        const struct value *value = &inputs[*input].value;
+        if (!value_known(value))
+            count += value->cause == TALLY_CAUSE_UNSUPPORTED ? FORMULA_SIZE_LIMIT : 1;
+    }
     return count;
 }
 
-/* Where no formula has its inputs, the reason comes from the one that lacks the fewest. */
+/* Where no formula has its inputs, the reason comes from the one that lacks the least. */
 struct metric_outcome metric_evaluate(const struct metric *metric,
                                       const struct metric_input *inputs)
 {

@@ -4,7 +4,7 @@
  */
 #include "metric/expand.h"
 
-#include "base/suggest.h"
+#include "metric/names.h"
 
 #include <math.h>
 
@@ -17,25 +17,13 @@ enum {
 /* The bits of MIDR that hold the variant and the revision. */
 static const uint64_t MIDR_VERSION = 0xf0000f;
 
-struct alternative {
-    const struct node *syntax;
-    struct text assumes;
-};
-
-struct named_formula {
-    VECTOR(struct alternative) alternatives;
-    const char *missing; /* why it has none */
-    size_t attempt;      /* the one that `expanded` belongs to */
-    const struct node *expanded;
-    bool is_term, per_thread, in_progress;
-};
-
 struct pick {
     size_t index, count;
 };
 
 struct attempt {
     struct expander *expander;
+    const expander_list *types; /* the core types to add up, or NULL */
     bool on_one_core;
     VECTOR(struct pick) picks;
 
@@ -49,114 +37,6 @@ struct attempt {
     const char *dead_end;     /* why these picks give no formula */
     bool lacks_term;
 };
-
-static struct event_facts facts_of(const struct expander *expander, struct text name)
-{
-    const struct metric_context *context = expander->context;
-    return context->find_event ? context->find_event(context->owner, name)
-                               : (struct event_facts){.known = true, .countable = true};
-}
-
-static const struct node *users_formula(const struct expander *expander, struct text name)
-{
-    for (size_t i = expander->set->definitions.count; i-- > 0;)
-        if (text_same_name(expander->set->definitions.items[i].name, name))
-            return expander->set->definitions.items[i].syntax;
-    return NULL;
-}
-
-static bool is_name(void *owner, struct text name)
-{
-    const struct expander *expander = owner;
-    struct record record;
-    return users_formula(expander, name) || text_is(name, METRIC_DURATION) ||
-           catalog_find(expander->source->cpu, "metric", name, &record) ||
-           facts_of(expander, name).known;
-}
-
-const struct node *expander_parse(struct expander *expander, struct text *rest)
-{
-    return formula_parse(expander->arena, rest, &(struct name_judge){is_name, expander},
-                         expander->error);
-}
-
-/* A formula with spaces and no quotes would otherwise be cut short in silence. */
-static int check_attribute(const struct record *record, struct text key, tally_error *error)
-{
-    static const char *const keys[] = {"formula",   "assumes",    "missing",   "unit",
-                                       "scale",     "better",     "level",     "parent",
-                                       "advice",    "groups",     "topic",     "threshold",
-                                       "tolerance", "all-levels", "per-thread"};
-    struct suggestions nearest = {.wanted = key};
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (text_is(key, keys[i]))
-            return 0;
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        suggestions_offer(&nearest, text_of(keys[i]));
-    error_format(error, EINVAL, "'%.*s' is no attribute of a metric", TEXT_ARGUMENT(key));
-    suggestions_append(&nearest, "put a formula or a description in double quotes", error);
-    return record_blame(record, error);
-}
-
-static int read_definition(struct expander *expander, const struct record *record,
-                           struct named_formula *definition)
-{
-    struct text key;
-    struct text value;
-    if (record_check_syntax(record, expander->error))
-        return -1;
-    for (struct text rest = record->body; record_next_attribute(&rest, &key, &value);) {
-        if (check_attribute(record, key, expander->error))
-            return -1;
-        definition->per_thread |= text_is(key, "per-thread");
-        if (text_is(key, "missing"))
-            definition->missing = arena_copy(expander->arena, value.start, value.length);
-        if (text_is(key, "assumes") && definition->alternatives.count)
-            VECTOR_LAST(&definition->alternatives)->assumes = value;
-        if (!text_is(key, "formula"))
-            continue;
-        struct alternative alternative = {.syntax = expander_parse(expander, &value)};
-        if (alternative.syntax && value.length)
-            error_format(expander->error, EINVAL, "a comma in an event's name needs a backslash");
-        if (!alternative.syntax || value.length)
-            return record_blame(record, expander->error);
-        if (!VECTOR_PUSH(expander->arena, &definition->alternatives, alternative))
-            return FAIL_NO_MEMORY(expander->error);
-    }
-    if (definition->alternatives.count || definition->missing)
-        return 0;
-    error_format(expander->error, EINVAL, "%.*s needs formula=\"...\"",
-                 TEXT_ARGUMENT(record->name));
-    return record_blame(record, expander->error);
-}
-
-/* Leaves `found` NULL if there is no such record. */
-static int find_definition(struct expander *expander, const char *kind, struct text name,
-                           struct named_formula **found)
-{
-    *found = NULL;
-    struct record record;
-    const struct node *users = strcmp(kind, "metric") == 0 ? users_formula(expander, name) : NULL;
-    if (!users && !catalog_find(expander->source->cpu, kind, name, &record))
-        return 0;
-    const void *identity = users ? (const void *)users : record.name.start;
-    struct map_entry *entry =
-        map_add(&expander->definition_index, expander->arena, &identity, sizeof identity);
-    if (entry && entry->index != NO_INDEX) {
-        *found = expander->definitions.items[entry->index];
-        return 0;
-    }
-    struct named_formula *definition = ARENA_NEW(expander->arena, struct named_formula, 1);
-    if (!entry || !definition ||
-        !VECTOR_PUSH(expander->arena, &expander->definitions, definition) ||
-        (users && !VECTOR_PUSH(expander->arena, &definition->alternatives,
-                               (struct alternative){.syntax = users})))
-        return FAIL_NO_MEMORY(expander->error);
-    entry->index = expander->definitions.count - 1;
-    definition->is_term = strcmp(kind, "term") == 0;
-    *found = definition;
-    return users ? 0 : read_definition(expander, &record, definition);
-}
 
 static const struct node *make(struct attempt *attempt, struct node node)
 {
@@ -204,7 +84,8 @@ static const struct node *expand_definition(struct attempt *attempt,
                      TEXT_ARGUMENT(name));
         return NULL;
     }
-    if (definition->attempt == expander->attempt_count)
+    bool is_total = attempt->types != NULL;
+    if (definition->attempt == expander->attempt_count && definition->is_total == is_total)
         return definition->expanded;
     size_t count = definition->alternatives.count;
     if (!count)
@@ -224,58 +105,14 @@ static const struct node *expand_definition(struct attempt *attempt,
     definition->expanded = expand(attempt, alternative->syntax);
     definition->in_progress = false;
     definition->attempt = expander->attempt_count;
+    definition->is_total = is_total;
     attempt->innermost = outer;
     return definition->expanded;
 }
 
-/* NAME:cmask=1:u becomes PMU/NAME,cmask=1/u. */
-static const char *tie_to_pmu(struct arena *arena, const char *pmu, const char *name)
-{
-    struct text rest = text_of(name);
-    if (text_take_prefix(&rest, "cpu/"))
-        return arena_format(arena, "%s/%s", pmu, rest.start);
-    size_t length = metric_unscoped_length(rest);
-    char *tied = arena_format(arena, "%s/%.*s/%s", pmu, (int)length, name,
-                              name + length + (length < rest.length));
-    for (char *colon = tied; colon && (colon = strchr(colon, ':'));)
-        *colon = ',';
-    return tied;
-}
-
-/* The name to count it by; NULL at a dead end. */
-static const char *name_to_count(struct attempt *attempt, const char *name)
-{
-    const struct expander *expander = attempt->expander;
-    bool names_pmu = strchr(name, '/') && strncmp(name, "cpu/", strlen("cpu/")) != 0;
-    if (names_pmu)
-        return name;
-    const char *own = NULL;
-    bool on_another_core = false;
-    VECTOR_EACH (source, &expander->context->sources) {
-        const char *tied =
-            source->pmu_name ? tie_to_pmu(expander->arena, source->pmu_name, name) : NULL;
-        if (!tied || !facts_of(expander, text_of(tied)).on_core)
-            continue;
-        own = source == expander->source ? tied : own;
-        on_another_core = true;
-    }
-    if (own)
-        return attempt->on_one_core || strchr(name, '/') ? own : name;
-    /* A term's formula applies only on the CPUs that have its events. */
-    if (on_another_core ||
-        (attempt->innermost->is_term && !facts_of(expander, text_of(name)).known)) {
-        lacking(attempt);
-        return NULL;
-    }
-    return name;
-}
-
-static const struct node *expand_event(struct attempt *attempt, const char *written)
+static const struct node *input(struct attempt *attempt, const char *name)
 {
     struct arena *arena = attempt->expander->arena;
-    const char *name = name_to_count(attempt, written);
-    if (!name)
-        return NULL;
     struct map_entry *entry = map_add(&attempt->input_index, arena, name, strlen(name));
     if (!entry || (entry->index == NO_INDEX && !VECTOR_PUSH(arena, &attempt->inputs, name)))
         return out_of_memory(attempt);
@@ -287,28 +124,92 @@ static const struct node *expand_event(struct attempt *attempt, const char *writ
                                        .per_thread = attempt->innermost->per_thread});
 }
 
-/* Inside its own formula, a metric's name means the event of that name. */
-static const struct node *expand_name(struct attempt *attempt, const char *name)
+static const struct node *expand_event(struct attempt *attempt, const char *name)
 {
-    struct named_formula *definition;
-    if (find_definition(attempt->expander, "metric", text_of(name), &definition))
-        return NULL;
-    if (!definition || definition == attempt->innermost)
-        return expand_event(attempt, name);
-    const struct node *inner = expand_definition(attempt, definition, text_of(name));
-    if (!inner || inner->kind == NODE_NUMBER)
-        return inner;
-    return make(attempt, (struct node){.kind = NODE_METRIC, .name = name, .operands = {inner}});
+    bool is_core;
+    const char *own = expander_own_event(attempt->expander, name, &is_core);
+    bool has_pmu = strchr(name, '/');
+    if (own)
+        return input(attempt, attempt->on_one_core || has_pmu ? own : name);
+    /* A term's formula applies only on the CPUs that have its events. */
+    bool is_foreign = attempt->innermost->is_term &&
+                      (!has_pmu || text_starts_with(text_of(name), text_of("cpu/"))) &&
+                      !expander_facts(attempt->expander, text_of(name)).known;
+    return is_core || is_foreign ? lacking(attempt) : input(attempt, name);
 }
 
 static const struct node *expand_term(struct attempt *attempt, const char *name)
 {
     struct named_formula *definition;
-    if (find_definition(attempt->expander, "term", text_of(name), &definition))
+    if (expander_find(attempt->expander, "term", text_of(name), &definition))
         return NULL;
     if (definition)
         return expand_definition(attempt, definition, text_of(name));
     return lacking(attempt);
+}
+
+/* Expands a term or an event on each core type. Counts are added; a constant is taken once. */
+static const struct node *add_up(struct attempt *attempt, const char *name,
+                                 const struct node *(*expand_one)(struct attempt *, const char *))
+{
+    const expander_list *types = attempt->types;
+    struct expander *first = attempt->expander;
+    const struct node *total = NULL;
+    attempt->types = NULL;
+    VECTOR_EACH (type, types) {
+        attempt->expander = *type;
+        const struct node *part = expand_one(attempt, name);
+        if (!part || !total || formula_same(total, part))
+            total = part;
+        else if (formula_is_count(total) && formula_is_count(part))
+            total = make(attempt, (struct node){.kind = NODE_ADD, .operands = {total, part}});
+        else
+            total = dead_end(attempt, "%s cannot be added up over core types", name);
+        if (!total)
+            break;
+    }
+    attempt->expander = first;
+    attempt->types = types;
+    return total;
+}
+
+/* An event that every core type has is their sum already. */
+static const struct node *add_up_event(struct attempt *attempt, const char *name)
+{
+    size_t count = 0;
+    bool is_core;
+    VECTOR_EACH (type, attempt->types)
+        count += expander_own_event(*type, name, &is_core) != NULL;
+    if (count == attempt->expander->context->sources.count && !strchr(name, '/'))
+        return input(attempt, name);
+    return add_up(attempt, name, expand_event);
+}
+
+static const struct node *expand_shared_metric(struct attempt *attempt,
+                                               struct named_formula *definition, struct text name)
+{
+    for (size_t i = 1; attempt->types && i < attempt->types->count; i++) {
+        struct named_formula *other;
+        if (expander_find(attempt->types->items[i], "metric", name, &other))
+            return NULL;
+        if (!other || other->origin != definition->origin)
+            return dead_end(attempt, "each core type has its own %.*s", TEXT_ARGUMENT(name));
+    }
+    return expand_definition(attempt, definition, name);
+}
+
+/* Inside its own formula, a metric's name means the event of that name. */
+static const struct node *expand_name(struct attempt *attempt, const char *name)
+{
+    struct named_formula *definition;
+    if (expander_find(attempt->expander, "metric", text_of(name), &definition))
+        return NULL;
+    if (!definition || definition == attempt->innermost)
+        return attempt->types ? add_up_event(attempt, name) : expand_event(attempt, name);
+    const struct node *inner = expand_shared_metric(attempt, definition, text_of(name));
+    if (!inner || inner->kind == NODE_NUMBER)
+        return inner;
+    return make(attempt, (struct node){.kind = NODE_METRIC, .name = name, .operands = {inner}});
 }
 
 static const struct node *expand_constant(struct attempt *attempt, const char *name)
@@ -321,7 +222,7 @@ static const struct node *expand_constant(struct attempt *attempt, const char *n
     if (context->find_constant && context->find_constant(context->owner, text_of(name), &value))
         return number(attempt, value);
     struct named_formula *definition;
-    if (find_definition(attempt->expander, "constant", text_of(name), &definition))
+    if (expander_find(attempt->expander, "constant", text_of(name), &definition))
         return NULL;
     return definition
                ? expand_definition(attempt, definition, text_of(name))
@@ -346,13 +247,16 @@ static const struct node *expand_cpu_id(struct attempt *attempt, const char *id)
 
 static const struct node *expand_question(struct attempt *attempt, const struct node *syntax)
 {
-    struct event_facts facts = facts_of(attempt->expander, text_of(syntax->name));
+    struct event_facts facts = expander_facts(attempt->expander, text_of(syntax->name));
     if (syntax->kind == NODE_SOURCE_COUNT)
         return facts.sources ? number(attempt, (double)facts.sources)
                              : expand_constant(attempt, "source_count");
-    if (!facts.countable)
+    bool is_core;
+    const char *own = expander_own_event(attempt->expander, syntax->name, &is_core);
+    bool countable = is_core ? own != NULL : facts.countable;
+    if (!countable)
         attempt->absent_event = syntax->name;
-    return number(attempt, facts.countable);
+    return number(attempt, countable);
 }
 
 /* A known condition leaves one branch, so the other's events are never counted. */
@@ -390,7 +294,8 @@ static const struct node *expand_node(struct attempt *attempt, const struct node
     case NODE_NAME:
         return expand_name(attempt, syntax->name);
     case NODE_TERM:
-        return expand_term(attempt, syntax->name);
+        return attempt->types ? add_up(attempt, syntax->name, expand_term)
+                              : expand_term(attempt, syntax->name);
     case NODE_CONSTANT:
         return expand_constant(attempt, syntax->name);
     case NODE_CPU_ID:
@@ -433,8 +338,7 @@ static int try_picks(struct attempt *attempt, struct named_formula *definition, 
                      struct expansion *expansion)
 {
     struct expander *expander = attempt->expander;
-    expander->attempt_count++;
-    const struct node *root = expand_definition(attempt, definition, name);
+    const struct node *root = expand_shared_metric(attempt, definition, name);
     /* perf's formulas give 0 for an event that is not there. */
     if (root && !attempt->inputs.count && attempt->absent_event)
         root = dead_end(attempt, "this machine cannot count %s", attempt->absent_event);
@@ -458,13 +362,28 @@ static int try_picks(struct attempt *attempt, struct named_formula *definition, 
     return 0;
 }
 
-static int try_all_picks(struct attempt start, struct named_formula *definition, struct text name,
-                         struct expansion *expansion)
+int expand_metric(const struct expansion_request *request, struct expansion *expansion)
 {
-    *expansion = (struct expansion){0};
-    for (size_t i = 0; i < ATTEMPT_LIMIT && expansion->formulas.count < FORMULA_LIMIT; i++) {
+    struct expander *expander = request->types.items[0];
+    struct named_formula *definition;
+    if (expander_find(expander, "metric", request->name, &definition))
+        return -1;
+    if (!definition) {
+        *expansion = (struct expansion){.reason = "this core type lacks it", .lacks_term = true};
+        return 0;
+    }
+    struct attempt start = {.expander = expander,
+                            .types = request->types.count > 1 ? &request->types : NULL,
+                            .on_one_core = request->tied,
+                            .assumes = {.arena = expander->arena}};
+    size_t limit = expansion->formulas.count + FORMULA_LIMIT;
+    for (size_t i = 0; i < ATTEMPT_LIMIT && expansion->formulas.count < limit; i++) {
         struct attempt attempt = start;
-        if (try_picks(&attempt, definition, name, expansion))
+        VECTOR_EACH (type, &request->types)
+            (*type)->attempt_count++;
+        if (request->assumes)
+            buffer_add(&attempt.assumes, request->assumes);
+        if (try_picks(&attempt, definition, request->name, expansion))
             return -1;
         start.picks = attempt.picks;
         while (start.picks.count &&
@@ -474,19 +393,4 @@ static int try_all_picks(struct attempt start, struct named_formula *definition,
             break;
     }
     return 0;
-}
-
-int expand_metric(struct expander *expander, struct text name, bool on_one_core,
-                  struct expansion *expansion)
-{
-    struct named_formula *definition;
-    if (find_definition(expander, "metric", name, &definition))
-        return -1;
-    if (!definition) {
-        *expansion = (struct expansion){.reason = "this core type lacks it", .lacks_term = true};
-        return 0;
-    }
-    struct attempt start = {
-        .expander = expander, .on_one_core = on_one_core, .assumes = {.arena = expander->arena}};
-    return try_all_picks(start, definition, name, expansion);
 }

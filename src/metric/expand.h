@@ -30,9 +30,17 @@ struct expander {
     size_t attempt_count;
 };
 
-/* With `on_one_core`, core events are tied to the source's PMU. */
-int expand_metric(struct expander *expander, struct text name, bool on_one_core,
-                  struct expansion *expansion);
+typedef VECTOR(struct expander *) expander_list;
+
+struct expansion_request {
+    struct text name;
+    expander_list types; /* with more than one, their counts are added before the formula applies */
+    bool tied;           /* core events name their core type, as in cpu_atom/cycles/ */
+    const char *assumes; /* for every formula, or NULL */
+};
+
+/* Appends to the formulas that `expansion` has. */
+int expand_metric(const struct expansion_request *request, struct expansion *expansion);
 
 /* Parses as formula_parse does, knowing the names of this CPU. */
 const struct node *expander_parse(struct expander *expander, struct text *rest);

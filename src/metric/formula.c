@@ -155,3 +155,33 @@ void formula_print(struct buffer *buffer, const struct node *node)
 {
     print_node(buffer, node, 0);
 }
+
+bool formula_same(const struct node *left, const struct node *right)
+{
+    if (!left || !right)
+        return left == right;
+    for (size_t i = 0; i < COUNT_OF(left->operands); i++)
+        if (!formula_same(left->operands[i], right->operands[i]))
+            return false;
+    return left->kind == right->kind && left->number == right->number &&
+           left->input == right->input;
+}
+
+bool formula_is_count(const struct node *node)
+{
+    const struct node *left = node->operands[0], *right = node->operands[1];
+    switch (node->kind) {
+    case NODE_METRIC:
+        return formula_is_count(left);
+    case NODE_ADD:
+    case NODE_SUBTRACT:
+        return formula_is_count(left) && formula_is_count(right);
+    case NODE_MULTIPLY:
+        return left->kind == NODE_NUMBER ? formula_is_count(right)
+                                         : right->kind == NODE_NUMBER && formula_is_count(left);
+    case NODE_DIVIDE:
+        return right->kind == NODE_NUMBER && formula_is_count(left);
+    default:
+        return node->kind == NODE_INPUT;
+    }
+}

@@ -70,6 +70,10 @@ const struct node *formula_parse(struct arena *arena, struct text *rest,
 /* Writes an expanded tree so that it parses again. */
 void formula_print(struct buffer *buffer, const struct node *node);
 
+bool formula_same(const struct node *left, const struct node *right);
+/* Whether it is a weighted sum of inputs, which may be added to another. */
+bool formula_is_count(const struct node *node);
+
 /* The result of a binary operation. Not finite for a zero divisor. */
 double formula_apply(enum node_kind kind, double left, double right);
 

@@ -2,24 +2,10 @@
 #include "metric/metric.h"
 
 #include "base/suggest.h"
-#include "metric/expand.h"
+#include "metric/chooser.h"
 
 enum {
-    GROUP_DEPTH_LIMIT = 16,
-    TREE_DEPTH_LIMIT = 16
-};
-
-struct chooser {
-    struct metric_set *set;
-    struct arena *arena;
-    const struct metric_context *context;
-    struct expander *expanders; /* one for each source */
-    tally_error *error;
-
-    const char *group;         /* the outermost one being added */
-    struct map visited_groups; /* within it */
-    size_t usable_count;       /* of its members, those that this CPU has */
-    bool keep_lacking;         /* add the others too, with their reason */
+    GROUP_DEPTH_LIMIT = 16
 };
 
 static bool holds(struct text text, char letter)
@@ -43,11 +29,6 @@ size_t metric_unscoped_length(struct text name)
     return before == ':' ? start - 1 : before == '/' ? start : name.length;
 }
 
-static const char *copy_or_null(struct arena *arena, struct text text)
-{
-    return text.length ? arena_copy(arena, text.start, text.length) : NULL;
-}
-
 int metric_read_constants(constant_list *constants, struct arena *arena,
                           const string_list *settings, tally_error *error)
 {
@@ -63,166 +44,6 @@ int metric_read_constants(constant_list *constants, struct arena *arena,
         if (!constant.name || !VECTOR_PUSH(arena, constants, constant))
             return FAIL_NO_MEMORY(error);
     }
-    return 0;
-}
-
-static struct text attribute(const struct record *record, const char *key)
-{
-    struct text value;
-    return record_attribute(record, key, &value) ? value : text_of("");
-}
-
-/* Metrics of the first core type keep their plain names, which scripts look for. */
-static const char *name_for(const struct chooser *chooser, size_t source, struct text name)
-{
-    if (!source || !name.length)
-        return copy_or_null(chooser->arena, name);
-    return arena_format(chooser->arena, "%s/%.*s", chooser->context->sources.items[source].pmu_name,
-                        TEXT_ARGUMENT(name));
-}
-
-static int describe(const struct chooser *chooser, size_t source, const struct record *record,
-                    struct metric *metric, struct formula *program)
-{
-    struct arena *arena = chooser->arena;
-    struct text unit = attribute(record, "unit");
-    struct text better = attribute(record, "better");
-    struct text scale = attribute(record, "scale");
-    struct text tolerance = attribute(record, "tolerance");
-    struct text flag;
-    uint64_t level = 0;
-    if (record_number(record, "level", &level, chooser->error))
-        return -1;
-    metric->unit = unit.length ? copy_or_null(arena, unit) : "";
-    metric->description = copy_or_null(arena, record_description(record));
-    metric->advice = copy_or_null(arena, attribute(record, "advice"));
-    metric->parent = name_for(chooser, source, attribute(record, "parent"));
-    metric->level = (unsigned)level;
-    metric->better = text_is(better, "higher")  ? BETTER_HIGHER
-                     : text_is(better, "lower") ? BETTER_LOWER
-                                                : BETTER_UNKNOWN;
-    program->needs_all_levels = record_attribute(record, "all-levels", &flag);
-    if (better.length && metric->better == BETTER_UNKNOWN)
-        error_format(chooser->error, EINVAL, "better= takes higher or lower");
-    else if (scale.length && !text_to_double(scale, &program->scale))
-        error_format(chooser->error, EINVAL, "scale= takes a number");
-    else if (tolerance.length && !text_to_double(tolerance, &metric->tolerance))
-        error_format(chooser->error, EINVAL, "tolerance= takes a number");
-    else if (level > TREE_DEPTH_LIMIT)
-        error_format(chooser->error, EINVAL, "level= takes 1 to %d", TREE_DEPTH_LIMIT);
-    else
-        return 0;
-    return record_blame(record, chooser->error);
-}
-
-static bool add_formula(const struct chooser *chooser, struct metric *metric,
-                        const struct expanded_formula *expanded, struct formula program)
-{
-    struct arena *arena = chooser->arena;
-    struct metric_set *set = chooser->set;
-    struct metric_formula formula = {.text = expanded->text,
-                                     .assumes = expanded->assumes,
-                                     .program = ARENA_NEW(arena, struct formula, 1)};
-    program.root = expanded->root;
-    program.scope_chosen = ARENA_NEW(arena, bool, expanded->inputs.count + 1);
-    if (!formula.program || !program.scope_chosen)
-        return false;
-    *formula.program = program;
-    VECTOR_EACH (input, &expanded->inputs) {
-        struct text name = text_of(*input);
-        program.scope_chosen[formula.inputs.count] = metric_unscoped_length(name) < name.length;
-        struct map_entry *entry = map_add(&set->input_index, arena, name.start, name.length);
-        if (entry && entry->index == NO_INDEX && VECTOR_PUSH(arena, &set->inputs, *input))
-            entry->index = set->inputs.count - 1;
-        if (!entry || entry->index == NO_INDEX ||
-            !VECTOR_PUSH(arena, &formula.inputs, entry->index))
-            return false;
-    }
-    return VECTOR_PUSH(arena, &metric->formulas, formula);
-}
-
-static bool is_users(const struct metric_set *set, struct text name)
-{
-    VECTOR_EACH (definition, &set->definitions)
-        if (text_same_name(definition->name, name))
-            return true;
-    return false;
-}
-
-static int add_expansion(struct chooser *chooser, size_t source, struct text name,
-                         const struct expansion *expansion, bool on_one_core)
-{
-    struct metric_set *set = chooser->set;
-    const struct metric_source *from = &chooser->context->sources.items[source];
-    struct record record;
-    bool described = !is_users(set, name) && catalog_find(from->cpu, "metric", name, &record);
-    struct metric metric = {.name = name_for(chooser, source, described ? record.name : name),
-                            .unit = "",
-                            .group = chooser->group,
-                            .pmu_name = on_one_core ? from->pmu_name : NULL,
-                            .reason = expansion->formulas.count ? NULL : expansion->reason};
-    struct formula program = {.scale = 1};
-    if (described && describe(chooser, source, &record, &metric, &program))
-        return -1;
-    set->metric_index.ignore_case = true;
-    struct map_entry *entry =
-        metric.name ? map_add(&set->metric_index, chooser->arena, metric.name, strlen(metric.name))
-                    : NULL;
-    if (!entry)
-        return FAIL_NO_MEMORY(chooser->error);
-    if (entry->index != NO_INDEX)
-        return 0;
-    entry->index = set->metrics.count;
-    VECTOR_EACH (formula, &expansion->formulas)
-        if (!add_formula(chooser, &metric, formula, program))
-            return FAIL_NO_MEMORY(chooser->error);
-    return VECTOR_PUSH(chooser->arena, &set->metrics, metric) ? 0 : FAIL_NO_MEMORY(chooser->error);
-}
-
-static bool same_formula(const struct expansion *left, const struct expansion *right)
-{
-    if (!left->formulas.count || !right->formulas.count)
-        return left->formulas.count == right->formulas.count;
-    return strcmp(left->formulas.items->text, right->formulas.items->text) == 0;
-}
-
-static bool is_in_tree(const struct chooser *chooser, struct text name)
-{
-    struct record record;
-    return catalog_find(chooser->context->sources.items->cpu, "metric", name, &record) &&
-           attribute(&record, "level").length;
-}
-
-static bool is_lacking(const struct expansion *expansion)
-{
-    return !expansion->formulas.count && expansion->lacks_term;
-}
-
-/* One metric where all core types share the formula; otherwise one for each type that has it. */
-static int add_metric(struct chooser *chooser, struct text name)
-{
-    size_t count = chooser->context->sources.count;
-    struct expansion first;
-    struct expansion other;
-    if (expand_metric(chooser->expanders, name, false, &first))
-        return -1;
-    bool apart = count > 1 && is_in_tree(chooser, name);
-    bool lacking = is_lacking(&first);
-    for (size_t i = 1; i < count; i++) {
-        if (expand_metric(&chooser->expanders[i], name, false, &other))
-            return -1;
-        apart |= !same_formula(&first, &other);
-        lacking &= is_lacking(&other);
-    }
-    chooser->usable_count += !lacking;
-    if (lacking && chooser->group && !chooser->keep_lacking)
-        return 0;
-    if (lacking || !apart)
-        return add_expansion(chooser, 0, name, &first, false);
-    for (size_t i = 0; i < count; i++)
-        if (expand_metric(&chooser->expanders[i], name, true, &other) ||
-            (!is_lacking(&other) && add_expansion(chooser, i, name, &other, true)))
-            return -1;
     return 0;
 }
 
@@ -301,7 +122,7 @@ static int add_claimed(struct chooser *chooser, struct text name)
             if (!text_same_name(text_trim(group), name))
                 continue;
             found = true;
-            if (add_metric(chooser, record->name))
+            if (chooser_add(chooser, record->name))
                 return -1;
         }
     }
@@ -311,7 +132,7 @@ static int add_claimed(struct chooser *chooser, struct text name)
 static bool is_metric(const struct chooser *chooser, struct text name)
 {
     struct record record;
-    return is_users(chooser->set, name) || find_record(chooser, "metric", name, &record);
+    return chooser_is_users(chooser, name) || find_record(chooser, "metric", name, &record);
 }
 
 static int add_members(struct chooser *chooser, struct text name, int depth);
@@ -326,7 +147,7 @@ static int add_listed(struct chooser *chooser, const struct record *group, const
         while (text_is(key, wanted_key) && text_split(&members, ',', &member)) {
             member = text_trim(member);
             if (member.length &&
-                (is_metric(chooser, member) ? add_metric(chooser, member)
+                (is_metric(chooser, member) ? chooser_add(chooser, member)
                                             : add_members(chooser, member, depth + 1)))
                 return -1;
         }
@@ -400,19 +221,22 @@ static int define(struct chooser *chooser, struct text name, struct text *rest)
     if (!definition.name.start ||
         !VECTOR_PUSH(chooser->arena, &chooser->set->definitions, definition))
         return FAIL_NO_MEMORY(chooser->error);
-    return add_metric(chooser, name);
+    return chooser_add(chooser, name);
 }
 
-/* A core type's metric may be asked for as results name it. */
-static struct text without_core_type(const struct chooser *chooser, struct text name)
+/* For a name such as cpu_atom/ipc, gives the core type and takes it off the name. Else NULL. */
+static struct expander *take_core_type(const struct chooser *chooser, struct text *name)
 {
-    VECTOR_EACH (source, &chooser->context->sources) {
-        struct text rest = name;
-        if (source->pmu_name && text_take_prefix(&rest, source->pmu_name) &&
-            text_take_prefix(&rest, "/") && is_metric(chooser, rest))
-            return rest;
+    for (size_t i = 0; i < chooser->context->sources.count; i++) {
+        const char *pmu = chooser->expanders[i].source->pmu_name;
+        struct text rest = *name;
+        if (pmu && text_take_prefix(&rest, pmu) && text_take_prefix(&rest, "/") &&
+            is_metric(chooser, rest)) {
+            *name = rest;
+            return &chooser->expanders[i];
+        }
     }
-    return name;
+    return NULL;
 }
 
 static bool looks_like_formula(struct text text)
@@ -428,7 +252,8 @@ static int add_next(struct chooser *chooser, struct text *rest)
     size_t length = 0;
     while (length < rest->length && rest->start[length] != ',' && rest->start[length] != '=')
         length++;
-    struct text name = without_core_type(chooser, text_trim((struct text){rest->start, length}));
+    struct text name = text_trim((struct text){rest->start, length});
+    struct expander *type = take_core_type(chooser, &name);
     if (looks_like_formula(name))
         return define(chooser, text_of(""), rest);
     bool defines = length < rest->length && rest->start[length] == '=';
@@ -438,7 +263,9 @@ static int add_next(struct chooser *chooser, struct text *rest)
         return define(chooser, name, rest);
     if (!name.length)
         return 0;
-    return is_metric(chooser, name) ? add_metric(chooser, name) : add_group(*chooser, name);
+    if (type)
+        return chooser_add_on(chooser, type, name);
+    return is_metric(chooser, name) ? chooser_add(chooser, name) : add_group(*chooser, name);
 }
 
 int metric_set_add(struct metric_set *set, struct arena *arena,

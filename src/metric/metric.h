@@ -6,6 +6,10 @@
 #include "base/value.h"
 #include "catalog/catalog.h"
 
+enum {
+    METRIC_LEVEL_LIMIT = 16 /* of a top-down tree */
+};
+
 enum better {
     BETTER_UNKNOWN,
     BETTER_HIGHER,

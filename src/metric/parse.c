@@ -72,11 +72,11 @@ static const struct node *expected(struct parser *parser, const char *what)
     return NULL;
 }
 
-/* An equals sign belongs to a modifier, as in A:cmask=1. */
+/* An equals sign belongs to a modifier or a PMU's term, as in A:cmask=1 and msr@tsc\,cpu=0@. */
 static const char *word_end(const struct parser *parser, const char *at)
 {
     for (bool modified = false; at < parser->end; at++) {
-        modified |= *at == ':';
+        modified |= *at == ':' || *at == '@';
         if (*at == '\\' && at + 1 < parser->end)
             at++;
         else if (!is_name_letter(*at) && !(*at == '=' && modified))

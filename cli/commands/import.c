@@ -1,5 +1,6 @@
 #include "commands/commands.h"
 #include "import/built_in.h"
+#include "import/check.h"
 #include "import/store.h"
 #include "support/options.h"
 #include "support/program.h"
@@ -38,7 +39,8 @@ static int store_tables(struct import *import, struct store *store, struct impor
         if (models_of_table(import, table, &models, error))
             return -1;
         VECTOR_EACH (model, &models)
-            if (store_add(store, import->source.name, model, error))
+            if (check_model(import, model, error) ||
+                store_add(store, import->source.name, model, error))
                 return -1;
         summarise(summary, &models);
     }
@@ -125,5 +127,7 @@ int import_command(struct arena *arena, int argc, char **argv)
     VECTOR_EACH (omission, &import.omissions)
         program_say("left out %s: %zu, such as %s", omission->reason, omission->count,
                     omission->example);
+    VECTOR_EACH (doubt, &import.doubts)
+        program_say("kept %s: %zu, such as %s", doubt->reason, doubt->count, doubt->example);
     return 0;
 }

@@ -1,5 +1,6 @@
 #include "import/convert.h"
 #include "import/entry.h"
+#include "metric/metric.h"
 
 /* Built-in metrics and groups keep their names; a vendor's namesake gets this before its own. */
 #define NAMESAKE_PREFIX "vendor_"
@@ -62,6 +63,23 @@ static void set_place(struct conversion *conversion, struct draft_record *metric
                  draft_find(&conversion->drafts, "metric", text_of(own_name(conversion, group))))
             draft_set(metric, arena, text_of("parent"), own_name(conversion, group));
     }
+}
+
+/* In a top-down tree, retiring slots are useful work, but for heavy operations. All else is loss.
+ */
+static void set_direction(struct conversion *conversion, struct draft_record *metric)
+{
+    const struct draft_record *node = metric;
+    for (size_t depth = 0; depth < METRIC_LEVEL_LIMIT && !strstr(node->name, "heavy_operations");
+         depth++) {
+        const char *parent = draft_get(node, text_of("parent"));
+        if (!parent)
+            break;
+        node = draft_find(&conversion->drafts, "metric", text_of(parent));
+    }
+    struct text name = text_of(node->name);
+    draft_set(metric, conversion->arena, text_of("better"),
+              text_take_suffix(&name, "_retiring") ? "higher" : "lower");
 }
 
 static void join_groups(struct conversion *conversion, const char *metric, struct text groups)
@@ -136,6 +154,9 @@ void convert_metrics(struct conversion *conversion, const json_t *entries)
         set_place(conversion, metric, groups);
         join_groups(conversion, name, groups);
     }
+    VECTOR_EACH (draft, &conversion->drafts.records)
+        if (draft_get(draft, text_of("level")))
+            set_direction(conversion, draft);
     for (size_t i = 0; i < json_array_size(entries); i++)
         if (json_object_get(json_array_get(entries, i), "GroupName"))
             describe_group(conversion, json_array_get(entries, i));

@@ -12,6 +12,7 @@ struct import {
     struct catalog *catalog; /* the built-in files alone */
     bool facts_only;
     import_omission_list omissions;
+    import_omission_list doubts; /* what is kept, though it may not work */
 };
 
 struct imported_cpu {

@@ -79,8 +79,16 @@ static bool add_event(struct buffer *formula, struct text spelled)
     return true;
 }
 
-static bool add_constant(struct buffer *formula, const char *name)
+static bool is_top_down(const json_t *metric)
 {
+    return text_is(text_of(entry_string(metric, "Category")), "TMA");
+}
+
+static bool add_constant(struct buffer *formula, const char *name, const json_t *metric)
+{
+    /* Despite its name, the top-down formulas mean the run's count of ticks. */
+    if (is_top_down(metric) && strcmp(name, "SYSTEM_TSC_FREQ") == 0)
+        name = "TSC";
     double number;
     const char *spelled = text_to_double(text_of(name), &number) ? name : perf_name(text_of(name));
     if (spelled)
@@ -94,11 +102,6 @@ static const json_t *find(const json_t *list, const char *key, struct text value
         if (text_equals(value, entry_string(json_array_get(list, i), key)))
             return json_array_get(list, i);
     return NULL;
-}
-
-static bool is_top_down(const json_t *metric)
-{
-    return text_is(text_of(entry_string(metric, "Category")), "TMA");
 }
 
 static bool is_percentage(const json_t *metric)
@@ -130,7 +133,7 @@ static bool add_word(struct buffer *formula, struct text word, const json_t *own
     if ((meaning = find(json_object_get(owner, "Events"), "Alias", word)))
         return add_event(formula, text_of(entry_string(meaning, "Name")));
     if ((meaning = find(json_object_get(owner, "Constants"), "Alias", word)))
-        return add_constant(formula, entry_string(meaning, "Name"));
+        return add_constant(formula, entry_string(meaning, "Name"), owner);
     if ((meaning = find(json_object_get(owner, "ThresholdMetrics"), "Alias", word)))
         return add_metric(formula,
                           find(siblings, "LegacyName", text_of(entry_string(meaning, "Value"))));

@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #define INDEX "imported.tally"
-#define SUBFOLDER_PREFIX "imported.d/"
 #define HEADING "# Written by 'tally import'. Put your own records in another file.\n"
 /* Starts the lines of one CPU from one kind of source. */
 #define BLOCK "\n# From "
@@ -35,7 +34,7 @@ static int make_folders(char *path, tally_error *error)
 int store_open(struct store *store, struct arena *arena, const char *folder, tally_error *error)
 {
     *store = (struct store){.arena = arena, .folder = folder, .lock = -1, .added.arena = arena};
-    char *fresh = arena_format(arena, "%s/" SUBFOLDER_PREFIX "XXXXXX", folder);
+    char *fresh = arena_format(arena, "%s/" CATALOG_IMPORTS "XXXXXX", folder);
     if (make_folders(fresh, error))
         return -1;
     store->lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -65,36 +64,62 @@ static void declare_cpu(struct buffer *index, const struct imported_cpu *model)
     buffer_add(index, " \"Imported\"\n");
 }
 
-static int add_core(struct store *store, const struct imported_cpu *model,
-                    const struct conversion *core, tally_error *error)
+/* The lines of the index that name the model's files. */
+static void declare(struct buffer *index, const char *subfolder, const struct imported_cpu *model)
 {
-    if (!model->defaults)
-        buffer_format(&store->added, "extend %s\n", core->name);
-    else if (core->core_pmu)
-        buffer_format(&store->added, "cpu %s \"Imported: the %s cores of %s\"\n", core->name,
-                      core->core_pmu, model->name);
     if (model->defaults)
-        buffer_format(&store->added, "use %s\n", model->defaults);
-    buffer_format(&store->added, "use %s/%s\n", store->fresh, core->name);
+        declare_cpu(index, model);
+    VECTOR_EACH (core, &model->cores) {
+        if (!model->defaults)
+            buffer_format(index, "extend %s\n", core->name);
+        else if (core->core_pmu)
+            buffer_format(index, "cpu %s \"Imported: the %s cores of %s\"\n", core->name,
+                          core->core_pmu, model->name);
+        if (model->defaults)
+            buffer_format(index, "use %s\n", model->defaults);
+        buffer_format(index, "use %s/%s\n", subfolder, core->name);
+    }
+}
 
-    struct buffer text = {.arena = core->arena};
+static struct text text_of_core(struct arena *arena, const struct conversion *core)
+{
+    struct buffer text = {.arena = arena};
+    buffer_add(&text, CATALOG_IMPORT_HEADING);
     VECTOR_EACH (draft, &core->drafts.records)
         draft_write(draft, &text);
     draft_postpone_bulk(&text);
-    const char *path =
-        arena_format(core->arena, "%s/%s/%s.tally", store->folder, store->fresh, core->name);
-    return file_replace(path, text_of(buffer_string(&text))) ? cannot_write(path, error) : 0;
+    return text_of(buffer_string(&text));
+}
+
+static struct embedded_file file_of(const char *name, struct text text)
+{
+    return (struct embedded_file){name, text.start, text.start + text.length};
+}
+
+const struct embedded_file *store_files(struct arena *arena, const struct imported_cpu *model)
+{
+    struct embedded_file *files = ARENA_NEW(arena, struct embedded_file, model->cores.count + 2);
+    struct embedded_file *file = files;
+    struct buffer index = {.arena = arena};
+    declare(&index, "imported", model);
+    *file++ = file_of(INDEX, text_of(buffer_string(&index)));
+    VECTOR_EACH (core, &model->cores)
+        *file++ = file_of(arena_format(arena, "imported/%s.tally", core->name),
+                          text_of_core(arena, core));
+    return files;
 }
 
 int store_add(struct store *store, const char *source_name, const struct imported_cpu *model,
               tally_error *error)
 {
     buffer_format(&store->added, BLOCK "%s: %s\n", source_name, model->name);
-    if (model->defaults)
-        declare_cpu(&store->added, model);
-    VECTOR_EACH (core, &model->cores)
-        if (add_core(store, model, core, error))
-            return -1;
+    declare(&store->added, store->fresh, model);
+    VECTOR_EACH (core, &model->cores) {
+        const char *path =
+            arena_format(core->arena, "%s/%s/%s.tally", store->folder, store->fresh, core->name);
+        if (file_replace(path, text_of_core(core->arena, core)))
+            return cannot_write(path, error);
+    }
     return 0;
 }
 
@@ -126,7 +151,7 @@ int store_commit(struct store *store, tally_error *error)
 static void remove_unused(struct store *store)
 {
     string_list paths =
-        entry_find_paths(store->arena, store->folder, SUBFOLDER_PREFIX "??????{/*.tally,}");
+        entry_find_paths(store->arena, store->folder, CATALOG_IMPORTS "??????{/*.tally,}");
     VECTOR_EACH (path, &paths) {
         struct text name = text_of(*path + strlen(store->folder) + 1);
         text_take_suffix(&name, ".tally");

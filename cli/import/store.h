@@ -21,6 +21,8 @@ int store_open(struct store *store, struct arena *arena, const char *folder, tal
 /* Replaces what the same kind of source said about the same CPU. */
 int store_add(struct store *store, const char *source_name, const struct imported_cpu *model,
               tally_error *error);
+/* The catalog files that store_add would write, in memory, ending with a NULL name. */
+const struct embedded_file *store_files(struct arena *arena, const struct imported_cpu *model);
 int store_commit(struct store *store, tally_error *error);
 /* Removes the imported files that the index in force does not name. */
 void store_close(struct store *store);

@@ -9,6 +9,10 @@
 #include "base/map.h"
 #include "base/vector.h"
 
+/* Where imports are kept in the user's folder, and the first line of those that need no mending. */
+#define CATALOG_IMPORTS "imported.d/"
+#define CATALOG_IMPORT_HEADING "# Written by 'tally import', version 2.\n"
+
 /* The built-in files and the user's. */
 struct catalog;
 /* One CPU's records, with all that it inherits. Lives as long as its catalog. */

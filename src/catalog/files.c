@@ -1,6 +1,7 @@
 #include "catalog/files.h"
 
 #include "base/file.h"
+#include "catalog/mend.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -70,6 +71,32 @@ static struct text map_file(const char *path)
     return bytes == MAP_FAILED ? (struct text){0} : (struct text){bytes, (size_t)status.st_size};
 }
 
+static int find_embedded(struct sources *sources, const struct embedded_file *files,
+                         struct text path, const struct catalog_source **found, tally_error *error)
+{
+    for (const struct embedded_file *file = files; file && file->name; file++) {
+        if (file->name[0] != path.start[0] || strncmp(file->name, path.start, path.length) != 0 ||
+            strlen(file->name) < path.length || strcmp(file->name + path.length, EXTENSION) != 0)
+            continue;
+        struct catalog_source source = {
+            *file, {file->name, path.length}, {0}, files == catalog_files};
+        return keep(sources, source, found, error);
+    }
+    return 0;
+}
+
+static int mend(struct sources *sources, struct text path, struct text *text, tally_error *error)
+{
+    const struct catalog_source *rules = NULL;
+    if (!text_starts_with(path, text_of(CATALOG_IMPORTS)) ||
+        text_starts_with(*text, text_of(CATALOG_IMPORT_HEADING)))
+        return 0;
+    if (find_embedded(sources, catalog_files, text_of("imports/mends"), &rules, error))
+        return -1;
+    *text = mend_import(&sources->arena, &rules->file, *text);
+    return text->start ? 0 : FAIL_NO_MEMORY(error);
+}
+
 static int load(struct sources *sources, struct text path, const struct catalog_source **found,
                 tally_error *error)
 {
@@ -88,22 +115,10 @@ static int load(struct sources *sources, struct text path, const struct catalog_
     struct text text = source.mapping;
     if (!text.start && file_read(&sources->arena, name, FILE_LIMIT, &text))
         return FAIL(error, errno, "cannot read %s: %s", name, strerror(errno));
+    if (mend(sources, path, &text, error))
+        return -1;
     source.file = (struct embedded_file){name, text.start, text.start + text.length};
     return keep(sources, source, found, error);
-}
-
-static int find_embedded(struct sources *sources, const struct embedded_file *files,
-                         struct text path, const struct catalog_source **found, tally_error *error)
-{
-    for (const struct embedded_file *file = files; file && file->name; file++) {
-        if (file->name[0] != path.start[0] || strncmp(file->name, path.start, path.length) != 0 ||
-            strlen(file->name) < path.length || strcmp(file->name + path.length, EXTENSION) != 0)
-            continue;
-        struct catalog_source source = {
-            *file, {file->name, path.length}, {0}, files == catalog_files};
-        return keep(sources, source, found, error);
-    }
-    return 0;
 }
 
 int sources_find(struct sources *sources, struct text path, const struct catalog_source **found,

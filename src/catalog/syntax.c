@@ -5,9 +5,10 @@
 #include <endian.h>
 
 static const char *const kinds[] = {
-    "event",  "family", "alias",    "metric",     "group",  "cpu",      "extend",   "use",
-    "later",  "drop",   "counters", "field",      "set",    "revision", "register", "selector",
-    "kernel", "pmu",    "energy",   "constraint", "prefer", "extra",    "term",     "constant",
+    "event",    "family",   "alias",    "metric",   "group",  "cpu",        "extend",
+    "use",      "later",    "drop",     "counters", "field",  "set",        "revision",
+    "register", "selector", "kernel",   "pmu",      "energy", "constraint", "prefer",
+    "extra",    "term",     "constant", "saved",    "mend",
 };
 
 static const char *next_line(const char *at, const char *end)

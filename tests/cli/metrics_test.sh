@@ -48,7 +48,7 @@ test_shares_are_divided_by_their_sum() {
     expect_metrics retiring=50 bad_speculation=10 frontend_bound=20 backend_bound=20
     tally report --cpu icelake -M topdown counts.csv >table
     expect_text table "slots_accounted is 120%"
-    expect_text table "an input is missing"
+    expect_text table "assumes no micro-ops were dropped"
 }
 
 test_dropped_uops_and_clears_correct_the_shares() {

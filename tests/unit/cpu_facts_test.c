@@ -255,11 +255,15 @@ TEST(constraints_are_those_of_linux)
 
 TEST(ids_select_their_own_model_or_a_stand_in)
 {
-    static const char *const ids[][2] = {
-        {"GenuineIntel-6-66-3", "intel-arch"},   {"GenuineIntel-F-4-1", "generic"},
-        {"AuthenticAMD-15-1-2", "generic"},      {"AuthenticAMD-1A-50-0", "generic"},
-        {"AuthenticAMD-19-30-1", "zen3"},        {"GenuineIntel-6-55-4", "skylakex"},
-        {"GenuineIntel-6-55-7", "cascadelakex"}, {"arm-41-D84", "arm-pmuv3"}};
+    static const char *const ids[][2] = {{"GenuineIntel-6-66-3", "intel-arch"},
+                                         {"GenuineIntel-F-4-1", "generic"},
+                                         {"AuthenticAMD-15-1-2", "generic"},
+                                         {"AuthenticAMD-1A-50-0", "generic"},
+                                         {"AuthenticAMD-19-30-1", "zen3"},
+                                         {"GenuineIntel-6-55-4", "skylakex"},
+                                         {"GenuineIntel-6-55-7", "cascadelakex"},
+                                         {"arm-41-D84", "neoverse-v3"},
+                                         {"arm-41-FFE", "arm-pmuv3"}};
     struct catalog *catalog = catalog_open(NULL, NULL);
     for (size_t i = 0; i < COUNT_OF(ids); i++) {
         struct record cpu;

@@ -26,6 +26,6 @@ compare() {
         libpfm4 "$(median "$2" theirs skl 10 "${names[@]}")" "$4"
 }
 
-compare "Name to encoding, repeated" 3 '' 20x
+compare "A name's first encoding" 2 '' 5x
+compare "Later encodings" 3 '' ''
 compare "The same with \`:u:c=2\`" 3 :u:c=2 ''
-compare "The same on a name's first use" 2 '' ''

@@ -7,22 +7,8 @@
 
 #include <stdalign.h>
 
-enum {
-    REMEMBERED_LIMIT = 8192,
-    NUMBERS_SIZE = offsetof(tally_encoding, pmu) - offsetof(tally_encoding, config)
-};
-
-/* An encoding without the unused ends of its strings. */
-struct remembered {
-    char numbers[NUMBERS_SIZE];
-    size_t pmu_size, name_size;
-    char strings[];
-};
-
 struct tally_cpu {
     struct machine *machine;
-    struct map spellings; /* to `encodings` */
-    VECTOR(const struct remembered *) encodings;
 };
 
 tally_cpu *tally_cpu_open(const char *name, tally_error *error)
@@ -92,70 +78,33 @@ static int fill(tally_encoding *encoding, const struct event *event, size_t inde
                 sizeof encoding->name - 1);
 }
 
-static int check_arguments(const tally_cpu *cpu, const char *name, const tally_encoding *encoding,
-                           tally_error *error)
-{
-    if (!cpu || !name || !encoding)
-        return FAIL(error, EINVAL, "encoding needs a CPU, an event and a place for the result");
-    if (encoding->size < sizeof *encoding)
-        return FAIL(error, EINVAL, "set the encoding's size to sizeof (tally_encoding)");
-    return 0;
-}
-
 int tally_encode_part(tally_cpu *cpu, const char *name, size_t part, tally_encoding *encoding,
                       tally_error *error)
 {
-    if (check_arguments(cpu, name, encoding, error))
-        return -1;
+    if (!cpu || !name || !encoding)
+        return FAIL(error, EINVAL, "encoding needs a CPU, an event and a place for the result");
+    if (encoding->size < offsetof(tally_encoding, config1))
+        return FAIL(error, EINVAL, "set the encoding's size to sizeof (tally_encoding)");
+    /* A caller built against an older header gets the fields that its struct has. */
+    tally_encoding whole;
+    tally_encoding *filled =
+        encoding->size < sizeof whole ? memset(&whole, 0, sizeof whole) : encoding;
+    filled->size = encoding->size;
     /* Enough for most names, which then need no allocation. */
     alignas(max_align_t) char room[1024];
     struct arena arena = {.next = room, .room = sizeof room};
     struct event event;
     bool failed = event_resolve(cpu->machine, &arena, text_of(name), &event, error) ||
-                  fill(encoding, &event, part, error);
+                  fill(filled, &event, part, error);
     arena_free(&arena);
+    if (!failed && filled != encoding)
+        memcpy(encoding, filled, filled->size);
     return failed ? -1 : 0;
 }
 
-static void remember(tally_cpu *cpu, struct text spelling, const tally_encoding *encoding)
-{
-    struct arena *arena = &cpu->machine->arena;
-    size_t pmu_size = strlen(encoding->pmu) + 1, name_size = strlen(encoding->name) + 1;
-    struct remembered *kept = arena_grow(arena, NULL, 0, sizeof *kept + pmu_size + name_size);
-    if (!kept || !VECTOR_PUSH(arena, &cpu->encodings, kept))
-        return;
-    memcpy(kept->numbers, (const char *)encoding + offsetof(tally_encoding, config), NUMBERS_SIZE);
-    kept->pmu_size = pmu_size;
-    kept->name_size = name_size;
-    memcpy(kept->strings, encoding->pmu, pmu_size);
-    memcpy(kept->strings + pmu_size, encoding->name, name_size);
-    struct map_entry *entry = map_add(&cpu->spellings, arena, spelling.start, spelling.length);
-    if (entry)
-        entry->index = cpu->encodings.count - 1;
-}
-
-/* Tools encode the same few names for each thread and each run, so the answers are kept. */
 int tally_encode(tally_cpu *cpu, const char *event, tally_encoding *encoding, tally_error *error)
 {
-    if (check_arguments(cpu, event, encoding, error))
-        return -1;
-    struct text spelling = text_of(event);
-    size_t index = map_find(&cpu->spellings, spelling.start, spelling.length);
-    if (index != NO_INDEX) {
-        const struct remembered *kept = cpu->encodings.items[index];
-        memcpy((char *)encoding + offsetof(tally_encoding, config), kept->numbers, NUMBERS_SIZE);
-        memcpy(encoding->pmu, kept->strings, kept->pmu_size);
-        memcpy(encoding->name, kept->strings + kept->pmu_size, kept->name_size);
-        return 0;
-    }
-    const char *unused_memory = cpu->machine->arena.next;
-    if (tally_encode_part(cpu, event, 0, encoding, error))
-        return -1;
-    /* An event that had to be parsed is new. Most never return, and fresh pages cost the most. */
-    bool is_new = cpu->machine->arena.next != unused_memory;
-    if (!is_new && cpu->encodings.count < REMEMBERED_LIMIT)
-        remember(cpu, spelling, encoding);
-    return 0;
+    return tally_encode_part(cpu, event, 0, encoding, error);
 }
 
 int tally_decode(tally_cpu *cpu, uint64_t value, uint64_t extra, char *name, size_t size,

@@ -9,21 +9,29 @@ TEST(two_cpus_encode_side_by_side)
 {
     tally_cpu *haswell = tally_cpu_open("hsw", NULL), *skylake = tally_cpu_open("skylake", NULL);
     assert_string_equal(tally_cpu_name(haswell), "haswell");
-    /* The second round is answered from memory. */
-    for (int round = 0; round < 2; round++) {
-        tally_encoding encoding = {.size = sizeof encoding};
-        assert_false(tally_encode(haswell, "l1i-misses:u:c=1", &encoding, NULL));
-        assert_int_equal(encoding.config, 0x1000280);
-        assert_int_equal(encoding.register_value, 0x1410280);
-        assert_int_equal(encoding.general_counters, 0xf);
-        assert_true(encoding.exclude_kernel && encoding.part_count == 1);
-        assert_string_equal(encoding.pmu, "cpu");
-        assert_string_equal(encoding.name, "ICACHE.MISSES:cmask=1");
-        assert_false(tally_encode(skylake, "l1i-misses:u:c=1", &encoding, NULL));
-        assert_int_equal(encoding.config, 0x1000283);
-    }
+    tally_encoding encoding = {.size = sizeof encoding};
+    assert_false(tally_encode(haswell, "l1i-misses:u:c=1", &encoding, NULL));
+    assert_int_equal(encoding.config, 0x1000280);
+    assert_int_equal(encoding.register_value, 0x1410280);
+    assert_int_equal(encoding.general_counters, 0xf);
+    assert_true(encoding.exclude_kernel && encoding.part_count == 1);
+    assert_string_equal(encoding.pmu, "cpu");
+    assert_string_equal(encoding.name, "ICACHE.MISSES:cmask=1");
+    assert_false(tally_encode(skylake, "l1i-misses:u:c=1", &encoding, NULL));
+    assert_int_equal(encoding.config, 0x1000283);
     tally_cpu_close(haswell);
     tally_cpu_close(skylake);
+}
+
+TEST(a_smaller_struct_gets_its_fields_and_no_more)
+{
+    tally_cpu *cpu = tally_cpu_open("haswell", NULL);
+    tally_encoding encoding = {.size = offsetof(tally_encoding, pmu), .pmu = "the caller's"};
+    assert_false(tally_encode(cpu, "L2_RQSTS.MISS:u", &encoding, NULL));
+    assert_true(encoding.config == 0x3f24 && encoding.exclude_kernel);
+    assert_int_equal(encoding.size, offsetof(tally_encoding, pmu));
+    assert_string_equal(encoding.pmu, "the caller's");
+    tally_cpu_close(cpu);
 }
 
 TEST(a_sum_has_parts)

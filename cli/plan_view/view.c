@@ -1,6 +1,6 @@
 #include "plan_view/view.h"
 
-#include "support/remarks.h"
+#include "result/remarks.h"
 #include "support/table.h"
 
 #include <inttypes.h>

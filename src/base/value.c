@@ -59,3 +59,12 @@ const char *cause_name(tally_cause cause)
     static const char *const names[] = {"", "unsupported", "denied", "not counted", "undefined"};
     return names[cause];
 }
+
+void value_mark_partial(struct value *value)
+{
+    if (!value_known(value))
+        return;
+    value->status = TALLY_ESTIMATED;
+    value->coverage = 0;
+    value->has_bounds = false;
+}

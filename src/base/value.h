@@ -61,6 +61,8 @@ static inline bool value_known(const struct value *value)
  */
 void value_add(struct value *sum, const struct value *term);
 void value_scale(struct value *value, double factor);
+/* Some of the work was not measured, and nothing says how much. No gate passes on such a value. */
+void value_mark_partial(struct value *value);
 
 /* As in JSON: "counted", and "unsupported". */
 const char *status_name(tally_status status);

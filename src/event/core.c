@@ -314,8 +314,14 @@ int core_check_host(struct resolver *resolver, const struct event_part *part)
         return resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
                                "%s does not implement this event; 'tally list' shows those it has",
                                part->pmu_name);
+    const struct constraints *needs = &part->constraints;
+    if (!needs->general && needs->fixed && !(needs->fixed & part->core->counters.fixed))
+        return resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
+                               "it needs fixed counter %d, which this %smachine lacks",
+                               __builtin_ctzll(needs->fixed),
+                               host_is_virtual(resolver->machine->host) ? "virtual " : "");
     /* Without the register behind them, the driver gives each share the whole count of slots. */
-    if (part->constraints.needs_slots && !lists_code(resolver, part, code))
+    if (needs->needs_slots && !lists_code(resolver, part, code))
         return resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
                                "the kernel does not list it for %s, as where a virtual machine "
                                "lacks the register that holds top-down's shares",

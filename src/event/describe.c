@@ -79,8 +79,8 @@ static bool is_narrowed(const struct event_part *part)
 
 bool part_has_letters(const struct event_part *part)
 {
-    return is_narrowed(part) || part->precise || part->pinned || part->exclude_host ||
-           part->exclude_guest || part->exclude_idle;
+    return is_narrowed(part) || part->without_hypervisor || part->precise || part->pinned ||
+           part->exclude_host || part->exclude_guest || part->exclude_idle;
 }
 
 void part_add_letters(const struct event_part *part, struct buffer *buffer)
@@ -91,6 +91,8 @@ void part_add_letters(const struct event_part *part, struct buffer *buffer)
         buffer_add(buffer, ":");
     if (is_narrowed(part))
         buffer_add(buffer, part->exclude_user ? "k" : "u");
+    if (part->without_hypervisor)
+        buffer_add(buffer, "uk");
     if (part->with_hypervisor)
         buffer_add(buffer, "h");
     if (part->exclude_host || part->exclude_guest)

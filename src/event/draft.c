@@ -31,6 +31,8 @@ int draft_start(struct resolver *resolver, struct draft *draft, enum pmu_kind ki
     part->kind = kind;
     part->name = name;
     draft->part = part;
+    draft->precise = 0;
+    draft->between_slashes = false;
     draft->name = (struct buffer){.arena = resolver->arena};
     memset(draft->words, 0, sizeof draft->words);
     memset(draft->given, 0, sizeof draft->given);
@@ -86,6 +88,7 @@ int draft_set_field(struct resolver *resolver, struct draft *draft, const struct
                         TEXT_ARGUMENT(field->name));
         value |= old;
     }
+    resolver->event->replaces_a_field |= draft->between_slashes && old & ~value;
     field_store(field, draft->words, value);
     draft->given[field->word] |= field->bits;
     resolver->field_changed = true;
@@ -104,14 +107,14 @@ static unsigned most_precise(struct resolver *resolver, const struct event_part 
 static bool is_letters(struct text text)
 {
     for (size_t i = 0; i < text.length; i++)
-        if (!text.start[i] || !strchr("ukpPDWhGHISbR", text.start[i]))
+        if (!text.start[i] || !strchr(PERF_MODIFIER_LETTERS, text.start[i]))
             return false;
     return true;
 }
 
-static int apply_letters(struct resolver *resolver, const struct draft *draft, struct text letters)
+static int apply_letters(struct resolver *resolver, struct draft *draft, struct text letters)
 {
-    unsigned precise = 0;
+    unsigned most = 0;
     for (size_t i = 0; i < letters.length; i++) {
         char letter = letters.start[i];
         if (letter == 'u')
@@ -119,9 +122,9 @@ static int apply_letters(struct resolver *resolver, const struct draft *draft, s
         else if (letter == 'k')
             resolver->kernel = 1;
         else if (letter == 'p')
-            precise++;
+            draft->precise++;
         else if (letter == 'P')
-            precise = most_precise(resolver, draft->part);
+            most = most_precise(resolver, draft->part);
         else if (letter == 'D')
             resolver->pinned = true;
         else if (letter == 'S' || letter == 'R')
@@ -133,9 +136,10 @@ static int apply_letters(struct resolver *resolver, const struct draft *draft, s
         resolver->host |= letter == 'H';
         resolver->not_idle |= letter == 'I';
     }
-    if (precise > 3)
+    if (draft->precise > 3)
         return FAIL(resolver->error, ERANGE, "the most precise is :ppp");
-    resolver->precise = precise > resolver->precise ? precise : resolver->precise;
+    most = draft->precise > most ? draft->precise : most;
+    resolver->precise = most > resolver->precise ? most : resolver->precise;
     return 0;
 }
 
@@ -319,9 +323,11 @@ static int apply_modifiers(struct resolver *resolver, struct draft *draft,
 {
     for (; modifiers; modifiers = modifiers->outer)
         for (struct text rest = modifiers->text, modifier;
-             rest.length && text_split(&rest, modifiers->separator, &modifier);)
+             rest.length && text_split(&rest, modifiers->separator, &modifier);) {
+            draft->between_slashes = modifiers->separator == ',';
             if (draft_modify(resolver, draft, modifier))
                 return -1;
+        }
     return 0;
 }
 

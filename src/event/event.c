@@ -22,7 +22,8 @@ static bool same_part(const struct event_part *left, const struct event_part *ri
            left->pinned == right->pinned && left->exclude_host == right->exclude_host &&
            left->exclude_guest == right->exclude_guest &&
            left->exclude_idle == right->exclude_idle &&
-           left->with_hypervisor == right->with_hypervisor && !(left->scale < right->scale) &&
+           left->with_hypervisor == right->with_hypervisor &&
+           left->without_hypervisor == right->without_hypervisor && !(left->scale < right->scale) &&
            !(left->scale > right->scale);
 }
 
@@ -109,16 +110,24 @@ int event_narrow(struct event *event, struct arena *arena, enum privilege privil
     return event->name ? 0 : FAIL_NO_MEMORY(error);
 }
 
-int events_limit_privilege(event_list *events, struct arena *arena, enum privilege privilege,
-                           tally_error *error)
+int event_limit_privilege(struct event *event, struct arena *arena, enum privilege privilege,
+                          tally_error *error)
 {
-    VECTOR_EACH (event, events) {
-        if (privilege == PRIVILEGE_ALL || event->privilege != PRIVILEGE_ALL ||
-            event->privilege_chosen || event->kernel_only)
-            continue;
-        event->privilege_chosen = true;
-        if (event_narrow(event, arena, privilege, error))
-            return -1;
-    }
-    return 0;
+    bool only_user = privilege == PRIVILEGE_USER;
+    if (privilege == PRIVILEGE_ALL || event->privilege == PRIVILEGE_IGNORED ||
+        event->privilege == privilege ||
+        (event->kernel_only && !only_user && !event->privilege_chosen))
+        return 0;
+    /* perf would override the event's own modifier, or give a false 0. */
+    if (event->privilege_chosen || event->kernel_only)
+        return event_refuse(event, arena, TALLY_CAUSE_UNSUPPORTED,
+                            only_user ? "it counts in the kernel, which --all-user leaves out; "
+                                        "write :u on the other events instead"
+                                      : "it counts in user mode, which --all-kernel leaves out; "
+                                        "write :k on the other events instead",
+                            error);
+    event->privilege_chosen = true;
+    VECTOR_EACH (part, &event->parts)
+        part->with_hypervisor = true; /* as in perf, and unlike :u and :k */
+    return event_narrow(event, arena, privilege, error);
 }

@@ -34,7 +34,8 @@ struct event_part {
     uint32_t breakpoint_type;
     bool exclude_user, exclude_kernel, pinned;
     bool exclude_host, exclude_guest, exclude_idle;
-    bool with_hypervisor; /* although user or kernel mode is excluded */
+    bool with_hypervisor;    /* although user or kernel mode is excluded */
+    bool without_hypervisor; /* although neither is */
     unsigned precise;
 
     /*
@@ -73,6 +74,8 @@ struct event {
     bool privilege_chosen; /* by the user, so never to be narrowed */
     bool kernel_only;      /* reads 0 when narrowed to user mode */
     bool lacks_core_types; /* its name stands for every core type, but only some can count it */
+    bool replaces_a_field; /* by a term between slashes, where perf would OR the two values */
+    bool has_period;       /* the user gave a sampling period, which counting has no use for */
     unsigned group;        /* events in the same braces share a number; 0 outside braces */
 
     enum tool_event tool; /* has no parts: whoever runs the measurement supplies nanoseconds */
@@ -120,8 +123,8 @@ bool event_use_native_code(struct machine *machine, struct event_part *part);
 /* Limits an event to user or kernel mode, and renames it with ":u" or ":k" if that changes it. */
 int event_narrow(struct event *event, struct arena *arena, enum privilege privilege,
                  tally_error *error);
-/* Applies --all-user or --all-kernel to the events that it suits. */
-int events_limit_privilege(event_list *events, struct arena *arena, enum privilege privilege,
-                           tally_error *error);
+/* Applies --all-user or --all-kernel. An event that needs the other mode becomes unavailable. */
+int event_limit_privilege(struct event *event, struct arena *arena, enum privilege privilege,
+                          tally_error *error);
 
 #endif

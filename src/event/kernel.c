@@ -169,6 +169,8 @@ int resolve_breakpoint(struct resolver *resolver, struct text text)
         return FAIL(resolver->error, EINVAL, "a breakpoint's length is 1, 2, 4 or 8");
     struct text rest = text;
     uint32_t access = text_split(&rest, ':', &word) ? parse_access(word) : 0;
+    if (access && text_equals(word, "W"))
+        return FAIL(resolver->error, EINVAL, "write :w to watch writes; :W is perf's weak group");
     struct modifiers modifiers = {access ? rest : text, ':', NULL};
     access = access ? access : HW_BREAKPOINT_RW;
     if (access & HW_BREAKPOINT_X && access != HW_BREAKPOINT_X)

@@ -42,6 +42,11 @@ static int append(struct appender *appender, const char *name)
         return FAIL_NO_MEMORY(appender->error);
     if (event_resolve(appender->machine, appender->arena, text_of(name), &event, appender->error))
         return -1;
+    if (event.replaces_a_field)
+        return FAIL(appender->error, EINVAL,
+                    "%s: a term sets a field that already has a value, and perf would OR the two; "
+                    "to replace it, write NAME:FIELD=VALUE",
+                    name);
     event.group = appender->group;
     return VECTOR_PUSH(appender->arena, appender->events, event) ? 0
                                                                  : FAIL_NO_MEMORY(appender->error);

@@ -111,7 +111,7 @@ int resolve_defined(struct resolver *resolver, const struct core_type *core,
         if (mask)
             masks[mask_count++] = mask;
         else
-            others[other_count++] = (struct modifiers){word, ':', NULL};
+            others[other_count++] = (struct modifiers){word, own->separator, NULL};
     }
     if (!mask_count && model_find(model, family, &masks[mask_count++], resolver->error))
         return -1;

@@ -157,6 +157,9 @@ static int resolve_text(struct resolver *resolver, struct text text)
         return resolve_breakpoint(resolver, place);
     if (spelling_parse(text, NULL, &spelling, resolver->error))
         return -1;
+    /* These are perf's names for misses of loads. Tally's own, in lower case, take in stores. */
+    if (text_equals(spelling.head, "dTLB-misses") || text_equals(spelling.head, "iTLB-misses"))
+        spelling.head = text_of(*text.start == 'd' ? "dTLB-load-misses" : "iTLB-load-misses");
     bool slashed = spelling.terms.start;
     struct text rest = spelling.modifiers.text;
     if (!slashed && rest.length > 1 && rest.start[0] == ':') {
@@ -206,6 +209,8 @@ static int settle_privilege(struct resolver *resolver)
         part->precise = resolver->precise;
         part->pinned = resolver->pinned;
         part->with_hypervisor = resolver->hypervisor && user != kernel;
+        part->without_hypervisor =
+            !resolver->hypervisor && resolver->user > 0 && resolver->kernel > 0;
     }
     if (!resolver->hypervisor || asked)
         return 0;
@@ -254,10 +259,32 @@ static const char *name_in_full(const struct resolver *resolver)
     return buffer_string(&name);
 }
 
+/* libpfm4's :e is the edge bit. It is taken as that only in a spelling that perf would not take. */
+static bool has_perfs_exclusive(struct text name)
+{
+    size_t start = name.length;
+    bool has_e = false;
+    while (start && name.start[start - 1] &&
+           strchr(PERF_MODIFIER_LETTERS "e:", name.start[start - 1]))
+        start--;
+    if (!start || name.start[start - 1] != '/')
+        while (start < name.length && name.start[start] != ':')
+            start++;
+    for (size_t i = start; i < name.length; i++)
+        has_e |= name.start[i] == 'e';
+    return has_e && (name.start[start - (start > 0)] == '/' || !memchr(name.start, ':', start));
+}
+
 static int resolve(struct resolver *resolver, struct text name)
 {
     struct event *event = resolver->event;
-    if (resolve_text(resolver, name) || settle_privilege(resolver) || settle_context(resolver))
+    int failed = resolve_text(resolver, name);
+    if (has_perfs_exclusive(name) &&
+        (!event->parts.count || event->parts.items->kind != PMU_TRACEPOINT))
+        return FAIL(resolver->error, EINVAL,
+                    "perf's modifier 'e' asks for sole use of the counters, which Tally lacks; "
+                    "leave it out, or write :edge to count edges");
+    if (failed || settle_privilege(resolver) || settle_context(resolver))
         return -1;
     if (!event->resolved)
         event->resolved = name_in_full(resolver);

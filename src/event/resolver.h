@@ -9,6 +9,8 @@ enum {
     NOT_FOUND = 1
 };
 
+#define PERF_MODIFIER_LETTERS "ukpPDWhGHISbR"
+
 struct resolver {
     struct machine *machine;
     struct arena *arena;
@@ -44,6 +46,8 @@ struct draft {
     struct event_part *part; /* the event's last */
     uint64_t words[CONFIG_WORDS];
     uint64_t given[CONFIG_WORDS]; /* the bits that modifiers have set */
+    unsigned precise;             /* the letters p of an event and of its group add up */
+    bool between_slashes;         /* the modifier in hand is a term */
     struct buffer name;           /* empty while part->name is still right */
 };
 

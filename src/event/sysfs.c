@@ -31,7 +31,7 @@ bool resolver_take_term(struct resolver *resolver, struct text key, struct text 
         resolver->event->name = arena_copy(resolver->arena, value.start, value.length);
         return true;
     }
-    /* Vendors' tables come with a sampling period, which counting has no use for. */
+    resolver->event->has_period |= text_is(key, "period");
     return text_is(key, "period");
 }
 
@@ -155,7 +155,7 @@ static int apply_listed_event(struct resolver *resolver, struct draft *draft, co
         struct field field;
         uint64_t value;
         term_split(term, &key, &text);
-        if (has_term(user_terms, key) || resolver_take_term(resolver, key, text))
+        if (text_is(key, "period") || (text_equals(text, "?") && has_term(user_terms, key)))
             continue;
         if (text_equals(text, "?"))
             return FAIL(resolver->error, EINVAL, "it needs a parameter: write %s/%s,%.*s=N/",
@@ -164,9 +164,39 @@ static int apply_listed_event(struct resolver *resolver, struct draft *draft, co
             return fail_unknown_term(resolver, part, key);
         if (field_parse(&field, text, &value, resolver->error))
             return -1;
-        field_store(&field, draft->words, value);
+        /* The user's term has the last word, wherever it stands. */
+        if (draft->given[field.word] & field.bits)
+            resolver->event->replaces_a_field |=
+                (value & ~bits_get(draft->words[field.word], field.bits)) != 0;
+        else
+            field_store(&field, draft->words, value);
     }
     return 0;
+}
+
+/* perf's cpu= names a core type or some CPUs. The part gets a PMU of its own that lists them. */
+static int limit_to_cpus(struct resolver *resolver, struct event_part *part, struct text cpus)
+{
+    const struct pmu *named = host_pmu(resolver->machine->host, cpus);
+    struct pmu *limited = ARENA_NEW(resolver->arena, struct pmu, 1);
+    part->pmu_name =
+        arena_format(resolver->arena, "%s on %.*s", part->pmu->name, TEXT_ARGUMENT(cpus));
+    if (!limited || !part->pmu_name)
+        return FAIL_NO_MEMORY(resolver->error);
+    *limited = *part->pmu;
+    limited->lists_cpus = true;
+    part->pmu = limited;
+    if (named)
+        limited->cpus =
+            named->lists_cpus ? named->cpus : *host_online_cpus(resolver->machine->host);
+    else if (id_list_parse(&limited->cpus, resolver->arena, cpus, NULL))
+        return FAIL(resolver->error, EINVAL,
+                    "cpu= takes a core type of this machine, or CPUs such as 0-3");
+    if (limited->cpus.count &&
+        id_list_has_all(host_online_cpus(resolver->machine->host), &limited->cpus))
+        return 0;
+    return resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
+                           "cpu=%.*s names CPUs that are not online", TEXT_ARGUMENT(cpus));
 }
 
 int draft_apply_terms(struct resolver *resolver, struct draft *draft, struct text terms)
@@ -177,13 +207,16 @@ int draft_apply_terms(struct resolver *resolver, struct draft *draft, struct tex
                     "put an event between the slashes, as in %s/event=0x3c/", part->pmu_name);
     for (struct text rest = terms, term, key, value;
          rest.length && text_split(&rest, ',', &term);) {
-        struct field field;
+        struct field field = {0};
         term_split(term, &key, &value);
         const char *listed = part->pmu && !value.start
                                  ? pmu_event_name(resolver->machine->host, part->pmu, key)
                                  : NULL;
         int status = 0;
-        if (listed)
+        draft->between_slashes = true;
+        if (text_is(key, "cpu") && part->kind == PMU_THREAD)
+            status = limit_to_cpus(resolver, draft->part, value);
+        else if (listed)
             status = apply_listed_event(resolver, draft, listed, terms);
         else if (find_term_field(resolver, part, key, &field))
             status = draft_set_field(resolver, draft, &field, value);
@@ -192,7 +225,7 @@ int draft_apply_terms(struct resolver *resolver, struct draft *draft, struct tex
         if (status)
             return -1;
         /* Later terms refine a whole config. */
-        if (!listed && field.bits == UINT64_MAX)
+        if (field.bits == UINT64_MAX)
             draft->given[field.word] = 0;
     }
     return 0;

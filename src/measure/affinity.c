@@ -1,5 +1,7 @@
 #include "measure/affinity.h"
 
+#include <sys/sysinfo.h>
+
 static bool move_to(int thread, const id_list *cpus)
 {
     struct affinity wanted = {0};
@@ -23,7 +25,12 @@ int affinity_pin(int thread, const id_list *cpus, tally_error *error)
 
 bool affinity_visit(const id_list *cpus, struct affinity *home)
 {
-    return !sched_getaffinity(0, sizeof *home, home->sets) && move_to(0, cpus);
+    if (sched_getaffinity(0, sizeof *home, home->sets))
+        return false;
+    /* The kernel's answer leaves out offline CPUs, which an unbound thread must not lose. */
+    if (CPU_COUNT_S(sizeof *home, home->sets) == get_nprocs())
+        memset(home, 0xff, sizeof *home);
+    return move_to(0, cpus);
 }
 
 void affinity_return(const struct affinity *home)

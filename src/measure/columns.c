@@ -109,6 +109,9 @@ void columns_describe(const column_list *columns, const struct selection *select
                                      .privilege = event->privilege,
                                      .sharing = event->parts.count ? event->parts.items[0].sharing
                                                                    : SHARED_BY_NONE,
+                                     .core_type = event->lacks_core_types && event->parts.count
+                                                      ? event->parts.items->pmu_name
+                                                      : NULL,
                                      .implied = column->event >= selection->asked_count,
                                      .slice = column->turn == NO_INDEX ? 0 : column->turn + 1,
                                      .is_copy = column->is_copy,

@@ -81,10 +81,13 @@ static int place_on_threads(struct measurement *measurement, struct live_slice *
                             tally_error *error)
 {
     live->instances.count = 0;
+    const id_list *cpus = live_slice_own_cpus(live);
     VECTOR_EACH (thread, &measurement->pass.threads)
-        if (!VECTOR_PUSH(&measurement->arena, &live->instances,
-                         (struct group_instance){{*thread, -1, -1}, 0, NULL}))
-            return FAIL_NO_MEMORY(error);
+        for (size_t i = 0; i < (cpus ? cpus->count : 1); i++)
+            if (!VECTOR_PUSH(
+                    &measurement->arena, &live->instances,
+                    (struct group_instance){{*thread, cpus ? cpus->items[i] : -1, -1}, 0, NULL}))
+                return FAIL_NO_MEMORY(error);
     return 0;
 }
 
@@ -163,7 +166,7 @@ int live_slice_stop(struct measurement *measurement, struct live_slice *live, ta
 static bool has_frozen(const struct live_slice *live, const struct group_instance *instance,
                        uint64_t enabled)
 {
-    if (instance->target.cpu < 0 || instance->target.cgroup >= 0)
+    if (instance->target.thread >= 0 || instance->target.cgroup >= 0)
         return false;
     return enabled ? enabled + CLOCK_SLACK < live->unread_time / 10 * 9
                    : live->unread_time > CLOCK_STEP;
@@ -185,7 +188,7 @@ static int read_instance(struct measurement *measurement, struct live_slice *liv
                          struct group_instance *instance, tally_error *error)
 {
     if (!instance->group) {
-        bool offline = instance->target.cpu >= 0 && !live->places[instance->place].reason;
+        bool offline = instance->target.thread < 0 && !live->places[instance->place].reason;
         return offline ? revive(measurement, live, instance, error) : 0;
     }
     tally_error failure;

@@ -31,29 +31,6 @@ int measurement_note(struct measurement *measurement, tally_error *error, const 
                : FAIL_NO_MEMORY(error);
 }
 
-/* One note for all the events that some core types lack. */
-static int note_core_types(struct measurement *measurement, tally_error *error)
-{
-    const struct selection *selection = &measurement->selection;
-    for (size_t first = 0; first < selection->asked_count; first++) {
-        const struct event *event = &selection->events.items[first];
-        if (!event->lacks_core_types || !event->parts.count)
-            continue;
-        struct buffer names = {.arena = &measurement->arena};
-        VECTOR_EACH (other, &selection->events)
-            if (other->lacks_core_types && other->parts.count &&
-                other->parts.items->core == event->parts.items->core &&
-                other < selection->events.items + selection->asked_count)
-                buffer_format(&names, "%s%s", names.length ? ", " : "", other->name);
-        if (!buffer_string(&names))
-            return FAIL_NO_MEMORY(error);
-        if (measurement_note(measurement, error, "only the time on %s cores is covered by %s",
-                             event->parts.items->pmu_name, names.bytes))
-            return -1;
-    }
-    return 0;
-}
-
 static int note_scopes(struct measurement *measurement, tally_error *error)
 {
     const struct measurement_request *request = &measurement->request;
@@ -110,7 +87,7 @@ struct measurement *measurement_prepare(const struct measurement_request *reques
         .poll_due = UINT64_MAX};
     if (layout_places(measurement, error) || trial_plan(measurement, error) ||
         layout_slices(measurement, error) || allocate_totals(measurement, error) ||
-        note_core_types(measurement, error) || note_scopes(measurement, error)) {
+        note_scopes(measurement, error)) {
         measurement_close(measurement);
         return NULL;
     }
@@ -314,9 +291,12 @@ size_t measurement_descriptor_count(const struct measurement *measurement, size_
 {
     size_t count = 0;
     size_t for_cgroup_clock = measurement->request.cgroups.count > 0;
-    VECTOR_EACH (live, &measurement->slices)
-        count += (live->follows_threads ? thread_count : live->instances.count) *
-                 (live->slice->placements.count + for_cgroup_clock);
+    VECTOR_EACH (live, &measurement->slices) {
+        const id_list *cpus = live_slice_own_cpus(live);
+        size_t groups =
+            live->follows_threads ? thread_count * (cpus ? cpus->count : 1) : live->instances.count;
+        count += groups * (live->slice->placements.count + for_cgroup_clock);
+    }
     return count;
 }
 

@@ -17,9 +17,8 @@ struct measurement_request {
     struct machine *machine;
     struct backend *backend;        /* outlives the measurement */
     struct selection_request names; /* its `admit` sees each event before the kernel does */
-    struct selection *selection;
-    id_list cpus;           /* whole CPUs to count; empty to count threads */
-    id_list cgroups;        /* descriptors of their folders, to count on those CPUs */
+    id_list cpus;                   /* whole CPUs to count; empty to count threads */
+    id_list cgroups;                /* descriptors of their folders, to count on those CPUs */
     uint64_t shortest_turn; /* nanoseconds; longer turns cost less, and give coarser estimates */
     bool exact;             /* count one turn in each pass, and refuse estimates */
 };
@@ -38,9 +37,6 @@ const struct plan *measurement_plan(const struct measurement *measurement);
 size_t measurement_pass_count(const struct measurement *measurement);
 /* At most this many descriptors are open at once. */
 size_t measurement_descriptor_count(const struct measurement *measurement, size_t thread_count);
-
-/* Whether any event still has a part on the CPU's own counters. */
-bool selection_uses_core_pmu(const struct selection *selection);
 
 struct measurement_pass {
     id_list threads; /* 0 is the caller; empty when counting CPUs */
@@ -88,9 +84,9 @@ const column_list *measurement_columns(const struct measurement *measurement);
 struct value measurement_value(struct measurement *measurement, size_t column, enum span span,
                                const index_list *places);
 double measurement_seconds(const struct measurement *measurement, enum span span);
+/* On a hybrid CPU, adds the time that the threads spent on each core type in this run. */
+void measurement_add_core_times(struct measurement *measurement, struct result *result);
 /* What the user should know about the counts, such as a CPU that went offline. */
 const string_list *measurement_notes(const struct measurement *measurement);
-
-typedef column_list measured_list;
 
 #endif

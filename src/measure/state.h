@@ -107,6 +107,13 @@ static inline bool counts_threads(const struct measurement *measurement)
     return !measurement->request.cpus.count;
 }
 
+/* The CPUs to which cpu= limits a slice that follows threads, or NULL. */
+static inline const id_list *live_slice_own_cpus(const struct live_slice *live)
+{
+    const struct event_part *leader = slice_part(live->selection, live->slice, 0);
+    return leader->kind == PMU_THREAD && leader->pmu->lists_cpus ? &leader->pmu->cpus : NULL;
+}
+
 /* layout.c: places and slices. */
 int layout_places(struct measurement *measurement, tally_error *error);
 int layout_instances(struct measurement *measurement, const struct event_part *part,

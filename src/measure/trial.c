@@ -59,17 +59,10 @@ static int admit(void *context, struct event *event, tally_error *error)
 static int select_events(struct measurement *measurement, tally_error *error)
 {
     struct selection_request names = measurement->request.names;
+    names.times_core_types = counts_threads(measurement);
     names.admit = admit;
     names.admit_context = measurement;
     measurement->admitted_count = 0;
-    if (measurement->request.selection) { /* the older way to ask */
-        measurement->asked_count = SIZE_MAX;
-        VECTOR_EACH (event, &measurement->request.selection->events)
-            if (admit(measurement, event, error))
-                return -1;
-        measurement->selection = *measurement->request.selection;
-        return 0;
-    }
     if (selection_make(&measurement->selection, measurement->lasting, measurement->request.machine,
                        &names, error))
         return -1;
@@ -209,15 +202,6 @@ static int try_plan(struct trial *trial, tally_error *error)
     while (trial->kept.count)
         trial->backend->operations->close(trial->kept.items[--trial->kept.count]);
     return outcome;
-}
-
-bool selection_uses_core_pmu(const struct selection *selection)
-{
-    VECTOR_EACH (event, &selection->events)
-        VECTOR_EACH (part, &event->parts)
-            if (part->kind == PMU_CORE)
-                return true;
-    return false;
 }
 
 /*

@@ -1,4 +1,5 @@
 /* From the totals to values: scaling, hybrid cores, and counts that several CPUs share. */
+#include "base/clock.h"
 #include "measure/state.h"
 
 /* One series being summed over places. */
@@ -9,6 +10,7 @@ struct sum {
     struct value value;
     uint64_t seen, unseen; /* enabled time of the places where it ran, and where it never did */
     bool present, has_gap;
+    bool lost_time; /* the times on the core types do not add up */
 };
 
 static const struct live_slice *first_slice(const struct measurement *measurement,
@@ -42,14 +44,13 @@ static uint64_t enabled_time(const struct sum *sum, const struct live_slice *liv
 }
 
 /* How long the threads ran on a core type, going by its turns. False if it has no slice. */
-static bool time_on_type(const struct sum *sum, const struct live_slice *beside,
-                         const struct pmu *pmu, uint64_t *time)
+static bool time_on_type(const struct sum *sum, size_t pass, const struct pmu *pmu, uint64_t *time)
 {
     const struct measurement *measurement = sum->measurement;
     bool found = true;
     bool any = false;
     *time = 0;
-    size_t turn = measurement->request.exact ? beside->turn : 0;
+    size_t turn = measurement->request.exact ? pass : 0;
     for (; found && !(any && measurement->request.exact); turn++) {
         uint64_t longest = 0;
         found = false;
@@ -70,23 +71,26 @@ static bool time_on_type(const struct sum *sum, const struct live_slice *beside,
 }
 
 /* The part of `enabled` that was spent on the slice's core type. The rest is no multiplexing. */
-static uint64_t hybrid_share(const struct sum *sum, const struct live_slice *live, uint64_t enabled)
+static uint64_t hybrid_share(struct sum *sum, const struct live_slice *live, uint64_t enabled)
 {
     uint64_t own = 0;
     uint64_t all = 0;
     bool all_known = true;
     VECTOR_EACH (pmu, &sum->measurement->core_pmus) {
         uint64_t time = 0;
-        all_known &= time_on_type(sum, live, *pmu, &time);
+        all_known &= time_on_type(sum, live->turn, *pmu, &time);
         all += time;
         own = *pmu == live->slice->core->pmu ? time : own;
     }
+    sum->lost_time |= !all_known;
     if (!all_known)
         return live->shares_counters && own > enabled ? enabled : own;
     if (!all)
         return enabled;
     bool adds_up =
         times_agree(all, enabled) && (times_agree(enabled, all) || !live->shares_counters);
+    /* Tally's own changes of turn leave gaps too, but then it has seen where the threads ran. */
+    sum->lost_time |= !adds_up && !sum->measurement->rotations.count;
     return adds_up ? own : estimate_scale(own, enabled, all);
 }
 
@@ -333,7 +337,7 @@ static bool may_be_filtered(const struct sum *sum)
 
 /* The reasons why a sum of zero, or an estimate, is no answer. */
 static struct value vet(const struct measurement *measurement, const struct column *column,
-                        enum span span, struct value value, bool ran)
+                        enum span span, struct value value, bool ran, bool lost_time)
 {
     if (!value_known(&value))
         return value;
@@ -341,9 +345,11 @@ static struct value vet(const struct measurement *measurement, const struct colu
         return not_counted("its core types would be counted in different runs; leave out --exact");
     if (!measurement->started || !reached_its_pass(measurement, column))
         return not_counted("the run ended before counting began");
-    if (!ran && misses_core_types(measurement, column))
+    bool is_partial = !ran && misses_core_types(measurement, column);
+    if (is_partial &&
+        (lost_time || measurement->selection.events.items[column->event].lacks_core_types))
         return not_counted("nothing ran on the core type that has this event; use --pin");
-    if (!ran && span == SPAN_RUN && measurement->pass.options.start_on_exec &&
+    if (!ran && !is_partial && span == SPAN_RUN && measurement->pass.options.start_on_exec &&
         counts_threads(measurement))
         return not_counted("the command ended before it was counted");
     if (value.status == TALLY_ESTIMATED && measurement->request.exact)
@@ -364,6 +370,7 @@ struct value measurement_value(struct measurement *measurement, size_t column, e
     struct value total = value_integer(0, TALLY_COUNTED);
     bool present = false;
     bool ran = false;
+    bool lost_time = false;
     VECTOR_EACH (series, &own->series) {
         struct sum sum = sum_series(measurement, series, span, places);
         if (may_be_filtered(&sum))
@@ -372,6 +379,7 @@ struct value measurement_value(struct measurement *measurement, size_t column, e
             value_add(&total, &sum.value);
         present |= sum.present;
         ran |= sum.seen > 0;
+        lost_time |= sum.lost_time;
     }
     if (!present)
         return value_unavailable(TALLY_CAUSE_UNSUPPORTED,
@@ -379,12 +387,9 @@ struct value measurement_value(struct measurement *measurement, size_t column, e
                                          event->parts.items[0].sharing == SHARED_BY_SOCKET
                                      ? "it is shared, and is counted on another CPU"
                                      : "this core type does not have it");
-    if (measurement->may_miss_threads && value_known(&total) &&
-        event->parts.items[0].kind != PMU_UNCORE) {
-        total.status = TALLY_ESTIMATED;
-        total.has_bounds = false;
-    }
-    return vet(measurement, own, span, total, ran);
+    if (measurement->may_miss_threads && event->parts.items[0].kind != PMU_UNCORE)
+        value_mark_partial(&total);
+    return vet(measurement, own, span, total, ran, lost_time);
 }
 
 const char *measurement_obstacle(struct measurement *measurement, size_t event)
@@ -393,4 +398,18 @@ const char *measurement_obstacle(struct measurement *measurement, size_t event)
     bool refused = !measurement->selection.events.items[event].parts.count ||
                    mixes_passes(measurement, &measurement->map.columns.items[event]);
     return refused || value.cause != TALLY_CAUSE_NOT_COUNTED ? value.reason : NULL;
+}
+
+void measurement_add_core_times(struct measurement *measurement, struct result *result)
+{
+    const struct sum sum = {.measurement = measurement, .totals = &measurement->totals[SPAN_RUN]};
+    for (size_t i = 0; measurement->core_pmus.count > 1 && i < measurement->core_pmus.count; i++) {
+        const struct pmu *pmu = measurement->core_pmus.items[i];
+        uint64_t time;
+        if (time_on_type(&sum, 0, pmu, &time) &&
+            (i < result->core_times.count ||
+             (i == result->core_times.count &&
+              RESULT_PUSH(result, &result->core_times, (struct core_time){pmu->name, 0}))))
+            result->core_times.items[i].seconds += seconds_of(time);
+    }
 }

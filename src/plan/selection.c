@@ -27,8 +27,10 @@ static bool is_users(const struct selection *selection, const struct metric *met
 static int admit(const struct chooser *chooser, struct event *event)
 {
     const struct selection_request *request = chooser->request;
-    if (events_limit_privilege(&(event_list){event, 1, 1}, chooser->arena, request->privilege,
-                               chooser->error))
+    /* The default summary keeps its context switches, under their plain name. */
+    bool is_exempt = event->kernel_only && !request->events.count;
+    if (!is_exempt &&
+        event_limit_privilege(event, chooser->arena, request->privilege, chooser->error))
         return -1;
     return request->admit ? request->admit(request->admit_context, event, chooser->error) : 0;
 }
@@ -220,37 +222,46 @@ static size_t find_asked(const struct selection *selection, const char *name)
     return NO_INDEX;
 }
 
-/* Whether the user's events are enough for the metric. */
-static bool bind_to_asked(struct chooser *chooser, const struct metric *metric)
+/* The first formula for which the user's events are enough, or NULL. */
+static const struct metric_formula *bind_to_asked(struct chooser *chooser,
+                                                  const struct metric *metric)
 {
     struct selection *selection = chooser->selection;
-    if (!metric->formulas.count)
-        return false;
-    const index_list *inputs = &metric->formulas.items->inputs;
-    VECTOR_EACH (input, inputs) {
-        size_t event = find_asked(selection, selection->metrics.inputs.items[*input]);
-        selection->event_of_input.items[*input] = event;
-        if (event == NO_INDEX && !is_duration(selection, *input))
-            return false;
+    VECTOR_EACH (formula, &metric->formulas) {
+        bool is_enough = true;
+        VECTOR_EACH (input, &formula->inputs) {
+            size_t event = find_asked(selection, selection->metrics.inputs.items[*input]);
+            if (event != NO_INDEX) {
+                selection->event_of_input.items[*input] = event;
+                chooser->resolved[*input] = selection->events.items[event];
+            }
+            is_enough &= event != NO_INDEX || is_duration(selection, *input);
+        }
+        if (is_enough)
+            return formula;
     }
-    return true;
+    return NULL;
 }
 
-/* The summary's metrics come free with the events that they need. */
-static int add_summary(struct chooser *chooser, struct catalog_cpu *generic)
+/* Beside the user's own events, the summary has only the metrics that come free with them. */
+static int add_summary(struct chooser *chooser)
 {
     struct selection *selection = chooser->selection;
-    struct metric_source source = {.cpu = generic};
+    struct metric_source source = {.cpu = machine_common_cpu(chooser->machine, chooser->error)};
     struct metric_context context = {.sources = {&source, 1, 1}};
     struct metric_set *set = &selection->metrics;
-    if (metric_set_add(set, chooser->arena, &context, text_of(SUMMARY), chooser->error) ||
+    if (!source.cpu ||
+        metric_set_add(set, chooser->arena, &context, text_of(SUMMARY), chooser->error) ||
         prepare_inputs(chooser))
         return -1;
     size_t kept = 0;
     VECTOR_EACH (metric, &set->metrics) {
-        if (!bind_to_asked(chooser, metric))
+        const struct metric_formula *formula = bind_to_asked(chooser, metric);
+        if (!formula && chooser->request->events.count)
             continue;
-        if (count_formula(chooser, metric, metric->formulas.items))
+        bool may_count_more = !chooser->request->events.count && formula != metric->formulas.items;
+        if (may_count_more ? count_metric(chooser, metric)
+                           : count_unless_mixed(chooser, metric, formula))
             return -1;
         set->metrics.items[kept++] = *metric;
     }
@@ -302,6 +313,40 @@ static int add_slots_leaders(struct chooser *chooser)
     return 0;
 }
 
+bool selection_uses_core_pmu(const struct selection *selection)
+{
+    VECTOR_EACH (event, &selection->events)
+        VECTOR_EACH (part, &event->parts)
+            if (part->kind == PMU_CORE)
+                return true;
+    return false;
+}
+
+static bool counts_on(const struct selection *selection, const struct core_type *core)
+{
+    VECTOR_EACH (event, &selection->events)
+        VECTOR_EACH (part, &event->parts)
+            if (part->core == core)
+                return true;
+    return false;
+}
+
+/* Only an event on each core type tells a thread's time there from a wait for counters. */
+static int time_core_types(struct chooser *chooser)
+{
+    if (!selection_uses_core_pmu(chooser->selection))
+        return 0;
+    const core_type_list *cores = machine_core_types(chooser->machine, chooser->error);
+    VECTOR_EACH (core, cores) {
+        if (counts_on(chooser->selection, core))
+            continue;
+        const char *name = arena_format(chooser->arena, "%s/instructions/u", core->pmu_name);
+        if (name ? add_events(chooser, text_of(name)) : FAIL_NO_MEMORY(chooser->error))
+            return -1;
+    }
+    return 0;
+}
+
 int selection_make(struct selection *selection, struct arena *arena, struct machine *machine,
                    const struct selection_request *request, tally_error *error)
 {
@@ -328,8 +373,9 @@ int selection_make(struct selection *selection, struct arena *arena, struct mach
     selection->asked_count = selection->events.count;
     if (bundle_braces(&chooser))
         return -1;
-    if ((generic && add_summary(&chooser, generic)) ||
-        (request->metrics.count && add_metrics(&chooser)))
+    if ((generic && add_summary(&chooser)) || (request->metrics.count && add_metrics(&chooser)))
         return -1;
-    return add_slots_leaders(&chooser);
+    if (add_slots_leaders(&chooser))
+        return -1;
+    return request->times_core_types ? time_core_types(&chooser) : 0;
 }

@@ -30,6 +30,7 @@ struct selection_request {
     bool default_if_empty;       /* with neither, take the catalog's default summary */
     constant_list constants;     /* override the machine's */
     enum privilege privilege;    /* of events that have no :u or :k */
+    bool times_core_types;       /* for threads: on a hybrid CPU, count something on each type */
     /* NULL, or sees the events asked for, in order, and then each that a formula could use. */
     event_admitter *admit;
     void *admit_context;
@@ -39,6 +40,9 @@ struct selection_request {
  */
 int selection_make(struct selection *selection, struct arena *arena, struct machine *machine,
                    const struct selection_request *request, tally_error *error);
+
+/* Whether any event has a part on the CPU's own counters. */
+bool selection_uses_core_pmu(const struct selection *selection);
 
 /* The machine's catalogs and constants, for those who choose metrics without counting. */
 int metric_context_of(struct metric_context *context, struct arena *arena, struct machine *machine,

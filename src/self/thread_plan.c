@@ -18,6 +18,8 @@ static const char *unfit_for_a_thread(const struct event *event)
     VECTOR_EACH (part, &event->parts) {
         if (part->kind == PMU_UNCORE)
             return "it counts a whole socket and cannot follow a thread; use 'tally stat -a'";
+        if (part->kind == PMU_THREAD && part->pmu->lists_cpus)
+            return "cpu= needs a counter on each of those CPUs; use 'tally stat'";
         if (part->scale != event->parts.items[0].scale)
             return "its parts have different units; name them one by one";
     }
@@ -169,37 +171,11 @@ static bool has_group_of(const struct thread_plan *plan, const index_list *group
     return false;
 }
 
-/* A group that only shows how long the thread ran on a core type with no events. */
-static bool add_core_clock(struct thread_plan *plan, const struct core_type *core)
-{
-    for (size_t group = 0; group < plan->groups.count; group++)
-        if (core_of(plan, group) == core)
-            return true;
-    struct event_part *part = ARENA_NEW(&plan->arena, struct event_part, 1);
-    if (!part)
-        return false;
-    *part =
-        (struct event_part){.kind = PMU_CORE,
-                            .pmu_name = core->pmu_name,
-                            .pmu = core->pmu,
-                            .core = core,
-                            .type = PERF_TYPE_HARDWARE,
-                            .config = (uint64_t)core->pmu->type << 32 | PERF_COUNT_HW_INSTRUCTIONS,
-                            .exclude_kernel = true};
-    struct thread_plan_group group = {.is_core = true};
-    if (!VECTOR_PUSH(&plan->arena, &group.members, counter_for(part)))
-        return false;
-    group.members.items[0].attr.disabled = true;
-    return VECTOR_PUSH(&plan->arena, &plan->groups, group);
-}
-
 static bool allow_for_core_type(struct thread_plan *plan, struct thread_plan_sum *sum,
                                 const struct core_type *core)
 {
     if (!core->pmu || has_group_of(plan, &sum->groups, core, NO_INDEX))
         return true;
-    if (!add_core_clock(plan, core))
-        return false;
     for (size_t group = 0; group < plan->groups.count; group++)
         if (core_of(plan, group) == core &&
             !has_group_of(plan, &sum->elsewhere, core, plan->groups.items[group].turn) &&

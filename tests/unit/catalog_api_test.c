@@ -101,6 +101,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_cpus_encode_side_by_side),
+        cmocka_unit_test(a_smaller_struct_gets_its_fields_and_no_more),
         cmocka_unit_test(a_sum_has_parts),
         cmocka_unit_test(failures_have_codes),
         cmocka_unit_test(listing_stops_when_told),

@@ -91,7 +91,7 @@ static void explain_rejection(const struct event_part *part, struct target targe
                                   "addresses"
                                 : "the CPU cannot watch that address, length and kind of access; "
                                   "align the address to the length, and try :rw or :w";
-    else if (code == ENXIO && part->config1)
+    else if (code == ENXIO && part->kind == PMU_CORE)
         reason = "it needs an extra register that the kernel cannot reach, as in most virtual "
                  "machines; count on bare metal";
     else if (code == EBUSY)

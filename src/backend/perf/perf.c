@@ -103,7 +103,8 @@ static struct backend_group *open_group(struct backend *backend, const struct se
             return NULL;
         }
         group->descriptors[group->count++] = descriptor;
-        group->needs_counters |= part->kind != PMU_SOFTWARE && part->kind != PMU_TRACEPOINT;
+        group->needs_counters |= part->kind != PMU_SOFTWARE && part->kind != PMU_TRACEPOINT &&
+                                 !(part->kind == PMU_THREAD && part->pmu->lists_cpus);
     }
     if (cgroup_clock_open(&group->clock, target)) {
         refuse_member(machine, &PERF_DUMMY_PART, target, 0, refusal);

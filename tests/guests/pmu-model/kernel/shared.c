@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Counters that all CPUs share: AMD's L3, data fabric and memory controllers, and energy. */
+/* Counters that a socket's CPUs share: AMD's L3, data fabric and memory controllers, and energy. */
 #include "model.h"
+
+#include <linux/topology.h>
 
 enum {
     DRAM = 0x619,
@@ -8,8 +10,10 @@ enum {
     SAPPHIRE_RAPIDS = 0x8f
 };
 
-static struct counter df[DF_COUNTERS], l3[L3_COUNTERS], umc[UMC_COUNTERS];
-/* Every core uses the same power, so one counter serves for AMD's register of each. */
+static struct socket_counters {
+    struct counter df[DF_COUNTERS], l3[L3_COUNTERS], umc[UMC_COUNTERS];
+} sockets[2];
+/* Every socket and core uses the same power, so one counter serves for them all. */
 static struct counter energy[] = {{0x611}, {DRAM}, {0x639}, {PLATFORM}, {0xc001029a}, {0xc001029b}};
 static DEFINE_RAW_SPINLOCK(lock);
 
@@ -36,7 +40,8 @@ static void refresh(struct counter *counter, enum unit unit)
 /* Selectors and counters alternate. */
 bool access_uncore(enum unit unit, unsigned offset, u64 *value, bool write)
 {
-    struct counter *counter = (unit == DF ? df : unit == L3 ? l3 : umc) + offset / 2;
+    struct socket_counters *own = &sockets[topology_physical_package_id(raw_smp_processor_id())];
+    struct counter *counter = (unit == DF ? own->df : unit == L3 ? own->l3 : own->umc) + offset / 2;
     u64 *stored = offset & 1 ? &counter->value : &counter->select;
     guard(raw_spinlock)(&lock);
     refresh(counter, unit);

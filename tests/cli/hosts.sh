@@ -1,8 +1,11 @@
 # shellcheck shell=bash
-# Recordings of machines that are not here, for TALLY_HOST.
+# Machines that are not here, for TALLY_HOST. tests/guests/record-hosts makes the recordings.
 
 PMUS=/sys/bus/event_source/devices
 CPUS=/sys/devices/system/cpu
+
+# recorded NAME: without the recording user's permissions, which are each test's to choose.
+recorded() { grep -v ^/proc/ "$SOURCE/tests/hosts/$1.txt"; }
 
 # topology CORES SOCKET-ID...: each socket gets CORES cores of two threads, numbered as Intel does.
 topology() {
@@ -14,15 +17,13 @@ topology() {
     done
 }
 
-# haswell CORES: two sockets, with memory controllers and energy counters.
-haswell() {
-    cat "$SOURCE/tests/hosts/corei7_haswell_4770.txt"
-    topology "$1" 0 4000
+# The guest has no Intel uncore, so this follows Linux's uncore_snbep.c.
+memory_controllers() {
     local unit
     for unit in 0 1; do
         sed "s|^|$PMUS/uncore_imc_$unit/|" <<END
 type:2$unit
-cpumask:0,$1
+cpumask:$1
 format/event:config:0-7
 format/umask:config:8-15
 events/cas_count_read:event=0x04,umask=0x03
@@ -30,27 +31,17 @@ events/cas_count_read.scale:6.103515625e-5
 events/cas_count_read.unit:MiB
 END
     done
-    sed "s|^|$PMUS/power/|" <<END
-type:30
-cpumask:0,$1
-format/event:config:0-7
-events/energy-pkg:event=0x02
-events/energy-pkg.scale:2.5e-1
-events/energy-pkg.unit:Joules
-END
+}
+
+# haswell CORES: widened to two sockets of that many cores. Its power PMU has type 30.
+haswell() {
+    recorded haswell | grep -v "^$CPUS/\(cpu[0-9]\|online\)\|/power/\(type\|cpumask\)"
+    topology "$1" 0 4000
+    printf "$PMUS/power/%s\n" type:30 "cpumask:0,$1"
+    memory_controllers "0,$1"
 }
 
 # An Alder Lake whose P cores are CPUs 0-3, of type 4, and whose E cores are 4-5, of type 10.
-hybrid() {
-    local recording=$SOURCE/tests/hosts/corei7_haswell_4770.txt
-    grep '^cpuid/0x0000000[0a]' "$recording" | sed 's/eax=0x0000000d/eax=0x00000020/'
-    echo "cpuid/0x00000001:eax=0x00090672 ebx=0x00010800 ecx=0x7ffaf3bf edx=0xbfebfbff"
-    grep /format/ "$recording" | sed 's|/cpu/|/cpu_core/|p; s|/cpu_core/|/cpu_atom/|'
-    printf "$PMUS/%s\n" cpu_core/type:4 cpu_core/cpus:0-3 cpu_atom/type:10 cpu_atom/cpus:4-5
-    topology 3 0
-}
+hybrid() { recorded alderlake | sed '/\/type:/ { s/:10$/:31/; /cpu_atom/ s/:.*/:10/; }'; }
 
-icelake() {
-    cat "$SOURCE/tests/hosts/corei7_icelake_u.txt"
-    topology 1 0
-}
+icelake() { recorded icelake; }

@@ -1,6 +1,7 @@
 /*
- * Stands in for perf_event, to go with a recorded host. Every event counts 1000 on each CPU, and a
- * thread runs for one second and counts 1000 in it. PMU_DOUBLE holds settings, as NAME=NUMBER:
+ * Stands in for perf_event, to go with a recorded host, where a test needs faults or sizes that no
+ * guest has. It refuses what driver.h does. Every event counts 1000 on each CPU, and a thread runs
+ * for one second and counts 1000 in it. PMU_DOUBLE holds settings, as NAME=NUMBER:
  *
  *   accepts   the most members that a hardware group may have (EINVAL beyond)
  *   runs      the most members with which it gets on the counters
@@ -18,6 +19,7 @@
  * Each hardware group that is started adds a line to the file PMU_LOG: "CPU TYPE:CONFIG...".
  */
 #include "base/clock.h"
+#include "driver.h"
 #include "interpose.h"
 
 #include <errno.h>
@@ -35,7 +37,6 @@
 enum {
     MOST_DESCRIPTORS = 16384,
     COUNT = 1000,
-    FIRST_UNCORE_TYPE = 20,
     ANY_THREAD = 1 << 21
 };
 
@@ -45,6 +46,7 @@ struct group {
     bool on_thread, pinned, started;
     uint64_t enabled, enabled_since, read_at;
     char names[256];
+    struct group_load load;
 };
 
 static struct group groups[MOST_DESCRIPTORS];
@@ -70,13 +72,6 @@ static struct group *group_of(int descriptor)
     return is_event ? &groups[descriptor] : NULL;
 }
 
-static long type_of(const struct perf_event_attr *attr)
-{
-    if (attr->type != PERF_TYPE_HARDWARE && attr->type != PERF_TYPE_HW_CACHE)
-        return attr->type;
-    return attr->config >> 32 ? (long)(attr->config >> 32) : PERF_TYPE_RAW;
-}
-
 static bool is_too_large(const struct group *group, const char *limit, long extra)
 {
     return group->type != PERF_TYPE_SOFTWARE && group->members + extra > setting(limit, -1, 64);
@@ -87,10 +82,12 @@ static long refusal(const struct perf_event_attr *attr, int thread, int cpu,
                     const struct group *leader)
 {
     long type = type_of(attr), paranoid = setting("paranoid", -1, 0);
+    long told = setting("refuse", type, setting("refuse", -1, 0));
     if (paranoid > 1 && !attr->exclude_kernel)
         return EACCES;
-    if (type >= FIRST_UNCORE_TYPE && (attr->exclude_kernel || attr->exclude_user))
-        return EINVAL;
+    int by_driver = told ? 0 : driver_refusal(attr, cpu, leader ? &leader->load : NULL);
+    if (by_driver)
+        return by_driver;
     if (paranoid > 0 && (thread < 0 || (attr->type == PERF_TYPE_RAW && attr->config & ANY_THREAD)))
         return EACCES;
     if (cpu >= 0 && cpu == setting("offline", -1, -1))
@@ -99,10 +96,10 @@ static long refusal(const struct perf_event_attr *attr, int thread, int cpu,
         thread_has_ended = true;
         return leader ? ENODEV : ESRCH;
     }
-    if (leader && (attr->pinned || leader->cpu != cpu || is_too_large(leader, "accepts", 1) ||
-                   (leader->type != type && type != PERF_TYPE_SOFTWARE)))
+    if (leader && (attr->pinned || attr->exclusive || leader->cpu != cpu ||
+                   is_too_large(leader, "accepts", 1)))
         return EINVAL;
-    return setting("refuse", type, setting("refuse", -1, 0));
+    return told;
 }
 
 static int open_event(const struct perf_event_attr *attr, int thread, int cpu, struct group *leader)
@@ -121,6 +118,7 @@ static int open_event(const struct perf_event_attr *attr, int thread, int cpu, s
                        .enabled_since = attr->enable_on_exec ? clock_nanoseconds() : 0};
     struct group *group = leader ? leader : &groups[descriptor];
     group->members += leader != NULL;
+    add_to_load(&group->load, attr);
     size_t used = strlen(group->names);
     snprintf(group->names + used, sizeof group->names - used, " %ld:%llx", type_of(attr),
              attr->config);

@@ -24,7 +24,7 @@ function matches(cells,    at, name) {
         if (name in wanted) {
             if (wanted[name] == "*" ? cells[at] == "" : cells[at] "" != wanted[name] "")
                 return 0
-        } else if (at > position["high"] && name != "reason" && cells[at] != "") {
+        } else if (at > position["high"] && name != "reason" && name != "cause" && cells[at] != "") {
             return 0
         }
     }

@@ -29,12 +29,14 @@ between() {
     fi
 }
 
-# near WHAT EXPECTED ACTUAL [PERCENT]: within one percent, unless told otherwise.
+# near WHAT EXPECTED ACTUAL [PERCENT]: within one percent by default. EXPECTED may be a formula.
 near() {
-    # shellcheck disable=SC2046 # two numbers
-    between "$1" $(awk "BEGIN { x = $2; margin = (x < 0 ? -x : x) * ${4:-1} / 100
-        printf \"%.12g %.12g\", x - margin, x + margin }") "$3"
+    near_bounds=$(awk "BEGIN { x = $2; margin = (x < 0 ? -x : x) * ${4:-1} / 100
+        printf \"%.12g %.12g\", x - margin, x + margin }") || near_bounds='1 0'
+    between "$1" "${near_bounds% *}" "${near_bounds#* }" "$3"
 }
+
+ratio() { awk 'BEGIN { if (ARGV[2] + 0) printf "%.12g\n", ARGV[1] / ARGV[2] }' "$1" "$2"; }
 
 # contains WHAT PART TEXT
 contains() {

@@ -49,8 +49,11 @@ static index_list choose_figures(struct arena *arena, const struct result *resul
 {
     index_list figures = {0};
     for (size_t i = 0; i < result->events.count + result->metrics.metrics.count; i++) {
-        if (i < result->events.count &&
-            (result->events.items[i].is_copy || (result->events.items[i].implied && !verbose)))
+        bool is_event = i < result->events.count;
+        bool is_detail =
+            is_event ? result->events.items[i].implied
+                     : metric_is_check(&result->metrics.metrics.items[i - result->events.count]);
+        if ((is_event && result->events.items[i].is_copy) || (is_detail && !verbose))
             continue;
         bool wanted = false;
         for (size_t row = 0; row < rows->count && !wanted; row++)

@@ -24,13 +24,16 @@ static double relative_deviation(const struct statistics *spread)
     return spread->mean > 0 ? 100 * square_root(statistics_variance(spread)) / spread->mean : 0;
 }
 
-static void add_uncertainty(struct buffer *remarks, struct value value, const char *unit)
+static void add_uncertainty(struct buffer *remarks, struct value value, const char *unit,
+                            bool in_full)
 {
-    if (value.status != TALLY_COUNTED)
+    if (result_misses_work(&value))
+        add_remark(remarks, "estimated, with part of the work missing");
+    else if (value.status == TALLY_ESTIMATED && in_full)
+        add_remark(remarks, "estimated from %.3g%% of the time",
+                   value.coverage < 1 ? smaller_of(100 * value.coverage, 99.9) : 100);
+    else if (value.status != TALLY_COUNTED && !value.has_bounds)
         add_remark(remarks, "%s", status_name(value.status));
-    if (value.status == TALLY_ESTIMATED && value.coverage > 0)
-        buffer_format(remarks, " from %.3g%% of the time",
-                      value.coverage < 1 ? smaller_of(100 * value.coverage, 99.9) : 100);
     value = value_for_people(value, unit);
     if (value_known(&value) && value.has_bounds)
         add_remark(remarks, "95%%: %s to %s", number_rounded(value.low).digits,
@@ -42,7 +45,7 @@ static const char *remarks_on_count(struct arena *arena, const struct result *re
     const struct value *count = &result->total->counts[event];
     const struct statistics *spread = result->total->spread;
     struct buffer remarks = {.arena = arena};
-    add_uncertainty(&remarks, *count, result->events.items[event].unit);
+    add_uncertainty(&remarks, *count, result->events.items[event].unit, true);
     if (!value_known(count))
         return buffer_string(&remarks);
     if (spread && spread[event].count > 1 && result->elapsed.count > 1)
@@ -71,14 +74,23 @@ static void add_counts(struct table *table, const struct result *result, bool ve
     }
 }
 
+static struct statistics spread_over_runs(const struct result *result, size_t metric)
+{
+    struct statistics spread = {0};
+    VECTOR_EACH (row, &result->rows)
+        if ((*row)->key.dimensions == key_of(BY_RUN, 0).dimensions &&
+            value_known(&(*row)->metrics[metric].value))
+            statistics_add(&spread, (*row)->metrics[metric].value.number);
+    return spread;
+}
+
 static void add_metrics(struct table *table, const struct result *result, bool with_gap,
                         bool verbose)
 {
     for (size_t i = 0; i < result->metrics.metrics.count; i++) {
         const struct metric *metric = &result->metrics.metrics.items[i];
         const struct value *value = &result->total->metrics[i].value;
-        if (metric->level || !value_known(value) ||
-            (metric->tolerance > 0 && metric->group && !verbose))
+        if (metric->level || !value_known(value) || (metric_is_check(metric) && !verbose))
             continue;
         if (with_gap && table->cells.count) {
             table_text(table, STYLE_PLAIN, "");
@@ -89,7 +101,10 @@ static void add_metrics(struct table *table, const struct result *result, bool w
         table_text(table, STYLE_DIM, metric->unit);
         table_text(table, STYLE_ACCENT, metric->name);
         struct buffer remarks = {.arena = table->arena};
-        add_uncertainty(&remarks, *value, NULL);
+        add_uncertainty(&remarks, *value, NULL, verbose);
+        struct statistics spread = spread_over_runs(result, i);
+        if (spread.count > 1)
+            add_remark(&remarks, "±%.2f%%", relative_deviation(&spread));
         const char *doubt = buffer_string(&remarks);
         if (metric->description && *doubt)
             table_cell(table, STYLE_DIM, "%s (%s)", metric->description, doubt);

@@ -24,7 +24,7 @@ static void add_node(struct table *table, const struct result *result,
     bool marked = node->metric == tree->bottleneck;
     bool good = metric->better == BETTER_HIGHER;
     enum style style = marked && !good ? STYLE_BAD : marked ? STYLE_BOLD : STYLE_PLAIN;
-    table_cell(table, style, "%s%s", branch, metric->name);
+    table_cell(table, style, "%s%s", branch, metric_plain_name(metric->name));
     table_cell(table, style, "%s%.1f %s", share->status == TALLY_ESTIMATED ? "~" : "",
                share->number, metric->unit ? metric->unit : "");
     if (share->has_bounds)

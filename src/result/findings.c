@@ -9,6 +9,11 @@ enum {
     MOST_NAMED = 4
 };
 
+bool metric_is_check(const struct metric *metric)
+{
+    return metric->tolerance > 0 && metric->group;
+}
+
 bool result_check_fails(const struct result *result, size_t metric)
 {
     const struct value *value = &result->total->metrics[metric].value;
@@ -24,7 +29,13 @@ struct text metric_name_prefix(const char *name)
 
 static bool is_in_tree(const struct metric *metric)
 {
-    return metric->level || metric->tolerance > 0;
+    return metric->level || metric_is_check(metric);
+}
+
+const char *metric_plain_name(const char *name)
+{
+    const char *slash = strchr(name, '/');
+    return slash ? slash + 1 : name;
 }
 
 static void remark(struct result *result, remark_list *list, const char *name, const char *text)
@@ -62,30 +73,38 @@ static const char *event_reason(const struct result *result, const struct result
     return reason;
 }
 
-static const char *core_type_of(const struct metric *metric)
+/* What a metric is part of, in words; or NULL. */
+static const char *family_of(struct result *result, const struct metric *metric)
 {
-    return metric->pmu_name ? metric->pmu_name : "";
+    if (!metric->pmu_name)
+        return is_in_tree(metric) ? "top-down" : NULL;
+    return result_format(result, "%s %s", is_in_tree(metric) ? "top-down on" : "the metrics of",
+                         metric->pmu_name);
 }
 
-/* A core type with no value at all, as when nothing ran there, gets one mention. */
+/* A tree or a core type with no value at all, as when nothing ran there, is mentioned once. */
 static void add_unavailable_metrics(struct result *result, const struct result_row *row,
                                     remark_list *list)
 {
     const struct metric *metrics = result->metrics.metrics.items;
-    remark_list explained = {0};
-    for (size_t i = 0; i < result->metrics.metrics.count; i++)
-        if (value_known(&row->metrics[i].value))
-            remark(result, &explained, metrics[i].name, core_type_of(&metrics[i]));
-    string_list mentioned = {0};
+    remark_list with_values = {0};
+    remark_list mentioned = {0};
+    for (size_t i = 0; i < result->metrics.metrics.count; i++) {
+        const char *family =
+            value_known(&row->metrics[i].value) ? family_of(result, &metrics[i]) : NULL;
+        if (family)
+            remark(result, &with_values, metrics[i].name, family);
+    }
     for (size_t i = 0; i < result->metrics.metrics.count; i++) {
         const char *reason = reason_of(&row->metrics[i].value);
-        const char *type = core_type_of(&metrics[i]);
-        if (!reason)
-            continue;
-        if (!*type || !explained.count || remarks_find(&explained, type) != NO_INDEX)
+        const char *family = reason ? family_of(result, &metrics[i]) : NULL;
+        if (family && remarks_find(&with_values, family) == NO_INDEX) {
+            if (remarks_find(&mentioned, family) == NO_INDEX)
+                remark(result, list, family, reason);
+            remark(result, &mentioned, metrics[i].name, family);
+        } else if (reason) {
             remark(result, list, metrics[i].name, reason);
-        else if (!string_list_has(&mentioned, type) && RESULT_PUSH(result, &mentioned, type))
-            remark(result, list, result_format(result, "the metrics of %s", type), reason);
+        }
     }
 }
 
@@ -156,7 +175,7 @@ static void add_partial(struct result *result, remark_list *list, const char *na
 {
     if (core_type && !text_is(metric_name_prefix(name), core_type))
         remark(result, list, name,
-               result_format(result, "covers only the time spent on %s cores", core_type));
+               result_format(result, "counted only while on %s cores", core_type));
 }
 
 static void warn_of_core_types(struct result *result, const struct result_row *row)

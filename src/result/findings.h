@@ -8,6 +8,7 @@
 #include "base/vector.h"
 #include "result/key.h"
 
+struct metric;
 struct result;
 
 struct topdown_node {
@@ -56,10 +57,14 @@ void result_conclude(struct result *result);
 void topdown_find(struct result *result);
 void balance_find(struct result *result);
 
+/* Whether a metric only came along to check the others of its group. */
+bool metric_is_check(const struct metric *metric);
 /* Whether a metric is a check that has a value, and that value is too far from 100. */
 bool result_check_fails(const struct result *result, size_t metric);
 /* "cpu_atom" for cpu_atom/ipc. Empty for the metrics of the first core type. */
 struct text metric_name_prefix(const char *name);
+/* The rest: "ipc". */
+const char *metric_plain_name(const char *name);
 /* By how many percent the most exceeds the mean. Unavailable if all are 0. */
 struct value balance_imbalance(const struct balance *balance);
 

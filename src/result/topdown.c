@@ -29,8 +29,7 @@ static const struct value *share_at(const struct result *result, const struct to
 /* Each core type has its own tree, and imported metrics form one beside the built-in one. */
 static struct text tree_name(const struct metric *metric)
 {
-    size_t prefix = metric_name_prefix(metric->name).length;
-    struct text rest = text_of(metric->name + prefix + (prefix > 0));
+    struct text rest = text_of(metric_plain_name(metric->name));
     text_take_prefix(&rest, "tma_");
     return (struct text){metric->name, (size_t)(rest.start - metric->name)};
 }
@@ -250,9 +249,10 @@ static void judge(struct result *result, struct topdown_tree *tree)
         return;
     }
     const struct value *share = &result->total->metrics[tree->bottleneck].value;
-    tree->headline = result_format(result, "Bottleneck%s: %s, with %s%.1f%% of the slots", where,
-                                   result->metrics.metrics.items[tree->bottleneck].name,
-                                   share->status == TALLY_ESTIMATED ? "~" : "", share->number);
+    tree->headline =
+        result_format(result, "Bottleneck%s: %s, with %s%.1f%% of the slots", where,
+                      metric_plain_name(result->metrics.metrics.items[tree->bottleneck].name),
+                      share->status == TALLY_ESTIMATED ? "~" : "", share->number);
 }
 
 void topdown_find(struct result *result)

@@ -111,6 +111,15 @@ await test("report draws the top-down tree, on a narrow screen too", async () =>
     ["10% bad_speculation", "15% frontend_bound", "30% retiring", "45% backend_bound"]);
 });
 
+await test("the page names the bottleneck that the result holds", async () => {
+  const counts = { slots: 100, "topdown-retiring": 90, "topdown-bad-spec": 2, "topdown-fe-bound": 3, "topdown-be-bound": 5,
+    "topdown-heavy-ops": 70, "topdown-mem-bound": 4 };
+  writeFileSync(join(folder, "heavy.csv"), ["event,count", ...Object.entries(counts)].join("\n"));
+  await show("heavy", ["report", "--cpu", "sapphirerapids", "-M", "topdown", "heavy.csv"]);
+  await assertText("#top-down .note", /^Bottleneck: heavy_operations, with 70.0% of the slots/);
+  await assertText("body > .note", /Unavailable: .*fetch_latency/);
+});
+
 await test("regions keep their names and each status", async () => {
   const counts = (value, status) => [{ event: "cycles", value, status, coverage: 0.5, reason: value ? undefined : MARKUP }];
   writeFileSync(join(folder, "regions.json"), JSON.stringify({

@@ -81,10 +81,12 @@ static int run_round(struct rounds *rounds, uint64_t round, bool is_kept, tally_
 
 static void weigh(struct progress *progress, const struct pairing *pairing, double wanted_margin)
 {
+    if (pairing->obstacle)
+        return;
     /* More runs cannot help where a saved result has a single counted value. */
-    if (pairing->obstacle ||
-        (pairing->baseline->status != TALLY_SIMULATED &&
-         (pairing->baseline->samples.count < 2 || pairing->candidate->samples.count < 2)))
+    int single_values =
+        (pairing->baseline->samples.count < 2) + (pairing->candidate->samples.count < 2);
+    if (single_values > (pairing->baseline->status == TALLY_SIMULATED))
         return;
     double margin = change_margin(&pairing->change);
     if (margin > 0)

@@ -6,8 +6,6 @@
 #include "compare/stopping.h"
 #include "run/request.h"
 
-#define rounds_request run_request
-
 struct schedule {
     uint64_t warm_up_rounds;
     double precision; /* the margin that is wanted, in percent */

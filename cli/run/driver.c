@@ -47,20 +47,11 @@ void job_note_escape(struct job *job, const char *reason)
     result_note(job->result, "%s", reason);
 }
 
-void count_mark_partial(struct value *count)
-{
-    if (!value_known(count))
-        return;
-    count->status = TALLY_ESTIMATED;
-    count->coverage = 0;
-    count->has_bounds = false;
-}
-
 void job_mark_row(struct job *job, struct result_row *row)
 {
     for (size_t i = 0; job->escaped && i < job->result->events.count; i++)
         if (job->is_unfinished || !id_list_has(&job->whole_columns, (int)i))
-            count_mark_partial(&row->counts[i]);
+            result_mark_missing_work(&row->counts[i]);
 }
 
 static void note_hidden(struct job *job, const char *name)

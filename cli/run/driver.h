@@ -58,7 +58,6 @@ int job_wait(struct job *job, tally_error *error);
 /* Whether the run belongs in the result. If so, records its time and the command's resource use. */
 bool job_keep_run(struct job *job);
 
-void count_mark_partial(struct value *count);
 /* Says that some of this run's work was not measured. Its counts will be marked as estimates. */
 void job_note_escape(struct job *job, const char *reason);
 /* Marks a row in that way if need be. The driver does so for the rows that the result keeps. */

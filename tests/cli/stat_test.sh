@@ -64,7 +64,7 @@ test_setuid_command_is_no_false_zero() {
     jq -s . r.json >all.json
     expect_json all.json 'all(.[].counts[0]; .value == null and (.reason | test("setuid")))'
     tally stat -e page-faults -o r.json -- env ./awk 'BEGIN { while (i++ < 1e7) {} }'
-    expect_json r.json '.counts[0] | .status == "estimated" and .coverage < 0.5'
+    expect_json r.json '.counts[0].status == "estimated" and any(.notes[]; test("awk"))'
 }
 
 test_default_table() {

@@ -8,6 +8,10 @@
  *       Starts its threads, prints a line, and writes only once a byte or the end of input arrives.
  *   workload late-writes COUNT THREADS
  *       The same, after a first line and byte that hold back the threads' start.
+ *   workload shy-faults COUNT
+ *       Like faults, after asking the kernel to switch its counters off.
+ *   workload hops COUNT TIMES
+ *       Runs the loop TIMES times, on CPUs 0 and 1 in turn.
  *   workload births COUNT
  *       COUNT times, prints a line, waits for a byte, and starts a thread that sleeps.
  *   workload churn COUNT
@@ -25,6 +29,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -96,6 +101,23 @@ static void *loop(void *unused)
 {
     spin(count);
     return unused;
+}
+
+static void *faults_with_counters_off(void *unused)
+{
+    require(!prctl(PR_TASK_PERF_EVENTS_DISABLE), "prctl");
+    return faults(unused);
+}
+
+static void hop(long times)
+{
+    for (long i = 0; i < times; i++) {
+        cpu_set_t cpus;
+        CPU_ZERO(&cpus);
+        CPU_SET(i % 2, &cpus);
+        require(!sched_setaffinity(0, sizeof cpus, &cpus), "sched_setaffinity");
+        spin(count);
+    }
 }
 
 static void *nothing(void *unused)
@@ -195,11 +217,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void *(*work)(void *);
-    } kinds[] = {{"faults", faults},
-                 {"writes", writes},
-                 {"held-writes", held_writes},
-                 {"naps", naps},
-                 {"loop", loop}};
+    } kinds[] = {{"faults", faults}, {"shy-faults", faults_with_counters_off},
+                 {"writes", writes}, {"held-writes", held_writes},
+                 {"naps", naps},     {"loop", loop}};
     long numbers[4] = {0};
     for (int i = 0; i < 4 && i + 2 < argc; i++)
         numbers[i] = strtol(argv[i + 2], NULL, 10);
@@ -221,6 +241,8 @@ int main(int argc, char **argv)
         phases(numbers[1], numbers[2], (unsigned)numbers[3]);
     else if (strcmp(kind, "burst") == 0)
         burst(numbers[1], numbers[2]);
+    else if (strcmp(kind, "hops") == 0)
+        hop(numbers[1]);
     else if (strcmp(kind, "births") == 0)
         for (; count--; start_thread(sleeper))
             await_input();

@@ -51,7 +51,7 @@ void job_mark_row(struct job *job, struct result_row *row)
 {
     for (size_t i = 0; job->escaped && i < job->result->events.count; i++)
         if (job->is_unfinished || !id_list_has(&job->whole_columns, (int)i))
-            result_mark_missing_work(&row->counts[i]);
+            value_mark_partial(&row->counts[i]);
 }
 
 static void note_hidden(struct job *job, const char *name)

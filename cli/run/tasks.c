@@ -19,7 +19,10 @@ enum {
 struct task_record {
     struct perf_event_header header;
     uint32_t pid, second_id;
-    char name[TASK_NAME_SIZE]; /* of COMM only, and ends at its NUL */
+    union {
+        uint32_t thread;           /* of FORK and EXIT */
+        char name[TASK_NAME_SIZE]; /* of COMM; it ends at its NUL */
+    };
 };
 
 static void take_record(void *context, const uint8_t *bytes, size_t size)
@@ -28,8 +31,9 @@ static void take_record(void *context, const uint8_t *bytes, size_t size)
     struct task_record record = {0};
     memcpy(&record, bytes, size < sizeof record ? size : sizeof record);
     uint32_t type = record.header.type;
-    if ((type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT) && watch->scope->processes.count &&
-        !id_list_has(&watch->scope->processes, (int)record.pid))
+    if ((type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT) && scope_has_tasks(watch->scope) &&
+        !id_list_has(&watch->scope->processes, (int)record.pid) &&
+        !id_list_has(&watch->scope->threads, (int)record.thread))
         watch->children += type == PERF_RECORD_FORK ? 1 : -1;
     if (type == PERF_RECORD_COMM && record.header.misc & PERF_RECORD_MISC_COMM_EXEC) {
         struct exec_record exec = {.pid = record.pid};

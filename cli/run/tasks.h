@@ -30,7 +30,7 @@ struct task_watch {
 
     /* As of the last task_watch_update. */
     char hidden[TASK_NAME_SIZE]; /* the first program that was hidden, or "" */
-    long children;               /* tasks of new processes that have not ended */
+    long children;               /* new tasks beyond the scope's own that have not ended */
     uint64_t faults, nanoseconds;
 };
 

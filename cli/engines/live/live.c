@@ -139,6 +139,7 @@ static void keep_run(struct live *live)
     struct job *job = live->job;
     struct result_row *row = rows_keep_run(&live->rows, job->key);
     live_refuse_unseen(live, row);
+    measurement_add_core_times(live->measurement, job->result);
     for (size_t i = 0; i < live->selection.events.count; i++)
         if (switches_cover(&live->selection.events.items[i]))
             row->counts[i] = live->switch_count;

@@ -85,7 +85,7 @@ static void mark_unpaired(struct result *result, const struct ledger *ledger, si
         struct result_row *row = result->rows.items[i];
         if (key_has(&row->key, BY_REGION) && id_list_has(&labels, (int)row->key.at[BY_REGION]))
             for (size_t event = 0; event < result->events.count; event++)
-                result_mark_missing_work(&row->counts[event]);
+                value_mark_partial(&row->counts[event]);
     }
     arena_free(&scratch);
 }

@@ -1,12 +1,17 @@
 # The tally command. A folder with its own CMakeLists.txt builds a program in libexec/tally.
 find_path(JANSSON_INCLUDE_DIR jansson.h REQUIRED)
 find_library(JANSSON_LIBRARY jansson REQUIRED)
+# Static where it can be, so that `stat` does not load what only pprof's files need.
+find_library(ZLIB_LIBRARY NAMES libz.a z REQUIRED)
 
 file(GLOB program_lists CONFIGURE_DEPENDS
-  ${PROJECT_SOURCE_DIR}/cli/*/CMakeLists.txt ${PROJECT_SOURCE_DIR}/valgrind/CMakeLists.txt)
+  ${PROJECT_SOURCE_DIR}/cli/*/CMakeLists.txt ${PROJECT_SOURCE_DIR}/cli/engines/*/CMakeLists.txt
+  ${PROJECT_SOURCE_DIR}/valgrind/CMakeLists.txt)
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cli/*.c)
 file(GLOB command_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cli/commands/*.c)
-list(REMOVE_ITEM cli_sources ${command_sources})
+# These need elfutils, which only tally-profile links.
+file(GLOB symbol_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cli/symbols/*.c)
+list(REMOVE_ITEM cli_sources ${command_sources} ${symbol_sources})
 set(program_folders "")
 foreach(program_list IN LISTS program_lists)
   cmake_path(GET program_list PARENT_PATH folder)
@@ -20,7 +25,7 @@ tally_source_target(tally_cli)
 tally_embed(tally_cli page_files ${PROJECT_SOURCE_DIR}/cli/write/page/assets)
 set_target_properties(tally_cli PROPERTIES ARCHIVE_OUTPUT_DIRECTORY internal)
 target_include_directories(tally_cli SYSTEM PUBLIC ${JANSSON_INCLUDE_DIR})
-target_link_libraries(tally_cli PUBLIC tally_internal ${JANSSON_LIBRARY} m)
+target_link_libraries(tally_cli PUBLIC tally_internal ${JANSSON_LIBRARY} ${ZLIB_LIBRARY} m)
 target_link_options(tally_cli INTERFACE LINKER:--as-needed)
 file(RELATIVE_PATH libexec_from_bin
   ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/tally)

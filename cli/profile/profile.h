@@ -1,64 +1,180 @@
-/* A profile: what was asked for, what was recorded, and the sums that the writers show. */
+/* The one profile model. Sampled, simulated and imported profiles all end here. */
 #ifndef PROFILE_PROFILE_H
 #define PROFILE_PROFILE_H
 
-#include "plan/selection.h"
-#include "profile/functions.h"
-#include "profile/sampler.h"
 #include "result/result.h"
 
-#include <math.h>
+#define NO_ITEM UINT32_MAX
 
-#define Z_95 1.96
+enum {
+    TIME_SLOTS = 64,
+    SEPARATE_THREADS = 1024 /* later ones are told apart only by name */
+};
+
+enum code_kind {
+    CODE_PROGRAM,
+    CODE_LIBRARY,
+    CODE_KERNEL,
+    CODE_GENERATED,
+    CODE_UNKNOWN,
+    /* These two are not code. They stand at the root of stacks. */
+    CODE_PROCESS,
+    CODE_GAP,
+    CODE_KIND_COUNT
+};
+
+#define GAP_NAME "[callers unknown]"
+
+extern const char *const code_kind_names[CODE_KIND_COUNT];
+
+struct source_line {
+    const char *file; /* NULL if unknown */
+    uint32_t number;
+};
+
+struct function {
+    const char *name; /* demangled */
+    enum code_kind kind;
+    const char *path; /* of its program or library, or such as "[kernel]"; "" if it is not code */
+    struct source_line definition;
+    bool is_inlined; /* anywhere in this profile */
+};
+
+/* A place in a function. */
+struct location {
+    uint32_t function;
+    uint32_t inlined_at; /* a later location: the call that the compiler replaced; or NO_ITEM */
+    uint64_t offset;     /* in the function's file; 0 for code that has none */
+    struct source_line line;
+};
+
+/* A stack, as its innermost location and the stack of its callers. */
+struct stack_node {
+    uint32_t parent; /* an earlier node, or NO_ITEM for a process */
+    uint32_t location;
+    uint32_t last_child; /* or NO_ITEM; most stacks repeat their neighbour's calls */
+    bool has_several_children;
+};
+
+struct profile_thread {
+    const char *name;
+    uint32_t pid, tid; /* 0 if unknown, or if it stands for several threads */
+};
+
+/* The samples stand for `weight` of their event, in its unit. */
+struct amount {
+    uint64_t samples;
+    double weight;
+};
+
+struct sample_key {
+    uint32_t event, node, thread, slot;
+};
+
+/* All the samples that have one key. */
+struct sample_sum {
+    struct sample_key key;
+    struct amount amount;
+};
+
+/* A zeroed struct is empty. Free its arena. */
+struct sample_table {
+    struct arena arena;
+    VECTOR(struct sample_sum) all;
+    struct map by_key;
+};
 
 struct function_share {
-    size_t function;
+    uint32_t function;
     struct amount self, total;
 };
 
 struct line_share {
-    const struct location *location; /* one of those on the line */
+    uint32_t function;
+    struct source_line line;
     struct amount self;
 };
 
-/* Where one event happened, the hottest first. */
-struct summary {
+struct profile_event {
+    const char *name;
+    tally_status status; /* estimated if sampled */
+    const char *every;   /* the period as the user gave it, or NULL */
+    unsigned precision;
+    bool is_weighted; /* the numbers of samples are not in proportion to their weights */
+    uint64_t lost, throttled;
+    double margin_percent; /* of a share, with 95% confidence */
+
+    /* Sums, the hottest first. Without stacks, the weights are percentages. */
+    struct amount amount;
+    uint64_t incomplete_stacks;
     VECTOR(struct function_share) functions;
-    size_t *rank_of_function; /* into `functions`; NO_INDEX for one with no sample of the event */
     VECTOR(struct line_share) lines;
-    uint64_t incomplete_stacks; /* in samples */
 };
 
-struct function_metrics {
-    const struct function *function;
-    struct result_row *row;
+struct function_row {
+    uint32_t function;
+    struct result_row *row; /* its counts and metrics, without its callees' */
 };
 
+/* Set `result`, whose arena it shares, and zero the rest. End with profile_free. */
 struct profile {
-    struct arena *arena;
-    bool with_lines;
-    struct selection selection;
-    index_list sampled_of_event; /* from the selection's events to the sampler's, or NO_INDEX */
-    struct sampler sampler;
-    struct stacks stacks;
-    double seconds;
+    struct result *result; /* what was measured, the totals and the notes */
+    bool has_stacks;       /* false when read from CSV */
+    bool has_locations;    /* false when a file gave only the stacks' functions */
+    bool has_lines;
 
-    struct result result; /* the totals and the notes */
-    struct functions functions;
-    struct summary *summaries; /* one for each sampled event */
-    VECTOR(struct function_metrics) metrics;
+    VECTOR(struct profile_event) events;
+    VECTOR(struct function) functions;
+    VECTOR(struct location) locations;
+    VECTOR(struct stack_node) nodes;
+    VECTOR(struct profile_thread) threads;
+    struct sample_table samples;
+    uint64_t slot_nanoseconds; /* 0 if times are unknown */
+    VECTOR(struct function_row) function_rows;
+
+    struct map function_index, node_index, thread_index;
 };
+
+/* These give the index of an item, made if need be. They copy names and paths. */
+uint32_t profile_function(struct profile *profile, struct function function);
+uint32_t profile_thread(struct profile *profile, struct profile_thread thread);
+uint32_t profile_node(struct profile *profile, uint32_t parent, uint32_t location);
+
+/* The slot of a time since the start. Slots are merged in pairs to keep within TIME_SLOTS. */
+uint32_t profile_slot(struct profile *profile, uint64_t nanoseconds);
+void profile_free(struct profile *profile);
+
+void samples_add(struct sample_table *table, struct sample_key key, struct amount amount);
+/* A new table, in which every `count` neighbouring slots are one. */
+struct sample_table samples_merge_slots(const struct sample_table *table, uint32_t count);
+
+/* The result's column for an event, or NO_INDEX. */
+size_t profile_column(const struct profile *profile, const struct profile_event *event);
+
+static inline const struct function *function_at(const struct profile *profile, uint32_t location)
+{
+    return &profile->functions.items[profile->locations.items[location].function];
+}
+
+static inline bool function_is_code(const struct function *function)
+{
+    return function->kind < CODE_PROCESS;
+}
+
+static inline const char *function_module(const struct function *function)
+{
+    return basename(function->path);
+}
+
+static inline void amount_add(struct amount *sum, struct amount term)
+{
+    sum->samples += term.samples;
+    sum->weight += term.weight;
+}
 
 static inline double percent_of(struct amount part, struct amount whole)
 {
-    return whole.weight ? 100.0 * (double)part.weight / (double)whole.weight : 0;
-}
-
-/* The 95% margin of a share of one half, which is the widest, given the spread of the weights. */
-static inline double margin_percent(const struct sampled_event *sampled)
-{
-    double weight = (double)sampled->amount.weight;
-    return weight > 0 ? 100 * Z_95 / 2 * sqrt(sampled->squared_weights) / weight : 100;
+    return whole.weight > 0 ? 100 * part.weight / whole.weight : 0;
 }
 
 #endif

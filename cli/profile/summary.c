@@ -2,10 +2,144 @@
 
 #include <stdlib.h>
 
-static const struct location *frame_of(const struct profile *profile, const struct stack *stack,
-                                       size_t depth)
+/* Gives a frame to each function at the location: first the outermost, then those inlined in it. */
+static uint32_t add_frames(const struct profile *profile, call_tree *calls, struct arena *arena,
+                           uint32_t parent, uint32_t location)
 {
-    return &profile->stacks.locations.items[stack->locations[depth]];
+    const struct location *place = &profile->locations.items[location];
+    if (place->inlined_at != NO_ITEM)
+        parent = add_frames(profile, calls, arena, parent, place->inlined_at);
+    VECTOR_PUSH(arena, calls, (struct call_node){parent, place->function, {0}});
+    return (uint32_t)calls->count - 1;
+}
+
+/* As call_tree_of, but calls from different places in a function stay apart. */
+static call_tree frames_of(const struct profile *profile, size_t event, struct arena *arena)
+{
+    const struct stack_node *nodes = profile->nodes.items;
+    bool *is_used = ARENA_NEW(arena, bool, profile->nodes.count);
+    VECTOR_EACH (sum, &profile->samples.all)
+        for (uint32_t node = sum->key.node;
+             sum->key.event == event && node != NO_ITEM && !is_used[node];
+             node = nodes[node].parent)
+            is_used[node] = true;
+
+    call_tree calls = {0};
+    uint32_t *frame_of_node = ARENA_NEW(arena, uint32_t, profile->nodes.count);
+    for (size_t i = 0; i < profile->nodes.count; i++)
+        if (is_used[i])
+            frame_of_node[i] =
+                add_frames(profile, &calls, arena,
+                           nodes[i].parent == NO_ITEM ? NO_ITEM : frame_of_node[nodes[i].parent],
+                           nodes[i].location);
+    VECTOR_EACH (sum, &profile->samples.all)
+        if (sum->key.event == event)
+            amount_add(&calls.items[frame_of_node[sum->key.node]].self, sum->amount);
+    return calls;
+}
+
+call_tree call_tree_of(const struct profile *profile, size_t event, struct arena *arena)
+{
+    struct arena scratch = {0};
+    struct map by_call = {0};
+    call_tree tree = {0};
+    call_tree frames = frames_of(profile, event, &scratch);
+    uint32_t *node_of_frame = ARENA_NEW(&scratch, uint32_t, frames.count);
+    for (size_t i = 0; i < frames.count; i++) {
+        const struct call_node *frame = &frames.items[i];
+        const uint32_t call[] = {frame->parent == NO_ITEM ? NO_ITEM : node_of_frame[frame->parent],
+                                 frame->function};
+        struct map_entry *entry = map_add(&by_call, &scratch, call, sizeof call);
+        if (entry->index == NO_INDEX) {
+            entry->index = tree.count;
+            VECTOR_PUSH(arena, &tree, (struct call_node){call[0], call[1], {0}});
+        }
+        node_of_frame[i] = (uint32_t)entry->index;
+        amount_add(&tree.items[entry->index].self, frame->self);
+    }
+    arena_free(&scratch);
+    return tree;
+}
+
+struct subtree {
+    uint32_t next_child, next_sibling; /* 0 for none, since the first frame is no child */
+    struct amount total;
+};
+
+/* Depth first, so that a function that recurses adds to its total only from its outermost frame. */
+static void sum_frames(const call_tree *frames, struct function_share *shares, uint32_t *depths,
+                       struct arena *scratch)
+{
+    struct subtree *subtrees = ARENA_NEW(scratch, struct subtree, frames->count);
+    for (uint32_t i = (uint32_t)frames->count; i-- > 0;) {
+        const struct call_node *frame = &frames->items[i];
+        amount_add(&shares[frame->function].self, frame->self);
+        amount_add(&subtrees[i].total, frame->self);
+        if (frame->parent == NO_ITEM)
+            continue;
+        amount_add(&subtrees[frame->parent].total, subtrees[i].total);
+        subtrees[i].next_sibling = subtrees[frame->parent].next_child;
+        subtrees[frame->parent].next_child = i;
+    }
+    for (uint32_t root = 0; root < frames->count; root++) {
+        for (uint32_t at = frames->items[root].parent == NO_ITEM ? root : NO_ITEM; at != NO_ITEM;) {
+            const struct call_node *frame = &frames->items[at];
+            uint32_t child = subtrees[at].next_child;
+            if (child) {
+                subtrees[at].next_child = subtrees[child].next_sibling;
+                depths[frame->function]++;
+                at = child;
+                continue;
+            }
+            if (!depths[frame->function])
+                amount_add(&shares[frame->function].total, subtrees[at].total);
+            at = frame->parent;
+            if (at != NO_ITEM)
+                depths[frames->items[at].function]--;
+        }
+    }
+}
+
+static void sum_functions(struct profile *profile, size_t index)
+{
+    struct profile_event *event = &profile->events.items[index];
+    struct arena scratch = {0};
+    size_t count = profile->functions.count;
+    struct function_share *shares = ARENA_NEW(&scratch, struct function_share, count);
+    call_tree frames = frames_of(profile, index, &scratch);
+    sum_frames(&frames, shares, ARENA_NEW(&scratch, uint32_t, count), &scratch);
+    for (uint32_t i = 0; i < count; i++) {
+        shares[i].function = i;
+        amount_add(&event->amount, shares[i].self);
+        if (profile->functions.items[i].kind == CODE_GAP)
+            event->incomplete_stacks += shares[i].total.samples;
+        if (shares[i].total.samples)
+            VECTOR_PUSH(profile->result->arena, &event->functions, shares[i]);
+    }
+    arena_free(&scratch);
+}
+
+static void sum_lines(struct profile *profile, size_t index)
+{
+    struct profile_event *event = &profile->events.items[index];
+    struct arena scratch = {0};
+    struct map by_line = {0};
+    VECTOR_EACH (sum, &profile->samples.all) {
+        if (sum->key.event != index)
+            continue;
+        const struct location *at =
+            &profile->locations.items[profile->nodes.items[sum->key.node].location];
+        const char *key = arena_format(&scratch, "%u %u %s", at->function, at->line.number,
+                                       at->line.file ? at->line.file : "");
+        struct map_entry *entry = map_add(&by_line, &scratch, key, strlen(key));
+        if (entry->index == NO_INDEX) {
+            entry->index = event->lines.count;
+            VECTOR_PUSH(profile->result->arena, &event->lines,
+                        (struct line_share){at->function, at->line, {0}});
+        }
+        amount_add(&event->lines.items[entry->index].self, sum->amount);
+    }
+    arena_free(&scratch);
 }
 
 static int heavier_first(struct amount left, struct amount right)
@@ -27,97 +161,83 @@ static int by_self(const void *left, const void *right)
                          ((const struct line_share *)right)->self);
 }
 
-static void sum_functions(struct profile *profile, size_t event, struct summary *summary)
+void profile_sort(struct profile_event *event)
 {
-    struct arena scratch = {0};
-    size_t count = profile->functions.all.count;
-    struct function_share *shares = ARENA_NEW(&scratch, struct function_share, count);
-    /* A function that recurses adds a stack to its total only once. */
-    const struct stack **last_stack = ARENA_NEW(&scratch, const struct stack *, count);
-    VECTOR_EACH (stack, &profile->stacks.all) {
-        if (stack->event != event)
-            continue;
-        summary->incomplete_stacks += stack->is_whole ? 0 : stack->amount.samples;
-        amount_add(&shares[frame_of(profile, stack, 0)->function].self, stack->amount);
-        for (size_t depth = 0; depth < stack->depth; depth++) {
-            size_t function = frame_of(profile, stack, depth)->function;
-            if (last_stack[function] != stack)
-                amount_add(&shares[function].total, stack->amount);
-            last_stack[function] = stack;
-        }
-    }
-    for (size_t i = 0; i < count; i++) {
-        shares[i].function = i;
-        if (shares[i].total.samples)
-            VECTOR_PUSH(profile->arena, &summary->functions, shares[i]);
-    }
-    arena_free(&scratch);
-}
-
-static void rank_functions(struct profile *profile, struct summary *summary)
-{
-    if (summary->functions.count)
-        qsort(summary->functions.items, summary->functions.count, sizeof(struct function_share),
+    if (event->functions.count)
+        qsort(event->functions.items, event->functions.count, sizeof(struct function_share),
               by_self_then_total);
-    summary->rank_of_function = ARENA_NEW(profile->arena, size_t, profile->functions.all.count);
-    for (size_t i = 0; i < profile->functions.all.count; i++)
-        summary->rank_of_function[i] = NO_INDEX;
-    for (size_t rank = 0; rank < summary->functions.count; rank++)
-        summary->rank_of_function[summary->functions.items[rank].function] = rank;
+    if (event->lines.count)
+        qsort(event->lines.items, event->lines.count, sizeof(struct line_share), by_self);
 }
 
-static void sum_lines(struct profile *profile, size_t event, struct summary *summary)
+void profile_summarize(struct profile *profile)
 {
-    struct arena scratch = {0};
-    struct map by_line = {0};
-    VECTOR_RESERVE(profile->arena, &summary->lines, profile->stacks.all.count);
-    VECTOR_EACH (stack, &profile->stacks.all) {
-        if (stack->event != event)
-            continue;
-        const struct location *location = frame_of(profile, stack, 0);
-        const char *key = arena_format(&scratch, "%u %d %s", location->function, location->line,
-                                       location->file ? location->file : "");
-        struct map_entry *entry = map_add(&by_line, &scratch, key, strlen(key));
-        if (entry->index == NO_INDEX) {
-            entry->index = summary->lines.count;
-            VECTOR_PUSH(profile->arena, &summary->lines, (struct line_share){location, {0}});
-        }
-        amount_add(&summary->lines.items[entry->index].self, stack->amount);
+    for (size_t i = 0; i < profile->events.count; i++) {
+        sum_functions(profile, i);
+        if (profile->has_lines && profile->has_locations)
+            sum_lines(profile, i);
+        profile_sort(&profile->events.items[i]);
     }
-    if (summary->lines.count)
-        qsort(summary->lines.items, summary->lines.count, sizeof(struct line_share), by_self);
-    arena_free(&scratch);
 }
 
-struct summary summary_of(struct profile *profile, size_t event)
+double margin_percent(double weight, double sum_of_squared_weights)
 {
-    struct summary summary = {0};
-    sum_functions(profile, event, &summary);
-    rank_functions(profile, &summary);
-    if (profile->with_lines)
-        sum_lines(profile, event, &summary);
-    return summary;
+    return weight > 0 ? 100 * Z_95 / 2 * __builtin_sqrt(sum_of_squared_weights) / weight : 100;
 }
 
-call_tree call_tree_of(const struct profile *profile, size_t event, struct arena *arena)
+/* The bounds treat samples as a Poisson count, so no samples still leave room for a few. */
+static struct value count_of(const struct profile_event *event, struct amount self)
 {
-    call_tree tree = {0};
-    struct map by_call = {0};
-    VECTOR_RESERVE(arena, &tree, profile->stacks.all.count);
-    VECTOR_EACH (stack, &profile->stacks.all) {
-        if (stack->event != event)
-            continue;
-        size_t node = NO_INDEX;
-        for (size_t depth = stack->depth; depth-- > 0;) {
-            uint32_t call[] = {(uint32_t)node, frame_of(profile, stack, depth)->function};
-            struct map_entry *entry = map_add(&by_call, arena, call, sizeof call);
-            if (entry->index == NO_INDEX) {
-                entry->index = tree.count;
-                VECTOR_PUSH(arena, &tree, (struct call_node){node, call[1], {0}});
-            }
-            node = entry->index;
+    if (event->status == TALLY_ESTIMATED && event->amount.samples == 0)
+        return value_unavailable(TALLY_CAUSE_NOT_COUNTED, "the event had no samples at all");
+    struct value value =
+        value_integer(nearest_whole(smaller_of(self.weight, 0x1p62)), event->status);
+    if (event->status != TALLY_ESTIMATED)
+        return value;
+    struct amount typical = self.samples ? self : event->amount;
+    double each = typical.weight / (double)typical.samples;
+    double low = larger_of(__builtin_sqrt((double)self.samples) - Z_95 / 2, 0);
+    double high = __builtin_sqrt((double)self.samples + 1) + Z_95 / 2;
+    value.has_bounds = true;
+    value.low = each * low * low;
+    value.high = each * high * high;
+    return value;
+}
+
+static struct result_row *add_row(struct profile *profile, uint32_t function)
+{
+    struct result *result = profile->result;
+    struct result_row *row = result_loose_row(result, (struct result_key){0});
+    for (size_t i = 0; i < result->events.count; i++)
+        if (!value_known(&result->total->counts[i]))
+            row->counts[i] = result->total->counts[i];
+    VECTOR_EACH (event, &profile->events)
+        if (profile_column(profile, event) != NO_INDEX)
+            row->counts[profile_column(profile, event)] = count_of(event, (struct amount){0});
+    VECTOR_PUSH(result->arena, &profile->function_rows, (struct function_row){function, row});
+    return row;
+}
+
+/* The hottest function of each event comes first, then the second of each, and so on. */
+void profile_compute_metrics(struct profile *profile)
+{
+    profile->function_rows.count = 0;
+    if (!profile->has_stacks || !profile->result->metrics.metrics.count)
+        return;
+    struct result_row **rows =
+        ARENA_NEW(profile->result->arena, struct result_row *, profile->functions.count);
+    for (size_t rank = 0; rank < profile->functions.count; rank++) {
+        VECTOR_EACH (event, &profile->events) {
+            if (rank >= event->functions.count || !event->functions.items[rank].self.samples)
+                continue;
+            const struct function_share *share = &event->functions.items[rank];
+            size_t column = profile_column(profile, event);
+            if (!rows[share->function])
+                rows[share->function] = add_row(profile, share->function);
+            if (column != NO_INDEX)
+                rows[share->function]->counts[column] = count_of(event, share->self);
         }
-        amount_add(&tree.items[node].self, stack->amount);
     }
-    return tree;
+    VECTOR_EACH (function, &profile->function_rows)
+        result_evaluate_row(profile->result, function->row);
 }

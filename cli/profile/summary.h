@@ -1,21 +1,31 @@
-/* Sums the recorded stacks by function and by line. */
+/* Sums a profile's samples by call, by function and by line. */
 #ifndef PROFILE_SUMMARY_H
 #define PROFILE_SUMMARY_H
 
 #include "profile/profile.h"
 
-/* The functions must have been named. */
-struct summary summary_of(struct profile *profile, size_t event);
+#define Z_95 1.96
 
 struct call_node {
-    size_t parent; /* an earlier node, or NO_INDEX */
-    size_t function;
+    uint32_t parent; /* an earlier node, or NO_ITEM */
+    uint32_t function;
     struct amount self;
 };
 
 typedef VECTOR(struct call_node) call_tree;
 
-/* The event's stacks, merged by function from the root. */
+/* The event's stacks, with their inlined frames, merged by function from the root. */
 call_tree call_tree_of(const struct profile *profile, size_t event, struct arena *arena);
+
+/* Fills each event's sums from the samples. */
+void profile_summarize(struct profile *profile);
+/* Orders sums that a reader has filled. */
+void profile_sort(struct profile_event *event);
+
+/* The 95% margin of a share of one half, which is the widest, given the spread of the weights. */
+double margin_percent(double weight, double sum_of_squared_weights);
+
+/* Makes the functions' rows anew, from their sums and the result's formulas. */
+void profile_compute_metrics(struct profile *profile);
 
 #endif

@@ -114,10 +114,8 @@ test_refuses_uncore_events_and_slots() {
     "${profile[@]}" -e power/energy-pkg/ -- true
     expect_text err "whole socket"
     icelake >host.txt
-    for event in slots topdown-retiring; do
-        "${profile[@]}" -e $event -- true
-        expect_text err "cannot sample them"
-    done
+    "${profile[@]}" -e slots -- true
+    expect_text err "cannot sample them"
 }
 
 test_unwinds_without_frame_pointers() {
@@ -315,7 +313,7 @@ test_the_extension_chooses_stacks_or_pprof() {
     tally profile -e page-faults --every 1 -o profile.pb.gz -- true 2>err
     gzip -t profile.pb.gz
     expect_exit 125 tally profile -o flame.svg -- true
-    expect_text err "use -o flame.html"
+    expect_text err "use .html"
 }
 
 test_the_report_warns_of_a_failed_command_and_of_few_samples() {

@@ -1,7 +1,7 @@
 /* The contents of a ring: records are parsed, address spaces kept, and stacks unwound. */
+#include "engines/sampler/stacks.h"
 #include "fuzz.h"
-#include "profile/ring.h"
-#include "profile/stacks.h"
+#include "run/ring.h"
 
 #include <sys/stat.h>
 
@@ -16,8 +16,10 @@ static void confine(struct ring_record *record)
 {
     record->pid = FIRST_PID + record->pid % PID_COUNT;
     record->tid = FIRST_PID + record->tid % PID_COUNT;
-    if (record->kind == RECORD_FORK)
+    if (record->kind == RECORD_FORK) {
         record->parent.pid = FIRST_PID + record->parent.pid % PID_COUNT;
+        record->parent.tid = FIRST_PID + record->parent.tid % PID_COUNT;
+    }
     if (record->kind != RECORD_MAP || strcmp(record->map.path, "[vdso]") == 0)
         return;
     struct stat program;
@@ -27,18 +29,23 @@ static void confine(struct ring_record *record)
     record->map.path = MAPPED_PROGRAM;
 }
 
-static void handle(void *stacks, const struct ring_record *parsed)
+static void handle(void *context, const uint8_t *bytes, size_t size)
 {
-    struct ring_record record = *parsed;
+    const struct record_layout layout = {true, true, __builtin_popcountll(REGISTERS_SAMPLED)};
+    struct stacks *stacks = context;
+    struct ring_record record;
+    if (!record_parse(bytes, size, &layout, &record))
+        return;
     confine(&record);
-    if (record.kind == RECORD_SAMPLE)
-        stacks_add_sample(stacks, &record, 0, record.sample.period);
-    processes_update(&((struct stacks *)stacks)->processes, &record);
+    if (record.kind == RECORD_SAMPLE) {
+        stacks_add(stacks, &record);
+        stacks_thread(stacks, &record);
+    }
+    processes_update(&stacks->processes, &record);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    const struct record_layout layout = {true, true, __builtin_popcountll(REGISTERS_SAMPLED)};
     struct arena arena = {0};
     uint8_t *data = ARENA_NEW(&arena, uint8_t, RING_SIZE);
     size = size < RING_SIZE ? size : RING_SIZE;
@@ -50,8 +57,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct ring ring = {.control = &control, .data = data, .size = RING_SIZE, .tail = tail};
 
     struct stacks stacks;
-    stacks_init(&stacks, &arena);
-    rings_drain(&ring, 1, &layout, handle, &stacks);
+    struct result result = {.arena = &arena};
+    struct profile profile = {.result = &result};
+    stacks_init(&stacks, &profile);
+    rings_drain(&ring, 1, handle, &stacks);
     REQUIRE(control.data_tail == control.data_head);
     stacks_close(&stacks);
     arena_free(&arena);

@@ -1,4 +1,4 @@
-#include "profile/stacks.h"
+#include "engines/sampler/stacks.h"
 #include "support/testing.h"
 
 #include <search.h>
@@ -9,12 +9,16 @@ enum {
 };
 
 static struct arena arena;
+static struct result result;
+static struct profile profile;
 static struct stacks stacks;
 
 static int begin(void **state)
 {
     (void)state;
-    stacks_init(&stacks, &arena);
+    result = (struct result){.arena = &arena};
+    profile = (struct profile){.result = &result};
+    stacks_init(&stacks, &profile);
     return 0;
 }
 
@@ -83,14 +87,17 @@ TEST(memory_does_not_grow_with_processes_or_samples)
 {
     for (uint32_t pid = PID; pid < PID + 5000; pid++) {
         send(pid, (struct ring_record){.kind = RECORD_NAME, .name = {"short", true}});
-        struct ring_record sample = {.pid = pid, .sample = {.address = 7, .in_kernel = true}};
-        stacks_add_sample(&stacks, &sample, 0, 3);
+        struct ring_record sample = {
+            .pid = pid, .tid = pid, .sample = {.address = 7, .in_kernel = true}};
+        stacks_add(&stacks, &sample);
+        stacks_thread(&stacks, &sample);
         send(pid, (struct ring_record){.kind = RECORD_EXIT});
     }
     twalk(stacks.processes.by_pid, count_process);
     assert_int_equal(process_count, EXITED_PROCESSES_KEPT);
-    assert_int_equal(stacks.all.count, 1);
-    assert_int_equal(stacks.all.items[0].amount.weight, 15000);
+    assert_int_equal(profile.nodes.count, 2);
+    assert_int_equal(profile.threads.count, SEPARATE_THREADS + 1);
+    assert_string_equal(VECTOR_LAST(&profile.threads)->name, "short");
 }
 
 int main(void)

@@ -1,5 +1,5 @@
 #include "base/error.h"
-#include "profile/record.h"
+#include "engines/sampler/record.h"
 #include "support/testing.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "profile/collect.h"
+#include "engines/sampler/collect.h"
 #include "support/testing.h"
 
 enum {
@@ -11,7 +11,7 @@ struct kernel {
     struct perf_event_mmap_page controls[RING_COUNT];
     uint64_t data[RING_COUNT][RING_WORDS];
     struct ring rings[RING_COUNT];
-    uint64_t written, seen;
+    uint64_t written, seen, malformed;
 };
 
 static void boot(struct kernel *kernel)
@@ -35,16 +35,23 @@ static void write_sample(struct kernel *kernel, size_t ring, uint64_t claimed_si
         kernel->data[ring][control->data_head / 8 % RING_WORDS] = words[i];
 }
 
-static void expect_next(void *context, const struct ring_record *record)
+static void expect_next(void *context, const uint8_t *bytes, size_t size)
 {
     struct kernel *kernel = context;
-    assert_int_equal(record->time, ++kernel->seen);
-    assert_int_equal(record->sample.address, kernel->seen);
+    struct ring_record record;
+    if (!record_parse(bytes, size, &(struct record_layout){0}, &record)) {
+        kernel->malformed++;
+        return;
+    }
+    assert_int_equal(record.time, ++kernel->seen);
+    assert_int_equal(record.sample.address, kernel->seen);
 }
 
-static size_t drain(struct kernel *kernel)
+/* Gives the number of malformed records so far. */
+static uint64_t drain(struct kernel *kernel)
 {
-    return rings_drain(kernel->rings, RING_COUNT, &(struct record_layout){0}, expect_next, kernel);
+    rings_drain(kernel->rings, RING_COUNT, expect_next, kernel);
+    return kernel->malformed;
 }
 
 TEST(records_come_whole_and_in_order_across_rings_that_wrap)
@@ -87,15 +94,15 @@ static uint64_t losses_with(bool kernel_counts_losses)
     kernel.controls[1].data_head = sizeof in_cpu;
 
     struct arena arena = {0};
-    struct sampled_event event = {0};
+    struct counter counter = {0};
     struct sampler sampler = {.cpus.count = RING_COUNT,
-                              .events = {&event, 1, 1},
+                              .counters = {&counter, 1, 1},
                               .rings = kernel.rings,
                               .kernel_counts_losses = kernel_counts_losses};
-    map_add(&sampler.event_by_id, &arena, &id, sizeof id)->index = 0;
-    collect_samples(&sampler, &(struct stacks){0});
+    map_add(&sampler.counter_by_id, &arena, &id, sizeof id)->index = 0;
+    collect_samples(&sampler);
     arena_free(&arena);
-    return event.lost;
+    return counter.lost;
 }
 
 TEST(each_loss_counts_once)

@@ -1,0 +1,177 @@
+#include "engines/sampler/choose.h"
+
+#include "backend/perf/admit.h"
+#include "backend/perf/syscall.h"
+
+#define DEFAULT_EVENT "cpu-clock"
+
+struct sampling_admission {
+    struct sampler *sampler;
+    struct perf_admission counting;
+};
+
+static const char *sampling_obstacle(struct sampler *sampler, const struct event *event,
+                                     const struct event_part *part)
+{
+    if (part->kind == PMU_UNCORE)
+        return "it belongs to a whole socket, so no function can be blamed for it";
+    if (part->constraints.needs_slots || part->constraints.is_slots)
+        return "the CPU can count top-down slots but cannot sample them";
+    struct counter counter = {.event = event, .part = part, .precision = part->precise};
+    struct pace trial = pace_default(event, sampler->machine->host);
+    int code = sampler_try(sampler, &counter, &trial);
+    if (code == 0)
+        return NULL;
+    if ((code == EINVAL || code == EOPNOTSUPP) && part->precise)
+        return "this PMU cannot sample it precisely; leave out :p";
+    if (code == EINVAL || code == EOPNOTSUPP)
+        return arena_format(sampler->arena,
+                            "the %s PMU can count it but cannot sample it; use tally stat",
+                            part->pmu_name);
+    struct refusal refusal;
+    perf_explain(sampler->machine, part, sampler_trial_target(sampler, part), code, &refusal);
+    return arena_string(sampler->arena, refusal.error.message);
+}
+
+/* An event_admitter. */
+static int admit(void *context, struct event *event, tally_error *error)
+{
+    struct sampling_admission *admission = context;
+    if (perf_admit_event(&admission->counting, event, error))
+        return -1;
+    const char *obstacle = event->tool ? "it is known only for the whole run; use cpu-clock" : NULL;
+    VECTOR_EACH (part, &event->parts)
+        obstacle = obstacle ? obstacle : sampling_obstacle(admission->sampler, event, part);
+    if (!obstacle)
+        return 0;
+    event->tool = TOOL_NONE;
+    return event_refuse(event, admission->sampler->arena, TALLY_CAUSE_UNSUPPORTED, obstacle, error);
+}
+
+static int make_selection(struct sampler *sampler, const struct run_request *request,
+                          tally_error *error)
+{
+    struct sampling_admission admission = {
+        sampler,
+        {.machine = sampler->machine,
+         .arena = sampler->arena,
+         .target = sampler_trial_target(sampler, &PERF_DUMMY_PART)}};
+    struct selection_request wanted = {.events = request->events,
+                                       .metrics = request->metrics,
+                                       .admit = admit,
+                                       .admit_context = &admission};
+    if (wanted.events.count == 0 && wanted.metrics.count == 0)
+        VECTOR_PUSH(sampler->arena, &wanted.events, DEFAULT_EVENT);
+    int failed =
+        selection_make(&sampler->selection, sampler->arena, sampler->machine, &wanted, error);
+    perf_admission_end(&admission.counting);
+    return failed;
+}
+
+/* Why the formula cannot be computed by function, or NULL. */
+static const char *formula_obstacle(struct sampler *sampler, const struct metric_formula *formula)
+{
+    const struct selection *selection = &sampler->selection;
+    VECTOR_EACH (input, &formula->inputs) {
+        size_t index = selection->event_of_input.items[*input];
+        if (text_is(text_of(selection->metrics.inputs.items[*input]), METRIC_DURATION))
+            return "it needs the elapsed time, which no function has; divide by cpu-clock instead";
+        if (index == NO_INDEX)
+            return "one of its events cannot be sampled";
+        const struct event *event = &selection->events.items[index];
+        if (event->parts.count == 0)
+            return arena_format(sampler->arena, "cannot sample %s: %s", event->name, event->reason);
+    }
+    return formula->inputs.count ? NULL : "it uses no event";
+}
+
+/* Marks the inputs of the first formula that works, or says why none does. */
+static const char *want_metric(struct sampler *sampler, const struct metric *metric, bool *wanted)
+{
+    const char *first_obstacle = NULL;
+    VECTOR_EACH (formula, &metric->formulas) {
+        const char *obstacle = formula_obstacle(sampler, formula);
+        first_obstacle = first_obstacle ? first_obstacle : obstacle;
+        if (obstacle)
+            continue;
+        VECTOR_EACH (input, &formula->inputs)
+            wanted[sampler->selection.event_of_input.items[*input]] = true;
+        return NULL;
+    }
+    return first_obstacle ? first_obstacle : metric->reason;
+}
+
+static int want_metrics(struct sampler *sampler, bool *wanted, tally_error *error)
+{
+    size_t failures = 0;
+    VECTOR_EACH (metric, &sampler->selection.metrics.metrics) {
+        const char *obstacle = want_metric(sampler, metric, wanted);
+        if (!obstacle)
+            continue;
+        if (failures++ == 0)
+            error_format(error, EINVAL, "no %s by function: %s", metric->name, obstacle);
+        result_note(sampler->profile->result, "No %s by function: %s.", metric->name, obstacle);
+    }
+    return failures && failures == sampler->selection.metrics.metrics.count ? -1 : 0;
+}
+
+static void raise_precision(struct sampler *sampler, struct counter *counter)
+{
+    unsigned asked = counter->part->precise;
+    counter->precision = counter->part->kind == PMU_CORE ? 3 : asked;
+    while (counter->precision > asked && sampler_try(sampler, counter, &sampler->pace))
+        counter->precision--;
+}
+
+static int add_event(struct sampler *sampler, const struct event *event, tally_error *error)
+{
+    struct profile *profile = sampler->profile;
+    if (pace_check(&sampler->pace, event, sampler->machine->host, error))
+        return -1;
+    struct profile_event sampled = {.name = event->name,
+                                    .status = TALLY_ESTIMATED,
+                                    .every = sampler->pace.text,
+                                    .precision = UINT32_MAX,
+                                    .is_weighted = pace_varies(&sampler->pace, event)};
+    VECTOR_EACH (part, &event->parts) {
+        struct counter counter = {
+            .event = event, .part = part, .profile_event = (uint32_t)profile->events.count};
+        raise_precision(sampler, &counter);
+        if (counter.precision < sampled.precision)
+            sampled.precision = counter.precision;
+        VECTOR_PUSH(sampler->arena, &sampler->counters, counter);
+    }
+    VECTOR_PUSH(sampler->arena, &profile->events, sampled);
+    /* A clock counts the kernel's time whatever it is told, but its samples do leave it out. */
+    if (event_is_clock(event) && event->parts.items[0].exclude_kernel)
+        result_note(profile->result,
+                    "Time in the kernel was not sampled, so shares of %s are of user time alone.",
+                    event->name);
+    return 0;
+}
+
+int choose_events(struct sampler *sampler, const struct run_request *request, tally_error *error)
+{
+    if (make_selection(sampler, request, error))
+        return -1;
+    const event_list *events = &sampler->selection.events;
+    bool *wanted = ARENA_NEW(sampler->arena, bool, events->count);
+    for (size_t i = 0; i < sampler->selection.asked_count; i++) {
+        wanted[i] = true;
+        if (events->items[i].parts.count == 0)
+            return FAIL(error, EINVAL, "cannot sample %s: %s", events->items[i].name,
+                        events->items[i].reason);
+    }
+    if (want_metrics(sampler, wanted, error))
+        return -1;
+    bool has_pace = sampler->pace.amount;
+    for (size_t i = 0; i < events->count && !has_pace; i++) {
+        struct pace pace = pace_default(&events->items[i], sampler->machine->host);
+        if (wanted[i] && (!sampler->pace.amount || pace.amount < sampler->pace.amount))
+            sampler->pace = pace;
+    }
+    for (size_t i = 0; i < events->count; i++)
+        if (wanted[i] && add_event(sampler, &events->items[i], error))
+            return -1;
+    return sampler->counters.count ? 0 : FAIL(error, EINVAL, "name an event or a metric to sample");
+}

@@ -1,0 +1,83 @@
+#include "engines/sampler/collect.h"
+
+#include "measure/estimate.h"
+
+#include <unistd.h>
+
+static void add_sample(struct sampler *sampler, uint32_t index, const struct ring_record *record)
+{
+    struct counter *counter = &sampler->counters.items[index];
+    struct profile *profile = sampler->profile;
+    uint64_t period = sampler->layout.has_period ? record->sample.period : sampler->pace.amount;
+    struct amount amount = {1, (double)period};
+    amount_add(&counter->amount, amount);
+    counter->squared_weights += amount.weight * amount.weight;
+    uint64_t time = record->time > sampler->started_at ? record->time - sampler->started_at : 0;
+    struct sample_key key = {index, stacks_add(&sampler->stacks, record),
+                             stacks_thread(&sampler->stacks, record), profile_slot(profile, time)};
+    samples_add(&profile->samples, key, amount);
+}
+
+static void add_to_counter(struct sampler *sampler, size_t index, const struct ring_record *record)
+{
+    struct counter *counter = &sampler->counters.items[index];
+    if (record->kind == RECORD_SAMPLE)
+        add_sample(sampler, (uint32_t)index, record);
+    else if (record->kind == RECORD_THROTTLE)
+        counter->throttled++;
+    else if (record->kind == RECORD_LOST_SAMPLES ||
+             (record->kind == RECORD_LOST && !sampler->kernel_counts_losses))
+        counter->lost += record->lost;
+}
+
+static void handle_record(void *context, const uint8_t *bytes, size_t size)
+{
+    struct sampler *sampler = context;
+    struct ring_record record;
+    if (!record_parse(bytes, size, &sampler->layout, &record)) {
+        sampler->lost_records++;
+        return;
+    }
+    size_t index = map_find(&sampler->counter_by_id, &record.event_id, sizeof record.event_id);
+    /* This record names whichever event wrote next, not the one that lost. */
+    if (index == NO_INDEX && record.kind == RECORD_LOST)
+        index = 0;
+    if (index != NO_INDEX)
+        add_to_counter(sampler, index, &record);
+    processes_update(&sampler->stacks.processes, &record);
+}
+
+void collect_samples(struct sampler *sampler)
+{
+    rings_drain(sampler->rings, sampler->cpus.count, handle_record, sampler);
+}
+
+void collect_readings(struct sampler *sampler)
+{
+    uint64_t tracked_time = 0;
+    VECTOR_EACH (source, &sampler->sources) {
+        struct {
+            uint64_t count, enabled, running, lost;
+        } words = {0};
+        /* A pinned event that was denied its counter gives no bytes. */
+        bool is_read = read(source->descriptor, &words, sizeof words) > 0;
+        if (source->counter == NO_INDEX) {
+            tracked_time = words.running;
+            sampler->lost_records += words.lost;
+            continue;
+        }
+        struct counter *counter = &sampler->counters.items[source->counter];
+        counter->lost += words.lost;
+        counter->reading.count += words.count;
+        counter->reading.running += words.running;
+        /* A task's event is enabled even while the task runs on another CPU. The tracker never
+         * waits for a counter, so it ran for as long as this event could have. */
+        counter->reading.enabled += counter->part->kind != PMU_CORE  ? words.running
+                                    : sampler->whole_cpus && is_read ? words.enabled
+                                                                     : tracked_time;
+    }
+    VECTOR_EACH (counter, &sampler->counters)
+        if (counter->reading.running &&
+            times_agree(counter->reading.running, counter->reading.enabled))
+            counter->reading.enabled = counter->reading.running;
+}

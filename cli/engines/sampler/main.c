@@ -1,0 +1,87 @@
+/* tally profile: options in, a run of the sampler, files out. */
+#include "engines/sampler/engine.h"
+#include "engines/sampler/sampler.h"
+#include "run/rank.h"
+#include "support/options.h"
+#include "support/program.h"
+#include "write/profile/outputs.h"
+
+#include <unistd.h>
+
+struct profile_options {
+    struct run_request request;
+    const char *every;
+    uint64_t stack_kilobytes;
+    bool debuginfod;
+    struct profile_outputs outputs;
+};
+
+static void parse(struct profile_options *options, struct arena *arena, int argc, char **argv)
+{
+    struct run_request *request = &options->request;
+    const struct option_row rows[] = {
+        {'e', "event", "EVENTS", "sample these instead of CPU time", .strings = &request->events},
+        {'M', "metrics", "METRICS", "sample their inputs, and give them by function",
+         .strings = &request->metrics},
+        {0, "every", "TIME|N", "sample this often or every N events (CPU time: 10ms, others: 1ms)",
+         .string = &options->every},
+        {'p', "pid", "PIDS", "sample running processes", .ids = &request->scope.processes},
+        {'t', "tid", "TIDS", "sample running threads", .ids = &request->scope.threads},
+        {'a', "all-cpus", NULL, "sample every CPU", .flag = &request->scope.all_cpus},
+        {'C', "cpus", "CPUS", "sample these CPUs", .ids = &request->scope.cpus},
+        {0, "stack", "KB", "copy this much stack with each sample (32)",
+         .integer = &options->stack_kilobytes, .minimum = 1, .maximum = 63},
+        {0, "debuginfod", NULL, "download missing debug files from DEBUGINFOD_URLS",
+         .flag = &options->debuginfod},
+        PROFILE_OUTPUT_OPTIONS(&options->outputs),
+        {0},
+    };
+    const struct command_line line = {
+        .usage = "profile [OPTION]... [-- COMMAND...]",
+        .summary = "Sample a command and its children, running processes or CPUs, and show the "
+                   "functions in which time passes or events happen. Call stacks need no frame "
+                   "pointers.",
+        .examples = "tally profile -- ./solver input.txt\n"
+                    "tally profile --every 1ms -o flame.html -- make\n"
+                    "tally profile -e page-faults --every 100 --lines -- ./solver\n"
+                    "tally profile -M ipc -p 1234 -- sleep 10\n",
+        .options = rows,
+        .runs_command = true,
+    };
+    request->launch.command = options_parse(&line, arena, argc, argv);
+}
+
+static int profile_command(struct arena *arena, int argc, char **argv)
+{
+    struct profile_options options = {.stack_kilobytes = 32};
+    parse(&options, arena, argc, argv);
+    struct profile_outputs *outputs = &options.outputs;
+    struct result result = {.arena = arena};
+    struct profile profile = {.result = &result, .has_lines = outputs->with_lines};
+    struct sampler sampler = {.profile = &profile,
+                              .stack_bytes = (uint32_t)options.stack_kilobytes << 10,
+                              .downloads_debug_files = options.debuginfod};
+    struct rank rank = rank_detect();
+    rank_label(&rank, &result);
+    for (enum profile_destination to = 0; to < DESTINATION_COUNT; to++)
+        outputs->options[to].path = rank_own_path(&rank, arena, outputs->options[to].path);
+
+    tally_error error;
+    if ((options.every && pace_parse(&sampler.pace, options.every, &error)) ||
+        profile_outputs_open(outputs, arena, &options.request.launch.command, STDERR_FILENO,
+                             &error)) {
+        result.exit_status = program_fail(&error);
+    } else if (job_run(&sampler_engine, &sampler, &options.request, &result, &error)) {
+        program_fail(&error);
+    } else if (profile_outputs_write(outputs, &profile)) {
+        result.exit_status = EXIT_TALLY;
+    }
+    profile_outputs_abandon(outputs);
+    profile_free(&profile);
+    return result.exit_status;
+}
+
+int main(int argc, char **argv)
+{
+    return program_run(profile_command, argc, argv);
+}

@@ -1,0 +1,272 @@
+#include "engines/sampler/process.h"
+
+#include "base/file.h"
+
+#include <glob.h>
+#include <search.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/sysmacros.h>
+
+enum {
+    PROC_FILE_LIMIT = 1 << 30
+};
+
+/* The position of the first mapping that ends after the address. */
+static size_t first_after(const struct process *process, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = process->mappings.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (process->mappings.items[middle].end <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+const struct mapping *process_mapping(const struct process *process, uint64_t address)
+{
+    size_t i = first_after(process, address);
+    bool covers = i < process->mappings.count && process->mappings.items[i].start <= address;
+    return covers ? &process->mappings.items[i] : NULL;
+}
+
+/* The kernel reports no unmapping, so a new mapping cuts whatever it overlaps. */
+static void insert_mapping(struct process *process, struct mapping added)
+{
+    VECTOR_RESERVE(&process->arena, &process->mappings, 2);
+    struct mapping *all = process->mappings.items;
+    size_t count = process->mappings.count;
+    size_t first = first_after(process, added.start);
+    size_t after = first;
+    while (after < count && all[after].start < added.end)
+        after++;
+
+    struct mapping pieces[3];
+    size_t piece_count = 0;
+    if (first < after && all[first].start < added.start) {
+        pieces[piece_count] = all[first];
+        pieces[piece_count++].end = added.start;
+    }
+    pieces[piece_count++] = added;
+    if (first < after && all[after - 1].end > added.end) {
+        pieces[piece_count] = all[after - 1];
+        pieces[piece_count].file_offset += added.end - all[after - 1].start;
+        pieces[piece_count++].start = added.end;
+    }
+    memmove(all + first + piece_count, all + after, (count - after) * sizeof *all);
+    memcpy(all + first, pieces, piece_count * sizeof *all);
+    process->mappings.count = count - (after - first) + piece_count;
+}
+
+static void add_map(struct processes *processes, struct process *process,
+                    const struct mapped_file *map)
+{
+    insert_mapping(process, (struct mapping){map->start, map->start + map->length, map->file_offset,
+                                             images_mapped(processes->images, process->pid, map)});
+}
+
+static bool take_number(struct text *line, char separator, unsigned base, uint64_t *number)
+{
+    struct text digits;
+    return text_split(line, separator, &digits) && text_to_unsigned_in(digits, base, number);
+}
+
+/* A line is "START-END rwxp OFFSET MAJOR:MINOR INODE PATH". */
+static bool parse_executable_map(struct arena *arena, struct text line, struct mapped_file *map)
+{
+    uint64_t end = 0;
+    uint64_t device_major = 0;
+    uint64_t device_minor = 0;
+    struct text permissions;
+    if (!take_number(&line, '-', 16, &map->start) || !take_number(&line, ' ', 16, &end) ||
+        !text_split(&line, ' ', &permissions) || !text_contains(permissions, "x") ||
+        !take_number(&line, ' ', 16, &map->file_offset) ||
+        !take_number(&line, ':', 16, &device_major) ||
+        !take_number(&line, ' ', 16, &device_minor) || !take_number(&line, ' ', 10, &map->inode))
+        return false;
+    line = text_trim(line);
+    map->length = end - map->start;
+    map->device = makedev((unsigned)device_major, (unsigned)device_minor);
+    map->path = arena_copy(arena, line.start, line.length);
+    return true;
+}
+
+static struct text read_or_empty(struct arena *arena, const char *path)
+{
+    struct text contents;
+    return file_read(arena, path, PROC_FILE_LIMIT, &contents) ? text_of("") : contents;
+}
+
+/* Once the first thread has ended, only the others show the mappings. */
+static struct text read_maps(struct arena *arena, uint32_t pid)
+{
+    struct text maps = read_or_empty(arena, arena_format(arena, "/proc/%u/maps", pid));
+    glob_t others;
+    if (maps.length || glob(arena_format(arena, "/proc/%u/task/*/maps", pid), 0, NULL, &others))
+        return maps;
+    for (size_t i = 0; i < others.gl_pathc && !maps.length; i++)
+        maps = read_or_empty(arena, others.gl_pathv[i]);
+    globfree(&others);
+    return maps;
+}
+
+static void read_from_proc(struct processes *processes, struct process *process)
+{
+    struct arena arena = {0};
+    struct text name =
+        text_trim(read_or_empty(&arena, arena_format(&arena, "/proc/%u/comm", process->pid)));
+    if (name.length)
+        process->name = images_named(processes->images, CODE_PROCESS,
+                                     arena_copy(&arena, name.start, name.length));
+    struct text rest = read_maps(&arena, process->pid);
+    struct mapped_file map;
+    for (struct text line; text_split(&rest, '\n', &line);)
+        if (parse_executable_map(&arena, line, &map))
+            add_map(processes, process, &map);
+    process->losses_seen = processes->losses;
+    arena_free(&arena);
+}
+
+static int by_pid(const void *left, const void *right)
+{
+    uint32_t left_pid = *(const uint32_t *)left;
+    uint32_t right_pid = *(const uint32_t *)right;
+    return (left_pid > right_pid) - (left_pid < right_pid);
+}
+
+static struct process *find(const struct processes *processes, uint32_t pid)
+{
+    struct process **found = tfind(&pid, &processes->by_pid, by_pid);
+    return found ? *found : NULL;
+}
+
+static void free_process(void *process)
+{
+    struct arena arena = ((struct process *)process)->arena;
+    arena_free(&arena);
+}
+
+static void forget(struct processes *processes, uint32_t pid)
+{
+    struct process *process = find(processes, pid);
+    if (!process)
+        return;
+    tdelete(&pid, &processes->by_pid, by_pid);
+    free_process(process);
+}
+
+/* An empty address space, in place of any that the pid had. */
+static struct process *begin(struct processes *processes, uint32_t pid)
+{
+    forget(processes, pid);
+    struct arena arena = {0};
+    struct process *process = ARENA_NEW(&arena, struct process, 1);
+    *process = (struct process){.pid = pid, .losses_seen = processes->losses, .arena = arena};
+    process->name = images_named(processes->images, CODE_PROCESS, pid ? "[unknown]" : "[idle]");
+    if (!tsearch(process, &processes->by_pid, by_pid))
+        arena_exhausted();
+    return process;
+}
+
+struct process *processes_get(struct processes *processes, uint32_t pid)
+{
+    struct process *process = find(processes, pid);
+    if (process && process->losses_seen == processes->losses)
+        return process;
+    if (!process)
+        process = begin(processes, pid);
+    read_from_proc(processes, process);
+    return process;
+}
+
+static struct task *task_slot(struct processes *processes, uint32_t tid)
+{
+    if (!processes->tasks)
+        processes->tasks = ARENA_NEW(processes->images->arena, struct task, TASKS_KEPT);
+    return &processes->tasks[tid % TASKS_KEPT];
+}
+
+static void name_task(struct processes *processes, uint32_t tid, struct text name)
+{
+    struct task task = {.tid = tid, .thread = NO_ITEM};
+    snprintf(task.name, sizeof task.name, "%.*s", TEXT_ARGUMENT(name));
+    *task_slot(processes, tid) = task;
+}
+
+struct task *processes_task(struct processes *processes, uint32_t pid, uint32_t tid)
+{
+    struct task *task = task_slot(processes, tid);
+    if (task->tid == tid && *task->name)
+        return task;
+    struct arena arena = {0};
+    struct text name =
+        text_trim(read_or_empty(&arena, arena_format(&arena, "/proc/%u/task/%u/comm", pid, tid)));
+    name_task(processes, tid,
+              name.length ? name : text_of(processes_get(processes, pid)->name->name));
+    arena_free(&arena);
+    return task;
+}
+
+static void add_child(struct processes *processes, uint32_t parent_pid, uint32_t pid)
+{
+    const struct process *parent = processes_get(processes, parent_pid);
+    struct process *child = begin(processes, pid);
+    child->name = parent->name;
+    VECTOR_EACH (mapping, &parent->mappings)
+        VECTOR_PUSH(&child->arena, &child->mappings, *mapping);
+}
+
+static void note_exit(struct processes *processes, uint32_t pid)
+{
+    struct process *process = find(processes, pid);
+    if (!process)
+        return;
+    process->has_exited = true;
+    /* The kernel takes our events off a setuid program between its exec and its first mapping. */
+    if (process->began_by_exec && !process->mappings.count && !processes->losses)
+        processes->hidden = process->name->name;
+    uint32_t *oldest = &processes->exited[processes->exit_count++ % EXITED_PROCESSES_KEPT];
+    const struct process *old = find(processes, *oldest);
+    /* Other threads can outlive the first. */
+    if (old && old->has_exited && kill((pid_t)old->pid, 0) != 0 && errno == ESRCH)
+        forget(processes, *oldest);
+    *oldest = pid;
+}
+
+static void rename_process(struct processes *processes, const struct ring_record *record)
+{
+    struct process *process = record->name.by_exec ? begin(processes, record->pid)
+                                                   : processes_get(processes, record->pid);
+    process->name = images_named(processes->images, CODE_PROCESS, record->name.text);
+    process->began_by_exec |= record->name.by_exec;
+}
+
+void processes_update(struct processes *processes, const struct ring_record *record)
+{
+    bool is_first_thread = record->pid == record->tid;
+    if (record->kind == RECORD_NAME)
+        name_task(processes, record->tid, text_of(record->name.text));
+    if (record->kind == RECORD_FORK)
+        name_task(processes, record->tid,
+                  text_of(processes_task(processes, record->parent.pid, record->parent.tid)->name));
+    if (record->kind == RECORD_MAP)
+        add_map(processes, processes_get(processes, record->pid), &record->map);
+    else if (record->kind == RECORD_NAME && is_first_thread)
+        rename_process(processes, record);
+    else if (record->kind == RECORD_FORK && record->pid != record->parent.pid)
+        add_child(processes, record->parent.pid, record->pid);
+    else if (record->kind == RECORD_EXIT && is_first_thread)
+        note_exit(processes, record->pid);
+    else if (record->kind == RECORD_LOST)
+        processes->losses++;
+}
+
+void processes_free(struct processes *processes)
+{
+    tdestroy(processes->by_pid, free_process);
+    processes->by_pid = NULL;
+}

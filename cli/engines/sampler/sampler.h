@@ -1,0 +1,73 @@
+/* Opens sampling events, and the rings that they write to. */
+#ifndef ENGINES_SAMPLER_SAMPLER_H
+#define ENGINES_SAMPLER_SAMPLER_H
+
+#include "backend/backend.h"
+#include "engines/sampler/pace.h"
+#include "engines/sampler/stacks.h"
+#include "plan/selection.h"
+#include "run/ring.h"
+
+/* One part of an event, on all of its threads and CPUs. */
+struct counter {
+    const struct event *event;
+    const struct event_part *part;
+    uint32_t profile_event;
+    unsigned precision;
+
+    struct amount amount;
+    double squared_weights;
+    uint64_t lost;          /* samples */
+    uint64_t throttled;     /* times that the kernel paused sampling */
+    struct reading reading; /* once sampling is over */
+};
+
+/* One descriptor. Those of a thread and a CPU follow their tracker. */
+struct sampler_source {
+    int descriptor;
+    size_t counter; /* NO_INDEX for a tracker, which reports mappings, forks and names */
+};
+
+/* Set the first group of fields and zero the rest. A zeroed pace stands for the default. */
+struct sampler {
+    struct profile *profile;
+    struct pace pace;
+    uint32_t stack_bytes;
+    bool downloads_debug_files;
+
+    struct arena *arena;
+    struct machine *machine;
+    id_list cpus;
+    bool whole_cpus, start_on_exec;
+    struct selection selection;
+    VECTOR(struct counter) counters;
+
+    struct record_layout layout;
+    struct ring *rings;           /* one for each CPU */
+    VECTOR(int) ring_descriptors; /* to poll; they never hang up */
+    VECTOR(struct sampler_source) sources;
+    struct map counter_by_id;
+    bool kernel_counts_losses;
+
+    uint64_t started_at;
+    struct stacks stacks;
+    uint64_t lost_records; /* other than samples */
+};
+
+/* PERF_FORMAT_LOST, which older headers lack. */
+#define READ_FORMAT_LOST (1U << 4)
+
+/* Tally's own thread, or a whole CPU, on a CPU that can count the part. */
+struct target sampler_trial_target(const struct sampler *sampler, const struct event_part *part);
+/* Opens the counter there and closes it again. Gives 0, or the errno. */
+int sampler_try(const struct sampler *sampler, const struct counter *counter,
+                const struct pace *pace);
+
+int sampler_open(struct sampler *sampler, tally_error *error);
+/* Replaces the threads to sample, where -1 stands for any. One that has gone is no failure. */
+int sampler_follow(struct sampler *sampler, const id_list *threads, tally_error *error);
+/* Starting is not needed with start_on_exec. */
+void sampler_switch(struct sampler *sampler, bool on);
+void sampler_close(struct sampler *sampler);
+
+#endif

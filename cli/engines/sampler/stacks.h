@@ -1,0 +1,39 @@
+/* Unwinds each sample at once, into the profile's tree of stacks. */
+#ifndef ENGINES_SAMPLER_STACKS_H
+#define ENGINES_SAMPLER_STACKS_H
+
+#include "engines/sampler/process.h"
+#include "engines/sampler/unwind.h"
+#include "symbols/names.h"
+
+enum {
+    STACK_DEPTH_LIMIT = 4400 /* the largest copy full of the smallest frames, and the kernel's */
+};
+
+/* A place in code. It becomes the profile's location of the same index. */
+struct site {
+    struct code_address code;
+    const struct unwind_rule *rule; /* NULL until a stack passes through */
+    uint32_t last_caller;           /* a site; most stacks repeat their neighbour's calls */
+};
+
+struct stacks {
+    struct profile *profile;
+    struct arena *arena;
+    struct images images;
+    struct processes processes;
+    struct image *kernel, *unknown, *guest, *gap;
+    VECTOR(struct site) sites;
+    VECTOR(struct unwind_rule *) rules;
+    struct map sites_by_address, rules_by_bytes;
+};
+
+void stacks_init(struct stacks *stacks, struct profile *profile);
+/* These give a sample's node and its thread in the profile. */
+uint32_t stacks_add(struct stacks *stacks, const struct ring_record *record);
+uint32_t stacks_thread(struct stacks *stacks, const struct ring_record *record);
+/* Gives the profile its locations and functions, after the last sample. */
+void stacks_name(struct stacks *stacks);
+void stacks_close(struct stacks *stacks);
+
+#endif

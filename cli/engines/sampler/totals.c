@@ -1,0 +1,180 @@
+#include "engines/sampler/totals.h"
+
+#include "backend/perf/vm_filter.h"
+#include "base/clock.h"
+#include "measure/columns.h"
+#include "measure/estimate.h"
+#include "profile/summary.h"
+
+#include <inttypes.h>
+
+#define WELL_SAMPLED 0.8 /* of the counted events */
+
+enum {
+    FEWEST_SAMPLES_TO_JUDGE = 20
+};
+
+/* From periods to the event's unit, making up for time without a counter and for lost samples. */
+static double weight_factor(const struct counter *counter)
+{
+    double factor = counter->part->scale;
+    if (counter->reading.running && counter->reading.running < counter->reading.enabled)
+        factor *= (double)counter->reading.enabled / (double)counter->reading.running;
+    if (counter->amount.samples)
+        factor *= 1 + (double)counter->lost / (double)counter->amount.samples;
+    return factor;
+}
+
+/* Moves the samples from counters to events. Rounding errors are carried on, so sums stay right. */
+static void weigh_samples(struct sampler *sampler)
+{
+    struct profile *profile = sampler->profile;
+    struct sample_table weighed = {0};
+    double *remainders = ARENA_NEW(sampler->arena, double, sampler->counters.count);
+    VECTOR_EACH (sum, &profile->samples.all) {
+        const struct counter *counter = &sampler->counters.items[sum->key.event];
+        double *remainder = &remainders[sum->key.event];
+        double weight = sum->amount.weight * weight_factor(counter) + *remainder;
+        sum->amount.weight = (double)nearest_whole(larger_of(weight, 0));
+        *remainder = weight - sum->amount.weight;
+        sum->key.event = counter->profile_event;
+        samples_add(&weighed, sum->key, sum->amount);
+    }
+    arena_free(&profile->samples.arena);
+    profile->samples = weighed;
+}
+
+static struct value count_of(const struct counter *counter)
+{
+    if (counter->part->doubts_zero && counter->reading.running && !counter->reading.count)
+        return value_unavailable(TALLY_CAUSE_UNSUPPORTED, DOUBTFUL_ZERO);
+    struct value count = reading_value(counter->reading);
+    if (counter->throttled) /* the counter stands still meanwhile */
+        value_mark_partial(&count);
+    value_scale(&count, counter->part->scale);
+    return count;
+}
+
+/* Adds up the event's counters, and gives its total. */
+static struct value sum_counters(const struct sampler *sampler, const struct event *event,
+                                 struct profile_event *sampled)
+{
+    struct value total = value_integer(0, TALLY_COUNTED);
+    double squared_weights = 0;
+    VECTOR_EACH (counter, &sampler->counters) {
+        if (counter->event != event)
+            continue;
+        struct value count = count_of(counter);
+        double factor = weight_factor(counter);
+        value_add(&total, &count);
+        squared_weights += counter->squared_weights * factor * factor;
+        sampled->lost += counter->lost;
+        sampled->throttled += counter->throttled;
+        sampled->is_weighted |=
+            counter->lost || counter->reading.running < counter->reading.enabled;
+    }
+    sampled->margin_percent = margin_percent(sampled->amount.weight, squared_weights);
+    return total;
+}
+
+/* What the samples should add up to. A clock counts more than it samples when it leaves out the
+ * kernel or idle time, so the command's own usage stands in. */
+static double expected_total(const struct sampler *sampler, const struct event *event, double count)
+{
+    const struct result *result = sampler->profile->result;
+    const struct event_part *part = event->parts.items;
+    if (!event_is_clock(event))
+        return count;
+    double seconds = (part->exclude_user ? 0 : result->user_seconds) +
+                     (part->exclude_kernel ? 0 : result->system_seconds);
+    bool counts_more = sampler->whole_cpus || part->exclude_kernel || part->exclude_user;
+    return larger_of(seconds * (double)NANOSECONDS_PER_SECOND, counts_more ? 0 : count);
+}
+
+static void note_gaps(const struct sampler *sampler, const struct event *event,
+                      const struct profile_event *sampled, const struct value *count)
+{
+    struct result *result = sampler->profile->result;
+    struct amount seen = sampled->amount;
+    double expected = expected_total(sampler, event, count->number);
+    double period =
+        seen.samples ? seen.weight / (double)seen.samples : (double)sampler->pace.amount;
+    /* Each task starts a period of its own, so many short ones can escape sampling altogether. */
+    if (value_known(count) && !sampled->lost && !sampled->throttled &&
+        seen.weight < WELL_SAMPLED * expected && expected >= FEWEST_SAMPLES_TO_JUDGE * period)
+        result_note(result,
+                    "The samples stand for only %.0f%% of the %s: a thread that ends within one "
+                    "period is missed. Sample more often with --every, or use -a.",
+                    100 * seen.weight / expected, event->name);
+    else if (seen.samples == 0 && !sampled->lost)
+        result_note(result, "No samples of %s: %s.", event->name,
+                    !value_known(count) ? count->reason
+                    : count->number > 0 ? "run for longer, or sample more often with --every"
+                                        : "it never happened");
+    if (sampled->lost)
+        result_note(result,
+                    "%" PRIu64 " samples of %s were lost, so shares may be biased. Sample less "
+                    "often with --every, or copy less with --stack.",
+                    sampled->lost, event->name);
+    if (sampled->throttled)
+        result_note(result,
+                    "The kernel paused the sampling of %s %" PRIu64 " times, so the busiest code "
+                    "is under-counted. Sample less often with --every.",
+                    event->name, sampled->throttled);
+}
+
+/* Gives the reason if the kernel hid a program. */
+static const char *note_escapes(struct job *job, const struct sampler *sampler)
+{
+    const struct processes *processes = &sampler->stacks.processes;
+    if (sampler->lost_records)
+        job_note_escape(job, arena_format(sampler->arena,
+                                          "%" PRIu64 " records of mappings and processes were "
+                                          "lost, so functions may be unknown and programs missed.",
+                                          sampler->lost_records));
+    if (!processes->hidden)
+        return NULL;
+    const char *reason = arena_format(sampler->arena,
+                                      "the kernel hides %s, which is setuid, has file capabilities "
+                                      "or cannot be read; sample its CPUs with -a",
+                                      processes->hidden);
+    if (!*job->watch.hidden)
+        job_note_escape(job, arena_format(sampler->arena, "Samples are missing: %s.", reason));
+    return reason;
+}
+
+static void describe_result(const struct sampler *sampler, struct result *result)
+{
+    column_list columns = {0};
+    for (size_t i = 0; i < sampler->selection.events.count; i++)
+        VECTOR_PUSH(sampler->arena, &columns, (struct column){.event = i, .turn = NO_INDEX});
+    columns_describe(&columns, &sampler->selection, result);
+    result->backend = "perf";
+    result->cpu = machine_name(sampler->machine);
+    for (size_t i = 0; i < sampler->selection.events.count; i++) {
+        const struct event *event = &sampler->selection.events.items[i];
+        result->total->counts[i] =
+            event->parts.count ? value_unavailable(TALLY_CAUSE_NOT_COUNTED, "no metric needed it")
+                               : value_unavailable(event->cause, event->reason);
+    }
+}
+
+void totals_store(struct job *job, struct sampler *sampler)
+{
+    struct profile *profile = sampler->profile;
+    weigh_samples(sampler);
+    profile_summarize(profile);
+    describe_result(sampler, job->result);
+    const char *hidden = note_escapes(job, sampler);
+    VECTOR_EACH (counter, &sampler->counters) {
+        const struct event *event = counter->event;
+        if (counter->part != event->parts.items)
+            continue;
+        struct profile_event *sampled = &profile->events.items[counter->profile_event];
+        struct value *count = &job->result->total->counts[event - sampler->selection.events.items];
+        *count = sum_counters(sampler, event, sampled);
+        if (hidden && !sampled->amount.samples)
+            *count = value_unavailable(TALLY_CAUSE_NOT_COUNTED, hidden);
+        note_gaps(sampler, event, sampled, count);
+    }
+}

@@ -1,0 +1,379 @@
+/* A profile's JSON. Its sums are made anew from the record or, in older files, from the trees. */
+#include "base/clock.h"
+#include "profile/summary.h"
+#include "read/profile/profile.h"
+
+#define ANY_MODULE "/"
+
+enum {
+    MOST_COLUMNS = 6
+};
+
+struct json_reader {
+    struct profile *profile;
+    struct stored *stored;
+    struct arena *arena;
+    tally_error *error;
+    struct map by_module;
+};
+
+/* A table that has an array for each column, at one of its rows. */
+struct json_table {
+    const char *name;
+    const json_t *columns[MOST_COLUMNS];
+    size_t row, row_count;
+    bool is_damaged;
+};
+
+static int damaged(const struct json_reader *reader, const char *key)
+{
+    return FAIL(reader->error, EINVAL, "the profile's \"%s\" is damaged; record it again", key);
+}
+
+static struct json_table open_table(const json_t *holder, const char *name, const char *titles)
+{
+    struct json_table table = {.name = name};
+    const json_t **column = table.columns;
+    for (struct text rest = text_of(titles), title; text_split(&rest, ' ', &title); column++) {
+        *column = json_object_getn(json_object_get(holder, name), title.start, title.length);
+        table.row_count = json_array_size(table.columns[0]);
+        table.is_damaged |= !json_is_array(*column) || json_array_size(*column) != table.row_count;
+    }
+    return table;
+}
+
+static bool has_row(const struct json_table *table)
+{
+    return !table->is_damaged && table->row < table->row_count;
+}
+
+/* A number from `least` to below `end`. */
+static int64_t cell(struct json_table *table, size_t column, int least, double end)
+{
+    const json_t *number = json_array_get(table->columns[column], table->row);
+    double value = json_number_value(number);
+    if (json_is_number(number) && value >= least && value < end)
+        return (int64_t)value;
+    table->is_damaged = true;
+    return least;
+}
+
+static uint32_t index_cell(struct json_table *table, size_t column, size_t count)
+{
+    return (uint32_t)cell(table, column, 0, (double)count);
+}
+
+/* -1 gives NO_ITEM. */
+static uint32_t optional_cell(struct json_table *table, size_t column, size_t count)
+{
+    return (uint32_t)cell(table, column, -1, (double)count);
+}
+
+static int close_table(const struct json_reader *reader, const struct json_table *table)
+{
+    return table->is_damaged ? damaged(reader, table->name) : 0;
+}
+
+static const char *string_at(const struct json_reader *reader, const json_t *object,
+                             const char *key)
+{
+    return stored_string(reader->stored, tally_json_text(object, key));
+}
+
+static uint64_t whole_at(const json_t *object, const char *key, double limit)
+{
+    return stored_whole(tally_json_number(object, key), limit);
+}
+
+static struct source_line line_in(const struct json_reader *reader, const json_t *object)
+{
+    const char *file = string_at(reader, object, "file");
+    return (struct source_line){*file ? file : NULL, (uint32_t)whole_at(object, "line", INT32_MAX)};
+}
+
+static struct function function_in(const struct json_reader *reader, const json_t *object)
+{
+    struct text kind = tally_json_text(object, "kind");
+    return (struct function){
+        .name = string_at(reader, object, "name"),
+        .kind = (enum code_kind)stored_choice(kind, code_kind_names, CODE_KIND_COUNT),
+        .path = string_at(reader, object, json_object_get(object, "path") ? "path" : "module"),
+        .definition = line_in(reader, object),
+        .is_inlined = json_is_true(json_object_get(object, "inlined"))};
+}
+
+static int read_locations(const struct json_reader *reader, const json_t *record)
+{
+    struct profile *profile = reader->profile;
+    const json_t *files = json_object_get(record, "files");
+    struct json_table table =
+        open_table(record, "locations", "function inlined_at offset file line");
+    uint16_t *depths = ARENA_NEW(reader->stored->arena, uint16_t, table.row_count);
+    for (; has_row(&table); table.row++) {
+        const char *file = json_string_value(
+            json_array_get(files, optional_cell(&table, 3, json_array_size(files))));
+        struct location location = {index_cell(&table, 0, profile->functions.count),
+                                    optional_cell(&table, 1, table.row_count),
+                                    (uint64_t)cell(&table, 2, 0, LARGEST_WEIGHT),
+                                    {file ? stored_string(reader->stored, text_of(file)) : NULL,
+                                     index_cell(&table, 4, (size_t)UINT32_MAX + 1)}};
+        VECTOR_PUSH(reader->arena, &profile->locations, location);
+        if (location.inlined_at == NO_ITEM)
+            continue;
+        table.is_damaged |=
+            location.inlined_at <= table.row || depths[table.row] == DEEPEST_INLINING;
+        if (depths[location.inlined_at] <= depths[table.row])
+            depths[location.inlined_at] = (uint16_t)(depths[table.row] + 1);
+    }
+    return close_table(reader, &table);
+}
+
+/* The table's first column is the parent, counted from `first_node`. */
+static void add_node(const struct json_reader *reader, struct json_table *table, size_t first_node,
+                     uint32_t location)
+{
+    uint32_t parent = optional_cell(table, 0, table->row);
+    if (table->is_damaged)
+        return;
+    table->is_damaged =
+        (parent == NO_ITEM) != (function_at(reader->profile, location)->kind == CODE_PROCESS);
+    VECTOR_PUSH(reader->arena, &reader->profile->nodes,
+                (struct stack_node){parent == NO_ITEM ? parent : (uint32_t)first_node + parent,
+                                    location, NO_ITEM, false});
+}
+
+/* From the column of samples and the next, of weights. */
+static void add_samples(const struct json_reader *reader, struct json_table *table, size_t column,
+                        struct sample_key key, double scale)
+{
+    struct amount amount = {(uint64_t)cell(table, column, 0, MOST_SAMPLES),
+                            (double)cell(table, column + 1, 0, 2 * LARGEST_WEIGHT - 1024)};
+    amount.weight = (double)nearest_whole(smaller_of(amount.weight * scale, LARGEST_WEIGHT));
+    if (amount.samples && !table->is_damaged)
+        samples_add(&reader->profile->samples, key, amount);
+}
+
+static int read_record(const struct json_reader *reader, const json_t *record)
+{
+    struct profile *profile = reader->profile;
+    const json_t *object = NULL;
+    profile->slot_nanoseconds = stored_whole(
+        tally_json_number(record, "slot_seconds") * (double)NANOSECONDS_PER_SECOND + 0.5, 0x1p62);
+    for (size_t i = 0; (object = json_array_get(json_object_get(record, "threads"), i)); i++)
+        VECTOR_PUSH(reader->arena, &profile->threads,
+                    (struct profile_thread){string_at(reader, object, "name"),
+                                            (uint32_t)whole_at(object, "pid", UINT32_MAX),
+                                            (uint32_t)whole_at(object, "tid", UINT32_MAX)});
+    for (size_t i = 0; (object = json_array_get(json_object_get(record, "functions"), i)); i++)
+        VECTOR_PUSH(reader->arena, &profile->functions, function_in(reader, object));
+    if (read_locations(reader, record))
+        return -1;
+    struct json_table table = open_table(record, "stacks", "parent location");
+    for (; has_row(&table); table.row++)
+        add_node(reader, &table, 0, index_cell(&table, 1, profile->locations.count));
+    if (close_table(reader, &table))
+        return -1;
+    table = open_table(record, "samples", "event stack thread slot samples weight");
+    for (; has_row(&table); table.row++)
+        add_samples(reader, &table, 4,
+                    (struct sample_key){index_cell(&table, 0, profile->events.count),
+                                        index_cell(&table, 1, profile->nodes.count),
+                                        optional_cell(&table, 2, profile->threads.count),
+                                        index_cell(&table, 3, UINT32_MAX)},
+                    1);
+    return close_table(reader, &table);
+}
+
+/* Files without "weighted" have weights that do not allow for the time without a counter. */
+static double complete_old_event(const struct json_reader *reader, struct profile_event *event)
+{
+    const struct result *result = reader->profile->result;
+    size_t column = profile_column(reader->profile, event);
+    if (column == NO_INDEX)
+        return 1;
+    double coverage = result->total->counts[column].coverage;
+    struct text every = text_of(event->every ? event->every : "");
+    event->is_weighted = coverage > 0 || (text_take_suffix(&every, "s") &&
+                                          strcmp(result->events.items[column].unit, "ns") != 0);
+    return coverage > 0 ? 1 / coverage : 1;
+}
+
+/* Each function gets one location, of the same index. */
+static uint32_t add_function(const struct json_reader *reader, struct function function)
+{
+    struct profile *profile = reader->profile;
+    uint32_t index = profile_function(profile, function);
+    if (index == profile->locations.count)
+        VECTOR_PUSH(reader->arena, &profile->locations,
+                    (struct location){.function = index, .inlined_at = NO_ITEM});
+    return index;
+}
+
+static int read_tree(const struct json_reader *reader, const json_t *object, uint32_t event)
+{
+    struct profile *profile = reader->profile;
+    const json_t *functions = json_object_get(object, "functions");
+    size_t count = json_array_size(functions);
+    uint32_t *location_of_rank = ARENA_NEW(reader->stored->arena, uint32_t, count + 1);
+    for (size_t i = 0; i < count; i++)
+        location_of_rank[i] =
+            add_function(reader, function_in(reader, json_array_get(functions, i)));
+    double scale = json_object_get(object, "weighted")
+                       ? 1
+                       : complete_old_event(reader, &profile->events.items[event]);
+    size_t first = profile->nodes.count;
+    struct json_table table = open_table(object, "tree", "parent function samples weight");
+    for (; has_row(&table); table.row++) {
+        add_node(reader, &table, first, location_of_rank[index_cell(&table, 1, count)]);
+        add_samples(reader, &table, 2,
+                    (struct sample_key){event, (uint32_t)(first + table.row), NO_ITEM, 0}, scale);
+    }
+    return close_table(reader, &table);
+}
+
+static struct amount share_in(const json_t *object, const char *samples, const char *percent)
+{
+    return (struct amount){whole_at(object, samples, MOST_SAMPLES),
+                           larger_of(0, smaller_of(tally_json_number(object, percent), 100))};
+}
+
+/* Of a profile that came from CSV. */
+static void read_shares(const struct json_reader *reader, const json_t *object,
+                        struct profile_event *event)
+{
+    const json_t *share = NULL;
+    event->amount = (struct amount){whole_at(object, "samples", MOST_SAMPLES), 100};
+    event->incomplete_stacks = whole_at(object, "incomplete_stacks", MOST_SAMPLES);
+    for (size_t i = 0; (share = json_array_get(json_object_get(object, "functions"), i)); i++)
+        VECTOR_PUSH(reader->arena, &event->functions,
+                    (struct function_share){add_function(reader, function_in(reader, share)),
+                                            share_in(share, "self_samples", "self_percent"),
+                                            share_in(share, "total_samples", "total_percent")});
+}
+
+/* Outside the record, a function is known only by its name and its module's. */
+static struct map_entry *entry_for(struct json_reader *reader, const char *name, const char *module)
+{
+    const char *key = arena_format(reader->stored->arena, "%s/%s", module, name);
+    return map_add(&reader->by_module, reader->stored->arena, key, strlen(key));
+}
+
+static void index_functions(struct json_reader *reader)
+{
+    for (size_t i = reader->profile->functions.count; i-- > 0;) {
+        const struct function *function = &reader->profile->functions.items[i];
+        entry_for(reader, function->name, function_module(function))->index = i;
+        entry_for(reader, function->name, ANY_MODULE)->index = i;
+    }
+}
+
+/* NO_INDEX if the profile has no such function. Older files' lines give no module. */
+static size_t find_function(struct json_reader *reader, const json_t *object, const char *key)
+{
+    const char *module = json_string_value(json_object_get(object, "module"));
+    return entry_for(reader, string_at(reader, object, key), module ? module : ANY_MODULE)->index;
+}
+
+static int read_lines(struct json_reader *reader, const json_t *lines, struct profile_event *event)
+{
+    const json_t *object = NULL;
+    for (size_t i = 0; (object = json_array_get(lines, i)); i++) {
+        size_t function = find_function(reader, object, "function");
+        struct amount self = share_in(object, "self_samples", "self_percent");
+        if (function == NO_INDEX)
+            return damaged(reader, "lines");
+        if (reader->profile->has_stacks)
+            self.weight = (double)nearest_whole(
+                smaller_of(self.weight / 100 * event->amount.weight, LARGEST_WEIGHT));
+        VECTOR_PUSH(reader->arena, &event->lines,
+                    (struct line_share){(uint32_t)function, line_in(reader, object), self});
+    }
+    return 0;
+}
+
+static int read_event(const struct json_reader *reader, const json_t *object)
+{
+    struct profile *profile = reader->profile;
+    struct profile_event *event =
+        profile_read_event(profile, string_at(reader, object, "event"), reader->error);
+    if (!event)
+        return -1;
+    if (!*event->name)
+        return damaged(reader, "events");
+    event->every =
+        tally_json_text(object, "every").length ? string_at(reader, object, "every") : NULL;
+    event->precision = (unsigned)whole_at(object, "precision", 3);
+    event->is_weighted = json_is_true(json_object_get(object, "weighted"));
+    event->lost = whole_at(object, "lost", MOST_SAMPLES);
+    event->throttled = whole_at(object, "throttled", MOST_SAMPLES);
+    event->margin_percent = tally_json_number(object, "margin_percent");
+    profile->has_lines |= json_is_array(json_object_get(object, "lines"));
+    return stored_status(tally_json_text(object, "status"), &event->status, reader->error);
+}
+
+/* Its counts and metrics are in the order of the total's. */
+static int read_function_row(struct json_reader *reader, const json_t *object)
+{
+    struct profile *profile = reader->profile;
+    const json_t *counts = json_object_get(object, "counts");
+    const json_t *metrics = json_object_get(object, "metrics");
+    size_t index = find_function(reader, object, "name");
+    if (index == NO_INDEX || json_array_size(counts) != profile->result->events.count ||
+        json_array_size(metrics) != profile->result->metrics.metrics.count)
+        return damaged(reader, "metrics_by_function");
+    struct result_row *row = profile_read_row(profile, (uint32_t)index, reader->error);
+    int failed = row ? 0 : -1;
+    for (size_t i = 0; !failed && i < json_array_size(counts); i++)
+        failed = tally_json_value(reader->stored, json_array_get(counts, i), &row->counts[i],
+                                  reader->error);
+    for (size_t i = 0; !failed && i < json_array_size(metrics); i++)
+        failed = tally_json_value(reader->stored, json_array_get(metrics, i),
+                                  &row->metrics[i].value, reader->error);
+    return failed;
+}
+
+static int read_sums(struct json_reader *reader, const json_t *events, const json_t *record)
+{
+    struct profile *profile = reader->profile;
+    profile->has_locations = record;
+    profile->has_stacks = record || json_object_get(json_array_get(events, 0), "tree");
+    if (record && read_record(reader, record))
+        return -1;
+    for (uint32_t i = 0; !record && i < profile->events.count; i++)
+        if (!profile->has_stacks)
+            read_shares(reader, json_array_get(events, i), &profile->events.items[i]);
+        else if (read_tree(reader, json_array_get(events, i), i))
+            return -1;
+    if (profile->has_stacks)
+        profile_summarize(profile);
+    index_functions(reader);
+    for (size_t i = 0; i < profile->events.count; i++) {
+        const json_t *object = json_array_get(events, i);
+        if (tally_json_number(object, "samples") != (double)profile->events.items[i].amount.samples)
+            return damaged(reader, "samples");
+        if (!record &&
+            read_lines(reader, json_object_get(object, "lines"), &profile->events.items[i]))
+            return -1;
+    }
+    return 0;
+}
+
+int profile_read_json(struct profile *profile, struct stored *stored, const json_t *json,
+                      tally_error *error)
+{
+    struct json_reader reader = {profile, stored, stored->result->arena, error, {0}};
+    const json_t *events = json_object_get(json, "events");
+    const json_t *object = NULL;
+    for (size_t i = 0; (object = json_array_get(events, i)); i++)
+        if (read_event(&reader, object))
+            return -1;
+    if (!profile->events.count)
+        return damaged(&reader, "events");
+    if (read_sums(&reader, events, json_object_get(json, "record")))
+        return -1;
+    for (size_t i = 0; (object = json_array_get(json_object_get(json, "metrics_by_function"), i));
+         i++)
+        if (read_function_row(&reader, object))
+            return -1;
+    return 0;
+}

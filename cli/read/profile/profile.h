@@ -1,0 +1,32 @@
+/* Reads the profiles that Tally saved. */
+#ifndef READ_PROFILE_PROFILE_H
+#define READ_PROFILE_PROFILE_H
+
+#include "profile/profile.h"
+#include "read/tally/tally.h"
+
+enum {
+    MOST_PROFILE_EVENTS = 1024,
+    DEEPEST_INLINING = 256
+};
+
+#define MOST_SAMPLES 0x1p40 /* in one number, so that no sum overflows */
+#define LARGEST_WEIGHT 0x1p62
+
+/* Reads a result's "profile", after its totals. */
+int profile_read_json(struct profile *profile, struct stored *stored, const json_t *json,
+                      tally_error *error);
+
+/* Whether the header, which is the current line, is that of a profile. */
+bool profile_csv_recognize(const struct csv_reader *reader);
+/* Reads the lines after it. With no `profile`, only the totals are kept. */
+int profile_read_csv(struct profile *profile, struct csv_reader *reader, struct lines *lines,
+                     tally_error *error);
+
+/* What the two have in common. */
+struct profile_event *profile_read_event(struct profile *profile, const char *name,
+                                         tally_error *error);
+/* Adds a row in which nothing is known yet. */
+struct result_row *profile_read_row(struct profile *profile, uint32_t function, tally_error *error);
+
+#endif

@@ -1,0 +1,12 @@
+/* The functions of a program or a library. The image must be loaded. */
+#ifndef SYMBOLS_ELF_SYMBOLS_H
+#define SYMBOLS_ELF_SYMBOLS_H
+
+#include "symbols/image.h"
+#include "symbols/symbols.h"
+
+/* Adds every function, at the file's own addresses. Those whose names were stripped have an empty
+ * name, and are known from the index of the call frame information. */
+void elf_symbols_add(struct symbols *symbols, const struct image *image);
+
+#endif

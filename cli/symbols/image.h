@@ -1,0 +1,50 @@
+/* What code runs from: a file, the kernel, or the code that one process generated. */
+#ifndef SYMBOLS_IMAGE_H
+#define SYMBOLS_IMAGE_H
+
+#include "profile/profile.h"
+
+#include <elfutils/libdwfl.h>
+#include <time.h>
+
+/* A file in a process's memory. */
+struct mapped_file {
+    uint64_t start, length, file_offset, device, inode;
+    const char *path;
+};
+
+struct image {
+    enum code_kind kind;
+    uint32_t index;
+    const char *path, *name;
+    int descriptor; /* of the file or the perf map, opened early in case it is deleted; or -1 */
+    struct timespec modified;
+    uint32_t pid; /* of generated code */
+
+    bool is_loaded;
+    Elf *elf; /* NULL if the file cannot be read */
+    Dwfl *session;
+    Dwfl_Module *module;
+    uint64_t bias; /* from the file's addresses to the module's */
+};
+
+struct images {
+    struct arena *arena;
+    VECTOR(struct image *) all;
+    struct map by_identity;
+};
+
+/* The one image of this kind and name, for what has no file. */
+struct image *images_named(struct images *images, enum code_kind kind, const char *name);
+struct image *images_generated(struct images *images, uint32_t pid);
+/* NULL for memory that no file backs. */
+struct image *images_mapped(struct images *images, uint32_t pid, const struct mapped_file *map);
+void images_close(struct images *images);
+
+/* Whether the file was overwritten in place after it was mapped. */
+bool image_changed(const struct image *image);
+
+/* The file's own address for an offset in it. Loads the file, and is false if that fails. */
+bool image_address(struct image *image, uint64_t offset, uint64_t *address);
+
+#endif

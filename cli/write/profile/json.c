@@ -1,0 +1,193 @@
+/* A profile as JSON. docs/profile.md describes it. */
+#include "write/json.h"
+#include "base/clock.h"
+#include "profile/summary.h"
+#include "write/profile/writers.h"
+
+static void set(json_t *object, const char *key, json_t *value)
+{
+    json_object_set_new_nocheck(object, key, value);
+}
+
+static json_int_t index_or_minus_one(uint32_t index)
+{
+    return index == NO_ITEM ? -1 : (json_int_t)index;
+}
+
+static json_int_t whole(double weight)
+{
+    return (json_int_t)nearest_whole(smaller_of(weight, 0x1p62));
+}
+
+/* A table is an array for each column, which is a quarter of the size of an object for each row. */
+static json_t *table_of(const char *const *names, size_t count)
+{
+    json_t *table = json_object();
+    for (size_t i = 0; i < count; i++)
+        set(table, names[i], json_array());
+    return table;
+}
+
+static void append_row(json_t *table, const json_int_t *cells)
+{
+    for (void *column = json_object_iter(table); column;
+         column = json_object_iter_next(table, column))
+        json_array_append_new(json_object_iter_value(column), json_integer(*cells++));
+}
+
+#define TABLE_OF(...)                                                                              \
+    table_of((const char *const[]){__VA_ARGS__}, COUNT_OF(((const char *const[]){__VA_ARGS__})))
+#define APPEND_ROW(table, ...) append_row((table), (const json_int_t[]){__VA_ARGS__})
+
+static void set_line(json_t *object, struct source_line line)
+{
+    set(object, "file", json_text(line.file));
+    set(object, "line", line.file ? json_integer(line.number) : json_null());
+}
+
+static json_t *function_to_json(const struct function *function)
+{
+    json_t *object =
+        json_pack("{sososs}", "name", json_text(function->name), "module",
+                  json_text(function_module(function)), "kind", code_kind_names[function->kind]);
+    if (function->definition.file)
+        set_line(object, function->definition);
+    if (function->is_inlined)
+        set(object, "inlined", json_true());
+    return object;
+}
+
+static json_t *share_to_json(const struct profile *profile, const struct profile_event *event,
+                             const struct function_share *share)
+{
+    json_t *object = function_to_json(&profile->functions.items[share->function]);
+    set(object, "self_percent", json_real(percent_of(share->self, event->amount)));
+    set(object, "self_samples", json_integer((json_int_t)share->self.samples));
+    set(object, "total_percent", json_real(percent_of(share->total, event->amount)));
+    set(object, "total_samples", json_integer((json_int_t)share->total.samples));
+    if (profile->has_stacks) {
+        set(object, "self", json_integer(whole(share->self.weight)));
+        set(object, "total", json_integer(whole(share->total.weight)));
+    }
+    return object;
+}
+
+static json_t *lines_to_json(const struct profile *profile, const struct profile_event *event)
+{
+    json_t *array = json_array();
+    VECTOR_EACH (share, &event->lines) {
+        const struct function *function = &profile->functions.items[share->function];
+        json_t *object = json_pack("{soso}", "function", json_text(function->name), "module",
+                                   json_text(function_module(function)));
+        set_line(object, share->line);
+        set(object, "self_percent", json_real(percent_of(share->self, event->amount)));
+        set(object, "self_samples", json_integer((json_int_t)share->self.samples));
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
+static json_t *tree_to_json(const struct profile *profile, size_t index)
+{
+    struct arena scratch = {0};
+    const struct profile_event *event = &profile->events.items[index];
+    uint32_t *rank_of_function = ARENA_NEW(&scratch, uint32_t, profile->functions.count);
+    for (uint32_t rank = 0; rank < event->functions.count; rank++)
+        rank_of_function[event->functions.items[rank].function] = rank;
+    json_t *table = TABLE_OF("parent", "function", "samples", "weight");
+    call_tree tree = call_tree_of(profile, index, &scratch);
+    VECTOR_EACH (node, &tree)
+        APPEND_ROW(table, index_or_minus_one(node->parent), rank_of_function[node->function],
+                   (json_int_t)node->self.samples, whole(node->self.weight));
+    arena_free(&scratch);
+    return table;
+}
+
+static json_t *event_to_json(const struct profile *profile, size_t index)
+{
+    const struct profile_event *event = &profile->events.items[index];
+    json_t *functions = json_array();
+    VECTOR_EACH (share, &event->functions)
+        json_array_append_new(functions, share_to_json(profile, event, share));
+    /* clang-format off */
+    return json_pack("{so ss so si sb sI sI sI sI sf so so* so*}",
+        "event", json_text(event->name),
+        "status", status_name(event->status),
+        "every", json_text(event->every),
+        "precision", (int)event->precision,
+        "weighted", event->is_weighted,
+        "samples", (json_int_t)event->amount.samples,
+        "lost", (json_int_t)event->lost,
+        "throttled", (json_int_t)event->throttled,
+        "incomplete_stacks", (json_int_t)event->incomplete_stacks,
+        "margin_percent", event->margin_percent,
+        "functions", functions,
+        "lines", profile->has_lines ? lines_to_json(profile, event) : NULL,
+        "tree", profile->has_stacks ? tree_to_json(profile, index) : NULL);
+    /* clang-format on */
+}
+
+static void add_locations(const struct profile *profile, json_t *record)
+{
+    struct arena scratch = {0};
+    struct map file_index = {0};
+    json_t *files = json_array();
+    json_t *table = TABLE_OF("function", "inlined_at", "offset", "file", "line");
+    VECTOR_EACH (at, &profile->locations) {
+        const char *path = at->line.file;
+        struct map_entry *file = path ? map_add(&file_index, &scratch, path, strlen(path)) : NULL;
+        if (file && file->index == NO_INDEX) {
+            file->index = json_array_size(files);
+            json_array_append_new(files, json_text(path));
+        }
+        APPEND_ROW(table, at->function, index_or_minus_one(at->inlined_at), (json_int_t)at->offset,
+                   file ? (json_int_t)file->index : -1, at->line.number);
+    }
+    arena_free(&scratch);
+    set(record, "files", files);
+    set(record, "locations", table);
+}
+
+/* All that the sums were made from. */
+static json_t *record_to_json(const struct profile *profile)
+{
+    json_t *threads = json_array();
+    VECTOR_EACH (thread, &profile->threads)
+        json_array_append_new(threads,
+                              json_pack("{sosIsI}", "name", json_text(thread->name), "pid",
+                                        (json_int_t)thread->pid, "tid", (json_int_t)thread->tid));
+    json_t *functions = json_array();
+    VECTOR_EACH (function, &profile->functions) {
+        json_t *object = function_to_json(function);
+        set(object, "path", json_text(function->path));
+        json_array_append_new(functions, object);
+    }
+    json_t *record = json_pack("{sfsoso}", "slot_seconds", seconds_of(profile->slot_nanoseconds),
+                               "threads", threads, "functions", functions);
+    add_locations(profile, record);
+    json_t *stacks = TABLE_OF("parent", "location");
+    VECTOR_EACH (node, &profile->nodes)
+        APPEND_ROW(stacks, index_or_minus_one(node->parent), node->location);
+    set(record, "stacks", stacks);
+    json_t *samples = TABLE_OF("event", "stack", "thread", "slot", "samples", "weight");
+    VECTOR_EACH (sum, &profile->samples.all)
+        APPEND_ROW(samples, sum->key.event, sum->key.node, index_or_minus_one(sum->key.thread),
+                   sum->key.slot, (json_int_t)sum->amount.samples, whole(sum->amount.weight));
+    set(record, "samples", samples);
+    return record;
+}
+
+json_t *profile_to_json(const struct profile *profile, bool for_page)
+{
+    json_t *events = json_array();
+    for (size_t i = 0; i < profile->events.count; i++)
+        json_array_append_new(events, event_to_json(profile, i));
+    json_t *by_function = json_array();
+    VECTOR_EACH (own, &profile->function_rows) {
+        json_t *object = function_to_json(&profile->functions.items[own->function]);
+        json_object_update_new(object, result_row_to_json(profile->result, own->row));
+        json_array_append_new(by_function, object);
+    }
+    return json_pack("{sososo*}", "events", events, "metrics_by_function", by_function, "record",
+                     profile->has_locations && !for_page ? record_to_json(profile) : NULL);
+}

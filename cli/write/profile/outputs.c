@@ -1,0 +1,115 @@
+#include "write/profile/outputs.h"
+
+#include "profile/summary.h"
+#include "support/program.h"
+#include "write/profile/writers.h"
+#include "write/writer.h"
+
+#include <unistd.h>
+
+enum {
+    DEFAULT_ROW_LIMIT = 20
+};
+
+static bool is_wanted(const struct profile_outputs *outputs, enum profile_destination to)
+{
+    return to == TO_REPORT || outputs->options[to].path;
+}
+
+static bool holds_stacks(const struct output *file)
+{
+    return file->format == FORMAT_FOLDED || file->format == FORMAT_PPROF;
+}
+
+int profile_outputs_open(struct profile_outputs *outputs, struct arena *arena,
+                         const string_list *inputs, int standard_descriptor, tally_error *error)
+{
+    struct output_options *options = outputs->options;
+    const char *paths[] = {options[TO_REPORT].path, options[TO_FOLDED].path,
+                           options[TO_PPROF].path};
+    options[TO_REPORT].writes_profiles = true;
+    options[TO_FOLDED].format = FORMAT_FOLDED;
+    options[TO_PPROF].format = FORMAT_PPROF;
+    if (!outputs->row_limit)
+        outputs->row_limit = DEFAULT_ROW_LIMIT;
+    if (output_check_paths(paths, COUNT_OF(paths), inputs, error))
+        return -1;
+    for (enum profile_destination to = DESTINATION_COUNT; to-- > 0;) {
+        if (!is_wanted(outputs, to))
+            continue;
+        if (output_open(&outputs->files[to], arena, &options[to], standard_descriptor, false,
+                        error))
+            return -1;
+        /* The report, which is opened last, must not get mixed with the stacks. */
+        if (outputs->files[to].descriptor == standard_descriptor)
+            standard_descriptor = STDERR_FILENO;
+    }
+    return 0;
+}
+
+int profile_outputs_check(const struct profile_outputs *outputs, const struct profile *profile,
+                          tally_error *error)
+{
+    bool wants_stacks = is_wanted(outputs, TO_FOLDED) || is_wanted(outputs, TO_PPROF) ||
+                        holds_stacks(&outputs->files[TO_REPORT]);
+    if ((wants_stacks || outputs->with_lines) && !profile->events.count)
+        return FAIL(error, EINVAL,
+                    "these counts have no profile, so no stacks or lines; give one file from "
+                    "'tally profile -o FILE.json'");
+    if (wants_stacks && !profile->has_stacks)
+        return FAIL(error, EINVAL, "CSV keeps no stacks; save the profile with -o FILE.json");
+    if (outputs->with_lines && !profile->has_lines)
+        return FAIL(error, EINVAL, "this profile has no lines; record it with --lines");
+    return 0;
+}
+
+static int write_one(struct profile *profile, size_t row_limit, struct output *output,
+                     tally_error *error)
+{
+    if (output->format == FORMAT_JSON || output->format == FORMAT_HTML) {
+        struct result_writer writer = {
+            .output = output, .profile = profile_to_json(profile, output->format == FORMAT_HTML)};
+        int failed = result_write(&writer, profile->result, error);
+        json_decref(writer.profile);
+        return failed;
+    }
+    if (output->format == FORMAT_CSV)
+        profile_write_csv(profile, output);
+    else if (output->format == FORMAT_FOLDED)
+        profile_write_folded(profile, output);
+    else if (output->format == FORMAT_PPROF)
+        profile_write_pprof(profile, output);
+    else
+        profile_write_tables(profile, row_limit, output);
+    return 0;
+}
+
+int profile_outputs_write(struct profile_outputs *outputs, struct profile *profile)
+{
+    result_conclude(profile->result);
+    if (profile->result->binding)
+        profile_compute_metrics(profile);
+    int status = 0;
+    tally_error error;
+    for (enum profile_destination to = 0; to < DESTINATION_COUNT; to++)
+        if (is_wanted(outputs, to) &&
+            (write_one(profile, outputs->row_limit, &outputs->files[to], &error) ||
+             output_close(&outputs->files[to], &error)))
+            status = program_fail(&error);
+
+    /* Stacks alone would not tell the user of losses or of a command that failed. */
+    struct output terminal;
+    if (holds_stacks(&outputs->files[TO_REPORT]) &&
+        !output_open(&terminal, profile->result->arena, &(struct output_options){0}, STDERR_FILENO,
+                     false, NULL)) {
+        profile_write_tables(profile, outputs->row_limit, &terminal);
+        output_close(&terminal, NULL);
+    }
+    return status;
+}
+
+void profile_outputs_abandon(struct profile_outputs *outputs)
+{
+    for (enum profile_destination to = 0; to < DESTINATION_COUNT; to++)
+        output_abandon(&outputs->files[to]);
+}

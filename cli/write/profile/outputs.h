@@ -1,0 +1,49 @@
+/* The files that `profile` and `report` write a profile to. */
+#ifndef WRITE_PROFILE_OUTPUTS_H
+#define WRITE_PROFILE_OUTPUTS_H
+
+#include "profile/profile.h"
+#include "support/output.h"
+
+enum profile_destination {
+    TO_REPORT,
+    TO_FOLDED,
+    TO_PPROF,
+    DESTINATION_COUNT
+};
+
+/* Zero it, and let the options fill the first three. */
+struct profile_outputs {
+    struct output_options options[DESTINATION_COUNT];
+    uint64_t row_limit;
+    bool with_lines;
+    struct output files[DESTINATION_COUNT];
+};
+
+/* The rows of a command's option table, those of OUTPUT_OPTIONS among them. */
+#define PROFILE_OUTPUT_OPTIONS(outputs)                                                            \
+    {0, "lines", NULL, "also show a profile's hottest source lines",                               \
+     .flag = &(outputs)->with_lines},                                                              \
+        {0,                                                                                        \
+         "top",                                                                                    \
+         "N",                                                                                      \
+         "show N rows in each table of a profile (20)",                                            \
+         .integer = &(outputs)->row_limit,                                                         \
+         .minimum = 1},                                                                            \
+        {0, "folded", "FILE", "also write a profile's folded stacks",                              \
+         .string = &(outputs)->options[TO_FOLDED].path},                                           \
+        {0, "pprof", "FILE", "also write a profile for pprof",                                     \
+         .string = &(outputs)->options[TO_PPROF].path},                                            \
+        OUTPUT_OPTIONS(&(outputs)->options[TO_REPORT])
+
+/* As output_check_paths and output_open, for all of them. */
+int profile_outputs_open(struct profile_outputs *outputs, struct arena *arena,
+                         const string_list *inputs, int standard_descriptor, tally_error *error);
+/* Fails if the options ask for what the profile lacks. One with no events lacks everything. */
+int profile_outputs_check(const struct profile_outputs *outputs, const struct profile *profile,
+                          tally_error *error);
+/* Writes and closes each file, whatever becomes of the others. Gives 0, or says why and 125. */
+int profile_outputs_write(struct profile_outputs *outputs, struct profile *profile);
+void profile_outputs_abandon(struct profile_outputs *outputs);
+
+#endif

@@ -1,0 +1,182 @@
+#include "support/number.h"
+#include "support/table.h"
+#include "write/profile/writers.h"
+#include "write/summary.h"
+
+enum {
+    FEW_SAMPLES = 50,
+    WIDTH_BESIDE_NAME = 64,
+    SHORTEST_NAME = 40,
+    MAJOR_CALLER_PERCENT = 5
+};
+
+struct table_writer {
+    const struct profile *profile;
+    struct output *output;
+    size_t row_limit;
+};
+
+/* A C++ name can fill a screen. */
+static void add_name(const struct table_writer *writer, struct table *table, const char *name)
+{
+    size_t width = writer->output->width;
+    size_t room =
+        width > WIDTH_BESIDE_NAME + SHORTEST_NAME ? width - WIDTH_BESIDE_NAME : SHORTEST_NAME;
+    if (width && text_width(text_of(name)) > room)
+        table_cell(table, STYLE_PLAIN, "%.*s...", (int)text_line_length(text_of(name), room - 3),
+                   name);
+    else
+        table_text(table, STYLE_PLAIN, name);
+}
+
+static void add_share(struct table *table, enum style style, struct amount part,
+                      struct amount whole)
+{
+    table_cell(table, style, "%.1f%%", percent_of(part, whole));
+    table_integer(table, STYLE_DIM, part.samples);
+}
+
+static void write_spaced(const struct table_writer *writer, struct table *table)
+{
+    if (table->cells.count == 0)
+        return;
+    table_write(table, writer->output);
+    if (writer->output->format == FORMAT_TEXT)
+        buffer_add(&writer->output->pending, "\n");
+}
+
+static void write_functions(const struct table_writer *writer, const struct profile_event *event)
+{
+    struct amount whole = event->amount;
+    struct table table = {.arena = writer->profile->result->arena};
+    table_column(&table, "Self", ALIGN_RIGHT);
+    table_column(&table, "Samples", ALIGN_RIGHT);
+    table_column(&table, "Total", ALIGN_RIGHT);
+    table_column(&table, "Samples", ALIGN_RIGHT);
+    table_column(&table, "Module", ALIGN_LEFT);
+    table_column(&table, "Function", ALIGN_LEFT);
+    size_t rows = 0;
+    VECTOR_EACH (share, &event->functions) {
+        const struct function *function = &writer->profile->functions.items[share->function];
+        bool is_major_caller = function_is_code(function) && share->total.samples > 1 &&
+                               percent_of(share->total, whole) >= MAJOR_CALLER_PERCENT;
+        if ((!share->self.samples && !is_major_caller) || rows++ >= writer->row_limit)
+            continue;
+        add_share(&table, STYLE_BOLD, share->self, whole);
+        add_share(&table, STYLE_PLAIN, share->total, whole);
+        table_text(&table, STYLE_DIM, function_module(function));
+        add_name(writer, &table, function->name);
+    }
+    write_spaced(writer, &table);
+}
+
+static void write_lines(const struct table_writer *writer, const struct profile_event *event)
+{
+    struct table table = {.arena = writer->profile->result->arena};
+    table_column(&table, "Self", ALIGN_RIGHT);
+    table_column(&table, "Samples", ALIGN_RIGHT);
+    table_column(&table, "Line", ALIGN_LEFT);
+    table_column(&table, "Function", ALIGN_LEFT);
+    for (size_t i = 0; i < event->lines.count && i < writer->row_limit; i++) {
+        const struct line_share *share = &event->lines.items[i];
+        add_share(&table, STYLE_BOLD, share->self, event->amount);
+        if (share->line.file)
+            table_cell(&table, STYLE_PLAIN, "%s:%u", basename(share->line.file),
+                       share->line.number);
+        else
+            table_text(&table, STYLE_DIM, "no line information");
+        add_name(writer, &table, writer->profile->functions.items[share->function].name);
+    }
+    write_spaced(writer, &table);
+}
+
+static void write_event(const struct table_writer *writer, const struct profile_event *event)
+{
+    uint64_t samples = event->amount.samples;
+    bool is_sampled = event->status == TALLY_ESTIMATED;
+    if (is_sampled)
+        output_paragraph(writer->output, STYLE_BOLD, "%s%s%s: %s sample%s, %s lost, %s throttled",
+                         event->name, event->every ? " every " : "",
+                         event->every ? event->every : "", number_grouped(samples).digits,
+                         samples == 1 ? "" : "s", number_grouped(event->lost).digits,
+                         number_grouped(event->throttled).digits);
+    else
+        output_paragraph(writer->output, STYLE_BOLD, "%s: %s", event->name,
+                         status_name(event->status));
+    if (samples == 0)
+        return;
+    if (is_sampled)
+        output_paragraph(
+            writer->output, STYLE_DIM,
+            "Shares are estimates, within %.1f points. %.1f%% of the stacks are whole.",
+            event->margin_percent, 100 - 100 * (double)event->incomplete_stacks / (double)samples);
+    if (is_sampled && samples < FEW_SAMPLES)
+        output_paragraph(writer->output, STYLE_WARNING,
+                         "That is few samples: run for longer, or use a smaller --every.");
+    write_functions(writer, event);
+    write_lines(writer, event);
+}
+
+static void add_metric_row(const struct table_writer *writer, struct table *table,
+                           const index_list *columns, const struct result_row *row,
+                           const char *name)
+{
+    const struct result *result = writer->profile->result;
+    for (size_t i = 0; i < result->metrics.metrics.count; i++)
+        table_quantity(table, STYLE_BOLD, row->metrics[i].value,
+                       result->metrics.metrics.items[i].unit);
+    VECTOR_EACH (column, columns)
+        table_quantity(table, STYLE_PLAIN, row->counts[*column],
+                       result->events.items[*column].unit);
+    add_name(writer, table, name);
+}
+
+static void add_titled_column(struct table *table, const char *name, const char *unit)
+{
+    table_column(table, table_title(table->arena, name, unit), ALIGN_RIGHT);
+}
+
+static void write_metrics(const struct table_writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    const struct result *result = profile->result;
+    struct table table = {.arena = result->arena};
+    index_list columns = {0};
+    VECTOR_EACH (metric, &result->metrics.metrics)
+        add_titled_column(&table, metric->name, metric->unit);
+    VECTOR_EACH (event, &profile->events) {
+        size_t column = profile_column(profile, event);
+        if (column == NO_INDEX)
+            continue;
+        VECTOR_PUSH(result->arena, &columns, column);
+        add_titled_column(&table, event->name, result->events.items[column].unit);
+    }
+    table_column(&table, "Function", ALIGN_LEFT);
+    add_metric_row(writer, &table, &columns, result->total, "[the whole run]");
+    for (size_t i = 0; i < profile->function_rows.count && i < writer->row_limit; i++) {
+        const struct function_row *own = &profile->function_rows.items[i];
+        add_metric_row(writer, &table, &columns, own->row,
+                       profile->functions.items[own->function].name);
+    }
+    output_paragraph(writer->output, STYLE_BOLD,
+                     "Metrics by function, without callees (~ marks an estimate)");
+    write_spaced(writer, &table);
+}
+
+void profile_write_tables(const struct profile *profile, size_t row_limit, struct output *output)
+{
+    const struct result *result = profile->result;
+    struct table_writer writer = {profile, output, row_limit};
+    if (result->total->seconds > 0)
+        output_paragraph(output, STYLE_ACCENT, "Profile of %s, %s s", result->subject,
+                         number_rounded(result->total->seconds).digits);
+    else
+        output_paragraph(output, STYLE_ACCENT, "Profile of %s", result->subject);
+    VECTOR_EACH (event, &profile->events)
+        write_event(&writer, event);
+    if (result->metrics.metrics.count)
+        write_metrics(&writer);
+    summary_write_exit_status(output, result);
+    VECTOR_EACH (note, &result->notes)
+        output_paragraph(output, STYLE_WARNING, "%s", *note);
+}

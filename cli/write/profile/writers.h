@@ -1,0 +1,19 @@
+/* The formats of a profile. Its sums and its result's metrics must have been computed. */
+#ifndef WRITE_PROFILE_WRITERS_H
+#define WRITE_PROFILE_WRITERS_H
+
+#include "profile/profile.h"
+#include "support/output.h"
+
+/* Text or Markdown, with at most `row_limit` rows in each table. */
+void profile_write_tables(const struct profile *profile, size_t row_limit, struct output *output);
+void profile_write_csv(const struct profile *profile, struct output *output);
+/* The "profile" of a result's JSON; a new reference. A page leaves out what it does not draw. */
+json_t *profile_to_json(const struct profile *profile, bool for_page);
+
+/* One line for each stack, as flame graph tools read it. */
+void profile_write_folded(const struct profile *profile, struct output *output);
+/* A compressed profile.proto, as pprof reads it. */
+void profile_write_pprof(const struct profile *profile, struct output *output);
+
+#endif

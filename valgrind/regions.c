@@ -3,6 +3,8 @@
 
 #include "counting.h"
 #include "ledger.h"
+#include "region/call_stack.h"
+#include "region/name.h"
 #include "region/simulator_request.h"
 
 #include <pub_tool_aspacemgr.h>
@@ -13,22 +15,27 @@
 #include <pub_tool_tooliface.h>
 #include <pub_tool_vki.h>
 #include <pub_tool_wordfm.h>
-#include <pub_tool_xarray.h>
 
 struct markers {
     ULong by[SIMULATOR_ROUTE_COUNT];
 };
 
-struct open_region {
-    struct ledger_entry *entry;
-    struct sim_counts at_begin;
-    struct markers markers_at_begin;
-    Bool is_recursive; /* an outer call of the same region already counts this work */
+/* As a call began: the thread's counts, and the region's totals. */
+struct call_beginning {
+    struct sim_counts counts, totals;
+    struct statistics spread[SIM_EVENT_COUNT];
+    struct markers markers;
+};
+
+struct simulated_region {
+    HChar name[REGION_NAME_SIZE];
+    struct ledger_entry *entry; /* NULL in a forked child, until it is needed */
+    struct call_stack calls;
+    ULong parents_calls; /* were open at a fork, and end unseen in the child */
 };
 
 struct thread_regions {
-    WordFM *entry_of_name; /* NULL until the thread's first marker */
-    XArray *open;          /* the innermost last */
+    WordFM *region_of_name; /* NULL until the thread's first marker */
     struct markers markers;
 };
 
@@ -43,61 +50,67 @@ static struct ledger_entry outer_region = {.name = SIMULATOR_OUTER_REGION};
 
 static Word compare_names(UWord left, UWord right)
 {
-    return VG_(strncmp)((const HChar *)left, (const HChar *)right, LEDGER_NAME_SIZE - 1);
+    return VG_(strcmp)((const HChar *)left, (const HChar *)right);
 }
 
-static void remember(struct thread_regions *regions, struct ledger_entry *entry)
+static struct ledger_entry *new_entry(const HChar *name)
 {
-    VG_(addToFM)(regions->entry_of_name, (UWord)entry->name, (UWord)entry);
-}
-
-static void start_thread(struct thread_regions *regions)
-{
-    regions->entry_of_name = VG_(newFM)(VG_(malloc), "tally.names", VG_(free), compare_names);
-    regions->open = VG_(newXA)(VG_(malloc), "tally.open", VG_(free), sizeof(struct open_region));
-    remember(regions, &empty_region);
-    remember(regions, &outer_region);
-}
-
-static struct ledger_entry *entry_named(struct thread_regions *regions, const HChar *name)
-{
-    UWord found = 0;
-    if (regions->entry_of_name == NULL)
-        start_thread(regions);
-    if (VG_(lookupFM)(regions->entry_of_name, NULL, &found, (UWord)name))
-        return (struct ledger_entry *)found;
+    if (VG_(strcmp)(name, SIMULATOR_EMPTY_REGION) == 0)
+        return &empty_region;
+    if (VG_(strcmp)(name, SIMULATOR_OUTER_REGION) == 0)
+        return &outer_region;
     struct ledger_entry *entry = ledger_claim(LEDGER_REGION, name);
     entry->region.thread = VG_(gettid)();
-    remember(regions, entry);
     return entry;
 }
 
-static struct open_region *open_at(const struct thread_regions *regions, Word index)
+static struct simulated_region *region_named(struct thread_regions *regions, const HChar *name)
 {
-    return VG_(indexXA)(regions->open, index);
+    HChar shortened[REGION_NAME_SIZE];
+    if (VG_(strlen)(name) > REGION_LONGEST_NAME)
+        name = region_name_shorten(name, shortened);
+    if (regions->region_of_name == NULL)
+        regions->region_of_name = VG_(newFM)(VG_(malloc), "tally.names", VG_(free), compare_names);
+    UWord found = 0;
+    VG_(lookupFM)(regions->region_of_name, NULL, &found, (UWord)name);
+    struct simulated_region *region = (struct simulated_region *)found;
+    if (region == NULL) {
+        region = VG_(calloc)("tally.region", 1, sizeof *region);
+        VG_(strcpy)(region->name, name);
+        VG_(addToFM)(regions->region_of_name, (UWord)region->name, (UWord)region);
+    }
+    if (region->entry == NULL)
+        region->entry = new_entry(name);
+    return region;
 }
 
-/* The innermost open call of the region, or -1. */
-static Word find_open(const struct thread_regions *regions, const struct ledger_entry *entry)
+static struct call_beginning *push(struct call_stack *stack, UWord frame)
 {
-    Word index = VG_(sizeXA)(regions->open) - 1;
-    while (index >= 0 && open_at(regions, index)->entry != entry)
-        index--;
-    return index;
+    if (stack->depth == CALL_STACK_LIMIT)
+        call_stack_compact(stack);
+    if (stack->depth == stack->capacity) {
+        stack->calls =
+            VG_(realloc)("tally.calls", stack->calls, ++stack->capacity * sizeof *stack->calls);
+        stack->calls[stack->depth].start = VG_(malloc)("tally.call", sizeof(struct call_beginning));
+    }
+    struct open_call *call = &stack->calls[stack->depth++];
+    *call = (struct open_call){frame, 1, call->start};
+    return call->start;
 }
 
-static void begin(ThreadId thread, struct ledger_entry *entry, UWord route)
+static void begin(ThreadId thread, struct simulated_region *region, UWord route, UWord frame)
 {
-    struct thread_regions *regions = &threads[thread];
-    regions->markers.by[route]++;
-    const struct open_region call = {entry, *counts_of_thread(thread), regions->markers,
-                                     find_open(regions, entry) >= 0};
-    VG_(addToXA)(regions->open, &call);
-    entry->region.begins++;
+    struct call_beginning *call = push(&region->calls, frame);
+    threads[thread].markers.by[route]++;
+    call->counts = *counts_of_thread(thread);
+    call->markers = threads[thread].markers;
+    call->totals = region->entry->counts;
+    VG_(memcpy)(call->spread, region->entry->region.spread, sizeof call->spread);
+    region->entry->region.begins++;
 }
 
 /* What a region's own two markers, and those inside it, added to it. Misses are not known. */
-static ULong cost_of_markers(ThreadId thread, const struct open_region *call, UWord route,
+static ULong cost_of_markers(ThreadId thread, const struct call_beginning *call, UWord route,
                              Int event)
 {
     if (event >= DIRECT_EVENT_COUNT)
@@ -105,41 +118,39 @@ static ULong cost_of_markers(ThreadId thread, const struct open_region *call, UW
     ULong twice_inside = 0;
     for (Int inner = 0; inner < SIMULATOR_ROUTE_COUNT; inner++) {
         const ULong pair = outer_counts[inner].of[event] - empty_counts[inner].of[event];
-        twice_inside +=
-            pair * (threads[thread].markers.by[inner] - call->markers_at_begin.by[inner]);
+        twice_inside += pair * (threads[thread].markers.by[inner] - call->markers.by[inner]);
     }
     return empty_counts[route].of[event] + twice_inside / 2;
 }
 
-static void add_call(ThreadId thread, const struct open_region *call, UWord route)
+static void add_call(ThreadId thread, struct ledger_entry *entry, const struct call_beginning *call,
+                     UWord route)
 {
-    struct ledger_entry *entry = call->entry;
     for (Int event = 0; event < SIM_EVENT_COUNT; event++) {
-        const ULong spent = counts_of_thread(thread)->of[event] - call->at_begin.of[event];
+        const ULong spent = counts_of_thread(thread)->of[event] - call->counts.of[event];
         if (entry == &empty_region || entry == &outer_region) {
             (entry == &empty_region ? empty_counts : outer_counts)[route].of[event] = spent;
         } else if (is_wanted((enum sim_event)event)) {
             const ULong cost = cost_of_markers(thread, call, route, event);
             const ULong net = spent > cost ? spent - cost : 0;
-            entry->counts.of[event] += net;
+            entry->counts.of[event] = call->totals.of[event] + net;
+            entry->region.spread[event] = call->spread[event];
             statistics_add(&entry->region.spread[event], (double)net);
         }
     }
 }
 
-static void end(ThreadId thread, struct ledger_entry *entry, UWord route)
+static void end(ThreadId thread, struct simulated_region *region, UWord route, UWord frame)
 {
-    struct thread_regions *regions = &threads[thread];
-    const Word index = find_open(regions, entry);
-    if (index < 0) {
-        entry->region.unmatched_ends++;
+    if (region->calls.depth) {
+        add_call(thread, region->entry, call_stack_end(&region->calls, frame), route);
+        region->entry->region.calls++;
+    } else if (region->parents_calls) {
+        region->parents_calls--;
     } else {
-        if (!open_at(regions, index)->is_recursive)
-            add_call(thread, open_at(regions, index), route);
-        entry->region.calls++;
-        VG_(removeIndexXA)(regions->open, index);
+        region->entry->region.unmatched_ends++;
     }
-    regions->markers.by[route]++;
+    threads[thread].markers.by[route]++;
 }
 
 /* A name is the program's, or else one of the ledger's that a begin gave it. */
@@ -158,27 +169,51 @@ Bool regions_take_request(ThreadId thread, UWord *words, UWord *answer)
     *answer = request == SIMULATOR_WANTS_REGIONS && ledger->wants_regions;
     if (request == SIMULATOR_WANTS_REGIONS || !is_readable(words[1]))
         return True;
-    struct ledger_entry *entry = entry_named(&threads[thread], (const HChar *)words[1]);
-    (request == SIMULATOR_BEGIN ? begin : end)(thread, entry, words[2] % SIMULATOR_ROUTE_COUNT);
-    *answer = (UWord)entry->name;
+    struct simulated_region *region = region_named(&threads[thread], (const HChar *)words[1]);
+    (request == SIMULATOR_BEGIN ? begin : end)(thread, region, words[2] % SIMULATOR_ROUTE_COUNT,
+                                               words[3]);
+    *answer = (UWord)region->entry->name;
     return True;
+}
+
+static void free_region(UWord word)
+{
+    struct simulated_region *region = (struct simulated_region *)word;
+    for (SizeT i = 0; i < region->calls.capacity; i++)
+        VG_(free)(region->calls.calls[i].start);
+    if (region->calls.calls != NULL)
+        VG_(free)(region->calls.calls);
+    VG_(free)(region);
 }
 
 /* Valgrind gives a thread's number to a later one. */
 static void forget_thread(ThreadId thread)
 {
-    struct thread_regions *regions = &threads[thread];
-    if (regions->entry_of_name == NULL)
-        return;
-    VG_(deleteFM)(regions->entry_of_name, NULL, NULL);
-    VG_(deleteXA)(regions->open);
-    regions->entry_of_name = NULL;
+    if (threads[thread].region_of_name != NULL)
+        VG_(deleteFM)(threads[thread].region_of_name, NULL, free_region);
+    threads[thread].region_of_name = NULL;
+}
+
+static void leave_calls_to_parent(WordFM *region_of_name)
+{
+    VG_(initIterFM)(region_of_name);
+    for (UWord word = 0; VG_(nextIterFM)(region_of_name, NULL, &word);) {
+        struct simulated_region *region = (struct simulated_region *)word;
+        region->parents_calls += call_stack_count(&region->calls);
+        region->calls.depth = 0;
+        region->entry = NULL;
+    }
+    VG_(doneIterFM)(region_of_name);
 }
 
 void regions_enter_forked_child(void)
 {
-    for (ThreadId thread = 0; thread < VG_N_THREADS; thread++)
-        forget_thread(thread);
+    for (ThreadId thread = 0; thread < VG_N_THREADS; thread++) {
+        if (thread != VG_(get_running_tid)())
+            forget_thread(thread);
+        else if (threads[thread].region_of_name != NULL)
+            leave_calls_to_parent(threads[thread].region_of_name);
+    }
 }
 
 void regions_start(void)

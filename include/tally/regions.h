@@ -87,11 +87,15 @@ constexpr const char *tally_literal_(const char *name)
     TALLY_CONSTANT_(is_literal, __builtin_constant_p(name));                                       \
     static tally_site site = {__builtin_constant_p(name) ? TALLY_LITERAL_(name) : TALLY_NULL_, 0}
 
+/* Prevents a tail call: an end finds its begin by the stack frame that both are called from. */
+#define TALLY_KEEP_FRAME_() __asm__ __volatile__("")
+
 #define TALLY_MARK_(name, is_end, by_name)                                                         \
     do {                                                                                           \
         TALLY_SITE_(name, tally_site_, tally_is_literal_);                                         \
         if (TALLY_WANTED_())                                                                       \
             tally_is_literal_ != 0 ? tally_site_mark(&tally_site_, is_end) : by_name(name);        \
+        TALLY_KEEP_FRAME_();                                                                       \
     } while (0)
 
 #if !__has_attribute(noplt)
@@ -121,6 +125,7 @@ TALLY_INLINE_ void tally_leave_(tally_site *const *site)
 {
     if (*site)
         tally_site_mark(*site, 1);
+    TALLY_KEEP_FRAME_();
 }
 
 #define TALLY_SCOPE_NUMBERED_(name, number) TALLY_SCOPE_(name, number)

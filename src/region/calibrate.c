@@ -164,6 +164,13 @@ static bool measure(const struct region_thread *model, struct region_thread *thr
     return complete;
 }
 
+void calibrate_forget(void)
+{
+    for (enum thread_mode mode = 0; mode < THREAD_MODE_COUNT; mode++)
+        for (int has_pages = 0; has_pages < 2; has_pages++)
+            free((void *)atomic_exchange(&costs_of_mode[mode][has_pages], NULL));
+}
+
 const struct marker_cost *calibrate(struct region_thread *thread)
 {
     const struct marker_cost *_Atomic *place =

@@ -1,96 +1,135 @@
 #include "region/file.h"
 
 #include "region/ticks.h"
+#include "self/streams.h"
 
 #include <fcntl.h>
-#include <limits.h>
+#include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    SMALLEST_MAPPING = 1 << 20,
     GROWTH_STEP = 4096,
-    MOST_NAMESAKES = 100000
+    NAME_ATTEMPTS = 100
 };
 
-/* A process keeps its id across an exec, and other hosts have the same ids. */
-static int create_unique(const char *folder, char path[PATH_MAX])
+/* A process keeps its id across an exec, and other hosts have the same ids. 0 or an errno value. */
+static int create_unique(struct region_file *file, const char *folder)
 {
-    for (int number = 1; number <= MOST_NAMESAKES; number++) {
-        char suffix[16] = "";
-        if (number > 1)
-            snprintf(suffix, sizeof suffix, "-%d", number);
-        errno = ENAMETOOLONG;
-        if (snprintf(path, PATH_MAX, "%s/tally-%d%s" REGION_SUFFIX, folder, getpid(), suffix) >=
-            PATH_MAX)
-            break;
-        int descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (descriptor >= 0 || errno != EEXIST)
-            return descriptor;
+    char suffix[24] = "", *path;
+    for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
+        if (asprintf(&path, "%s/tally-%d%s" REGION_SUFFIX, folder, getpid(), suffix) < 0)
+            return ENOMEM;
+        int descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666), code = errno;
+        if (descriptor >= 0) {
+            file->path = path;
+            file->descriptor = streams_avoid(descriptor);
+            return file->descriptor < 0 ? errno : 0;
+        }
+        free(path);
+        if (code != EEXIST)
+            return code;
+        snprintf(suffix, sizeof suffix, "-%" PRIu64, ticks_now());
     }
-    return -1;
+    return EEXIST;
 }
 
 /* The program may have closed the descriptor, and got its number for a file of its own. */
-static bool is_still_ours(const struct region_file *file)
+static bool is_this_file(const struct region_file *file, int descriptor)
 {
     struct stat status;
-    return !fstat(file->descriptor, &status) && status.st_dev == file->device &&
+    return !fstat(descriptor, &status) && status.st_dev == file->device &&
            status.st_ino == file->inode;
 }
 
-/* 0 or an errno value. Writing to a hole on a full disk, or past the size limit, raises a signal.
- */
-static int make_room(struct region_file *file, size_t size)
+static bool keep_open(struct region_file *file)
 {
-    if (size <= file->allocated)
+    if (is_this_file(file, file->descriptor))
+        return true;
+    file->descriptor = streams_avoid(open(file->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW));
+    if (file->descriptor >= 0 && !is_this_file(file, file->descriptor)) {
+        close(file->descriptor);
+        file->descriptor = -1;
+    }
+    return file->descriptor >= 0;
+}
+
+/* Mappings start small, since they count against `ulimit -v`, and `ulimit -l` under mlockall. */
+static size_t mapping_size(size_t index)
+{
+    return (size_t)REGION_FILE_LIMIT >> 2 * (REGION_FILE_MAPPINGS - 1 - index);
+}
+
+static int map(struct region_file *file, size_t size)
+{
+    size_t index = 0;
+    while (mapping_size(index) < size)
+        index++;
+    if (file->mappings[index])
         return 0;
-    size = (size + size / 4 + GROWTH_STEP - 1) / GROWTH_STEP * GROWTH_STEP;
-    struct rlimit limit;
-    if (size > file->mapped || (!getrlimit(RLIMIT_FSIZE, &limit) && size > limit.rlim_cur))
+    void *start =
+        mmap(NULL, mapping_size(index), PROT_READ | PROT_WRITE, MAP_SHARED, file->descriptor, 0);
+    if (start == MAP_FAILED)
+        return errno;
+    file->header = file->mappings[index] = start;
+    return 0;
+}
+
+/* Writing to a hole on a full disk raises SIGBUS, and growing past `ulimit -f` raises SIGXFSZ. */
+static int make_room(struct region_file *file, size_t needed)
+{
+    if (needed <= file->allocated)
+        return 0;
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_FSIZE, &limit);
+    size_t most = limit.rlim_cur < REGION_FILE_LIMIT ? limit.rlim_cur : REGION_FILE_LIMIT;
+    if (needed > most)
         return EFBIG;
-    if (!is_still_ours(file))
+    if (!keep_open(file))
         return EBADF;
-    int code =
-        posix_fallocate(file->descriptor, (off_t)file->allocated, (off_t)(size - file->allocated));
+    size_t size = (needed + needed / 4 + GROWTH_STEP - 1) / GROWTH_STEP * GROWTH_STEP;
+    size = size < most ? size : most;
+    int code;
+    do
+        code = posix_fallocate(file->descriptor, (off_t)file->allocated,
+                               (off_t)(size - file->allocated));
+    while (code == EINTR);
+    code = code ? code : map(file, size);
     if (!code)
         file->allocated = size;
     return code;
 }
 
-/* Maps all that the file may grow to, so that records never move. */
-static int map(struct region_file *file, size_t needed)
+static int create(struct region_file *file, const char *folder, size_t size)
 {
     struct stat status;
-    if (fstat(file->descriptor, &status))
-        return errno;
+    mkdir(folder, 0777);
+    int code = create_unique(file, folder);
+    if (code)
+        return code;
+    if (fstat(file->descriptor, &status)) {
+        code = errno;
+        close(file->descriptor);
+        return code;
+    }
     file->device = status.st_dev;
     file->inode = status.st_ino;
-    for (file->mapped = REGION_FILE_LIMIT; file->mapped >= SMALLEST_MAPPING; file->mapped /= 16) {
-        void *start =
-            mmap(NULL, file->mapped, PROT_READ | PROT_WRITE, MAP_SHARED, file->descriptor, 0);
-        if (start != MAP_FAILED) {
-            file->header = start;
-            return make_room(file, needed);
-        }
-    }
-    return errno;
+    return make_room(file, size);
 }
 
 int region_file_create(struct region_file *file, const char *folder, struct text description,
                        size_t sum_count, tally_error *error)
 {
-    char path[PATH_MAX];
-    mkdir(folder, 0777);
-    *file = (struct region_file){.descriptor = create_unique(folder, path)};
+    *file = (struct region_file){.descriptor = -1};
     size_t records_offset = region_aligned(sizeof *file->header + description.length + 1);
-    int code = file->descriptor < 0 ? errno : map(file, records_offset);
+    int code = create(file, folder, records_offset);
     if (code || !file->header) {
-        if (file->descriptor >= 0)
-            unlink(path);
+        if (file->path)
+            unlink(file->path);
         region_file_close(file);
         return FAIL(error, code, "cannot write a region file in %s: %s; set %s to another folder",
                     folder, strerror(code), REGION_FOLDER_VARIABLE);
@@ -105,25 +144,33 @@ int region_file_create(struct region_file *file, const char *folder, struct text
     return 0;
 }
 
+void region_file_close_descriptor(struct region_file *file)
+{
+    if (file->path && is_this_file(file, file->descriptor))
+        close(file->descriptor);
+    file->descriptor = -1;
+}
+
 void region_file_close(struct region_file *file)
 {
-    if (file->header)
-        munmap(file->header, file->mapped);
-    if (is_still_ours(file))
-        close(file->descriptor);
+    region_file_close_descriptor(file);
+    for (size_t i = 0; i < REGION_FILE_MAPPINGS; i++)
+        if (file->mappings[i])
+            munmap(file->mappings[i], mapping_size(i));
+    free(file->path);
     *file = (struct region_file){.descriptor = -1};
 }
 
+/* A record that is claimed and not yet written is all zeros, which readers pass over. */
 struct region_record *region_file_add(struct region_file *file, const struct region_record *blank)
 {
-    struct region_header *header = file->header;
-    size_t size = region_record_size(header->sum_count);
-    size_t offset = header->records_offset + header->record_count * size;
-    if (make_room(file, offset + size)) {
-        header->overflowed = true;
-        return NULL;
-    }
-    struct region_record *record = memcpy((char *)header + offset, blank, size);
-    __atomic_store_n(&header->record_count, header->record_count + 1, __ATOMIC_RELEASE);
-    return record;
+    size_t size = region_record_size(file->header->sum_count), offset;
+    uint64_t count = __atomic_load_n(&file->header->record_count, __ATOMIC_RELAXED);
+    do {
+        offset = file->header->records_offset + count * size;
+        if (make_room(file, offset + size))
+            return NULL;
+    } while (!__atomic_compare_exchange_n(&file->header->record_count, &count, count + 1, false,
+                                          __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+    return memcpy((char *)file->header + offset, blank, size);
 }

@@ -27,7 +27,7 @@ enum {
 struct region_header {
     char magic[8];
     uint32_t version;
-    uint32_t overflowed; /* some calls found no room */
+    uint32_t overflowed; /* some calls are missing, as when they found no room */
     uint32_t sum_count;
     uint32_t records_offset;
     uint64_t record_count;

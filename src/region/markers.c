@@ -1,10 +1,14 @@
-/* The markers. Their quick path has no branch that depends on counts, or on recursion. */
+/* The markers. Their quick path takes the same instructions whatever the counts are. */
+#include "region/guard.h"
 #include "region/process.h"
 #include "region/simulator.h"
 #include "region/thread.h"
 #include "region/ticks.h"
 
 #define NOINLINE __attribute__((noinline))
+
+/* The stack pointer of the function that holds the marker. */
+#define CALLERS_FRAME ((uintptr_t)__builtin_dwarf_cfa())
 
 int tally_regions_wanted = 1;
 
@@ -34,16 +38,6 @@ ALWAYS_INLINE uint64_t mask_of(bool condition)
     uint64_t mask = -(uint64_t)condition;
     __asm__("" : "+r"(mask));
     return mask;
-}
-
-ALWAYS_INLINE uint64_t choose(uint64_t mask, uint64_t chosen, uint64_t other)
-{
-    return other ^ ((chosen ^ other) & mask);
-}
-
-ALWAYS_INLINE void *choose_pointer(uint64_t mask, void *chosen, void *other)
-{
-    return (void *)(uintptr_t)choose(mask, (uintptr_t)chosen, (uintptr_t)other);
 }
 
 ALWAYS_INLINE uint64_t less_cost(uint64_t spent, int64_t cost)
@@ -94,28 +88,23 @@ static NOINLINE void add_timed_call(const struct region_thread *thread, const st
     }
 }
 
-ALWAYS_INLINE void end_call(struct region_thread *thread, struct thread_region *region,
-                            enum detour route)
+ALWAYS_INLINE void end_call(struct region_thread *thread, struct region_record *record,
+                            const struct sample *begun, enum detour route)
 {
-    /* The outermost call of a recursion covers the work of the inner ones. */
-    uint64_t is_outermost = mask_of(!--region->open_calls);
-    struct region_record *record =
-        choose_pointer(is_outermost, region->record, thread->spare_record);
-    const uint64_t *start = region->start.counts, *now = thread->now.counts;
+    const uint64_t *start = begun->counts, *now = thread->now.counts;
     const struct marker_cost *costs = thread->costs;
     size_t sums = thread->sum_count;
-    struct marker_count inside = markers_since(thread, &region->start);
+    struct marker_count inside = markers_since(thread, begun);
     double share = 1 / (double)(int64_t)++record->outermost_calls;
     if (UNLIKELY(thread->mode == THREAD_TIMES))
-        add_timed_call(thread, &region->start, record, route, share);
+        add_timed_call(thread, begun, record, route, share);
     else
         for (size_t i = 0; i < sums; i++)
             add_call(&record->totals[i],
                      less_cost(now[i] - start[i], cost_of(&costs[i], route, inside)), share);
     record->ticks += less_cost(now[sums] - start[sums], cost_of(&costs[sums], route, inside));
     record->last_tick = now[sums] + thread->tick_base;
-    record->calls += ++region->ended_calls;
-    region->ended_calls &= ~is_outermost;
+    record->calls++;
 }
 
 ALWAYS_INLINE uint32_t region_number(const tally_site *site)
@@ -135,20 +124,28 @@ ALWAYS_INLINE enum detour detour_of(const tally_site *site)
     return region_number(site) == SITE_BY_NAME ? DETOUR_BY_NAME : DETOUR_FIRST_USE;
 }
 
-ALWAYS_INLINE void begin_call(struct region_thread *thread, struct thread_region *region)
+ALWAYS_INLINE void begin_call(struct region_thread *thread, struct thread_region *region,
+                              uintptr_t frame)
 {
-    struct sample *sample =
-        choose_pointer(mask_of(!region->open_calls), &region->start, &thread->spare);
-    region->open_calls++;
+    region->is_idle = false;
+    region->frame = frame;
+    region->end_limit = frame | region->any_frame;
     region->record->begins++;
     thread->markers.begins++;
-    sample->markers = thread->markers;
-    take_sample(thread, sample);
+    region->start.markers = thread->markers;
+    take_sample(thread, &region->start);
 }
 
 static bool is_in_a_region(const struct region_thread *thread)
 {
     return thread->markers.begins > thread->markers.ends - thread->stray_ends;
+}
+
+static void push_latest(struct region_thread *thread, struct thread_region *region)
+{
+    struct guard guard = guard_enter();
+    calls_push_latest(thread, region);
+    guard_leave(guard);
 }
 
 static struct thread_region *find_for_begin(struct region_thread *thread, tally_site *site)
@@ -158,36 +155,50 @@ static struct thread_region *find_for_begin(struct region_thread *thread, tally_
     enum detour detour = detour_of(site);
     take_sample(thread, &thread->now);
     struct thread_region *region = thread_find(thread, site);
+    if (region && !region->is_idle)
+        push_latest(thread, region);
     take_sample(thread, &thread->spare);
     sample_discount(thread, &thread->now, &thread->spare, detour, MARKER_BEGIN);
     /* That sample may have changed the mode. */
     return region && !region->record ? thread_find(thread, site) : region;
 }
 
-static NOINLINE void begin_by_detour(struct region_thread *thread, tally_site *site)
+static NOINLINE void begin_by_detour(struct region_thread *thread, tally_site *site,
+                                     uintptr_t frame)
 {
     struct thread_region *region = find_for_begin(thread, site);
     if (region)
-        begin_call(thread, region);
+        begin_call(thread, region, frame);
 }
 
-static void end_without_call(struct region_thread *thread, struct thread_region *region)
+/* The start of the call that ends in this frame, or NULL if none is open. */
+static const struct sample *take_call(struct region_thread *thread, struct thread_region *region,
+                                      uintptr_t frame)
 {
-    thread->stray_ends++;
-    if (region && region->parents_calls)
+    if (frame <= region->end_limit) {
+        region_set_idle(region);
+        return &region->start;
+    }
+    if (!region->is_idle)
+        push_latest(thread, region);
+    if (region->earlier.depth)
+        return calls_pop(thread, region, frame);
+    if (region->parents_calls)
         region->parents_calls--;
-    else if (region)
+    else
         region->record->unmatched_ends++;
+    return NULL;
 }
 
-static NOINLINE void end_by_detour(struct region_thread *thread, tally_site *site)
+static NOINLINE void end_by_detour(struct region_thread *thread, tally_site *site, uintptr_t frame)
 {
     enum detour detour = detour_of(site);
     struct thread_region *region = thread_find(thread, site);
-    if (region && region->open_calls)
-        end_call(thread, region, detour);
+    const struct sample *start = region ? take_call(thread, region, frame) : NULL;
+    if (start)
+        end_call(thread, region->record, start, detour);
     else
-        end_without_call(thread, region);
+        thread->stray_ends++;
     thread->markers.ends++;
     if (!is_in_a_region(thread))
         return;
@@ -195,76 +206,85 @@ static NOINLINE void end_by_detour(struct region_thread *thread, tally_site *sit
     sample_discount(thread, &thread->now, &thread->spare, detour, MARKER_END);
 }
 
-static void begin(tally_site *site);
-static void end(tally_site *site);
+static void begin(tally_site *site, uintptr_t frame);
+static void end(tally_site *site, uintptr_t frame);
 
-static NOINLINE void begin_without_thread(tally_site *site)
+static NOINLINE void begin_without_thread(tally_site *site, uintptr_t frame)
 {
     if (!threads_are_simulated && threads_enter()) {
-        begin(site);
+        begin(site, frame);
     } else if (threads_are_simulated) {
-        const char *kept = simulator_region_begin(site->name, region_number(site) == SITE_BY_NAME);
+        const char *kept =
+            simulator_region_begin(site->name, region_number(site) == SITE_BY_NAME, frame);
         /* The name of a scope need not last until its end. */
         if (region_number(site) == TALLY_SITE_COMPUTED_)
             site->name = kept;
     }
 }
 
-static NOINLINE void end_without_thread(tally_site *site)
+static NOINLINE void end_without_thread(tally_site *site, uintptr_t frame)
 {
     if (!threads_are_simulated && threads_enter())
-        end(site);
+        end(site, frame);
     else if (threads_are_simulated)
-        simulator_region_end(site->name, region_number(site) == SITE_BY_NAME);
+        simulator_region_end(site->name, region_number(site) == SITE_BY_NAME, frame);
 }
 
-static NOINLINE void begin(tally_site *site)
+/* NULL until the thread is set up in this very process. */
+ALWAYS_INLINE struct region_thread *own_thread(void)
 {
-    struct region_thread *thread = current_thread;
+    return (struct region_thread *)((uintptr_t)current_thread &
+                                    __atomic_load_n(&fork_mask.bits, __ATOMIC_RELAXED));
+}
+
+static NOINLINE void begin(tally_site *site, uintptr_t frame)
+{
+    struct region_thread *thread = own_thread();
     if (UNLIKELY(!thread)) {
-        begin_without_thread(site);
+        begin_without_thread(site, frame);
         return;
     }
     struct thread_region *region = ready_region(thread, site);
-    if (UNLIKELY(!region))
-        begin_by_detour(thread, site);
+    if (UNLIKELY(!region->is_idle))
+        begin_by_detour(thread, site, frame);
     else
-        begin_call(thread, region);
+        begin_call(thread, region, frame);
 }
 
-static NOINLINE void end(tally_site *site)
+static NOINLINE void end(tally_site *site, uintptr_t frame)
 {
-    struct region_thread *thread = current_thread;
+    struct region_thread *thread = own_thread();
     if (UNLIKELY(!thread)) {
-        end_without_thread(site);
+        end_without_thread(site, frame);
         return;
     }
     take_sample(thread, &thread->now);
     struct thread_region *region = ready_region(thread, site);
-    if (UNLIKELY(!region) || UNLIKELY(!region->open_calls)) {
-        end_by_detour(thread, site);
+    if (UNLIKELY(frame > region->end_limit)) {
+        end_by_detour(thread, site, frame);
         return;
     }
-    end_call(thread, region, DETOUR_FIRST_USE);
+    region_set_idle(region);
+    end_call(thread, region->record, &region->start, DETOUR_FIRST_USE);
     thread->markers.ends++;
 }
 
 void tally_site_mark(tally_site *site, int is_end)
 {
     if (is_end)
-        end(site);
+        end(site, CALLERS_FRAME);
     else
-        begin(site);
+        begin(site, CALLERS_FRAME);
 }
 
 void tally_region_begin(const char *name)
 {
     if (TALLY_WANTED_())
-        begin(&(tally_site){name, SITE_BY_NAME});
+        begin(&(tally_site){name, SITE_BY_NAME}, CALLERS_FRAME);
 }
 
 void tally_region_end(const char *name)
 {
     if (TALLY_WANTED_())
-        end(&(tally_site){name, SITE_BY_NAME});
+        end(&(tally_site){name, SITE_BY_NAME}, CALLERS_FRAME);
 }

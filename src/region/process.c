@@ -1,5 +1,6 @@
 #include "region/process.h"
 
+#include "region/channel.h"
 #include "region/describe.h"
 #include "region/file.h"
 #include "region/simulator.h"
@@ -13,6 +14,8 @@ enum {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* The thread holds the lock for a fork. Other fork handlers may reach markers meanwhile. */
+static _Thread_local bool is_forking __attribute__((tls_model("initial-exec")));
 
 static struct {
     enum process_mode mode;
@@ -22,7 +25,7 @@ static struct {
     const char *folder;
     struct buffer description;
     struct region_file file;
-    bool needs_file;
+    bool needs_file, asks_launcher;
     struct map region_of_name;
     string_list names;
 } process;
@@ -30,6 +33,8 @@ static struct {
 /* NULL if it is empty, and in a set-user-ID program. */
 static const char *setting(const char *variable)
 {
+    if (process.asks_launcher)
+        return channel_setting(&process.arena, variable);
     const char *value = secure_getenv(variable);
     return value && *value ? arena_string(&process.arena, value) : NULL;
 }
@@ -60,7 +65,6 @@ static int make_plan(const char *events, const char *metrics, tally_error *error
         thread_plan_free(plan);
         return -1;
     }
-    /* The trial stays open, or each short-lived thread would pay for the kernel's last close. */
     describe_plan(&process.description, plan, metrics);
     return 0;
 }
@@ -75,20 +79,26 @@ static const char *absolute(const char *folder)
     return folder;
 }
 
+/* A child that cannot have a file of its own, as after a chroot, goes on with its parent's. */
 static int create_file(tally_error *error)
 {
+    struct text description = {process.description.bytes, process.description.length};
+    struct region_file file;
     process.needs_file = false;
     if (!process.folder || process.description.failed)
         return FAIL_NO_MEMORY(error);
-    struct text description = {process.description.bytes, process.description.length};
-    return region_file_create(&process.file, process.folder, description, process.plan.sums.count,
-                              error);
+    if (region_file_create(&file, process.folder, description, process.plan.sums.count, error))
+        return -1;
+    region_file_close(&process.file);
+    process.file = file;
+    return 0;
 }
 
 static enum process_mode start(tally_error *failure)
 {
     if (simulator_wants_regions())
         return PROCESS_SIMULATED;
+    process.asks_launcher = channel_attach() && !setting(REGION_FOLDER_VARIABLE);
     const char *folder = setting(REGION_FOLDER_VARIABLE);
     const char *events = setting(REGION_EVENTS_VARIABLE);
     const char *metrics = setting(REGION_METRICS_VARIABLE);
@@ -96,6 +106,7 @@ static enum process_mode start(tally_error *failure)
         error_format(failure, ENOENT,
                      "no measurement was asked for; run under 'tally stat --regions', or set %s",
                      REGION_FOLDER_VARIABLE);
+        channel_report_loss(EPERM);
         return PROCESS_IDLE;
     }
     process.folder = absolute(folder ? folder : ".");
@@ -105,7 +116,30 @@ static enum process_mode start(tally_error *failure)
     /* The file is the only place where a library that never prints can say what is wrong. */
     if (failed)
         describe_failure(&process.description, failure);
-    return create_file(failure) || failed ? PROCESS_IDLE : PROCESS_COUNTING;
+    if (create_file(failure))
+        channel_report_loss(failure->code);
+    else if (!failed)
+        return PROCESS_COUNTING;
+    process_free();
+    return PROCESS_IDLE;
+}
+
+void process_end_trial(void)
+{
+    thread_plan_end_trial(&process.plan);
+}
+
+void process_close_descriptor(void)
+{
+    region_file_close_descriptor(&process.file);
+}
+
+void process_free(void)
+{
+    process.mode = PROCESS_IDLE;
+    region_file_close(&process.file);
+    thread_plan_free(&process.plan);
+    arena_free(&process.arena);
 }
 
 enum process_mode process_start(void)
@@ -132,19 +166,50 @@ const struct thread_plan *process_plan(void)
 
 void process_lock(void)
 {
-    pthread_mutex_lock(&lock);
+    if (!is_forking)
+        pthread_mutex_lock(&lock);
 }
 
 void process_unlock(void)
 {
-    pthread_mutex_unlock(&lock);
+    if (!is_forking)
+        pthread_mutex_unlock(&lock);
+}
+
+void process_begin_fork(void)
+{
+    process_lock();
+    is_forking = true;
+}
+
+void process_end_fork(void)
+{
+    is_forking = false;
+    process_unlock();
+}
+
+bool process_is_forking(void)
+{
+    return is_forking;
 }
 
 void process_enter_child(void)
 {
-    if (process.file.header)
-        region_file_close(&process.file);
+    process_end_trial();
     process.needs_file = process.mode == PROCESS_COUNTING;
+}
+
+void process_report_loss_unlocked(void)
+{
+    if (process.file.header)
+        process.file.header->overflowed = true;
+}
+
+void process_report_loss(void)
+{
+    process_lock();
+    process_report_loss_unlocked();
+    process_unlock();
 }
 
 static uint32_t add_name(struct text name)
@@ -166,8 +231,6 @@ uint32_t process_region_named(struct text name)
     process_lock();
     size_t known = map_find(&process.region_of_name, name.start, name.length);
     uint32_t region = known == NO_INDEX ? add_name(name) : (uint32_t)known;
-    if (!region && process.file.header)
-        process.file.header->overflowed = true;
     process_unlock();
     return region;
 }
@@ -185,8 +248,9 @@ struct region_record *process_add_record(const struct region_record *blank)
     process_lock();
     if (process.needs_file)
         create_file(NULL);
-    struct region_record *record =
-        process.file.header ? region_file_add(&process.file, blank) : NULL;
+    struct region_record *record = region_file_add(&process.file, blank);
+    if (!record)
+        process_report_loss_unlocked();
     process_unlock();
     return record;
 }

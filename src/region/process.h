@@ -18,11 +18,27 @@ enum process_mode process_mode(void);
 const tally_error *process_failure(void);
 const struct thread_plan *process_plan(void);
 
-/* Held across a fork, and by whoever changes the list of threads. */
+/* Held by whoever changes the list of threads, or opens or closes descriptors. */
 void process_lock(void);
 void process_unlock(void);
-/* With the lock held: the child is to have a file of its own. */
+/* The forking thread holds the lock from the first to the second. */
+void process_begin_fork(void);
+void process_end_fork(void);
+bool process_is_forking(void);
+
+/* These need the lock. */
+
+/* The child is to have a file of its own. */
 void process_enter_child(void);
+/* Closes the descriptors of the plan's trial. It is quickest once a thread has opened its own. */
+void process_end_trial(void);
+void process_close_descriptor(void);
+/* Leaves the process idle. No thread may still have regions. */
+void process_free(void);
+
+/* Records that some calls could not be counted. */
+void process_report_loss(void);
+void process_report_loss_unlocked(void);
 
 /* A region's number, from 1; 0 if there are too many. */
 uint32_t process_region_named(struct text name);

@@ -1,23 +1,25 @@
 /* How a thread reads its counters, and what it does when they stop being exact. */
 #include "region/guard.h"
+#include "region/process.h"
 #include "region/thread.h"
 #include "region/ticks.h"
 
+#include <limits.h>
 #include <sys/resource.h>
 
 /* The last quarter of the descriptors is left to the program. */
-static bool crowds_program(const struct thread_counters *counters)
+static int descriptor_limit(void)
 {
     struct rlimit limit;
-    return counters->counter_count && !getrlimit(RLIMIT_NOFILE, &limit) &&
-           (rlim_t)counters->counters[counters->counter_count - 1].descriptor >=
-               limit.rlim_cur / 4 * 3;
+    return getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur > INT_MAX
+               ? INT_MAX
+               : (int)(limit.rlim_cur / 4 * 3);
 }
 
+/* A record holds either exact counts or counts with times. */
 static void enter_mode(struct region_thread *thread, enum thread_mode mode, int failure)
 {
-    if (mode != thread->mode || failure != thread->failure)
-        thread_drop_records(thread);
+    thread_recheck_records(thread, mode != thread->mode && mode != THREAD_BLIND);
     thread->mode = mode;
     thread->failure = failure;
     if (!thread->is_calibrating)
@@ -27,11 +29,15 @@ static void enter_mode(struct region_thread *thread, enum thread_mode mode, int 
 void sample_open(struct region_thread *thread)
 {
     struct thread_counters *counters = thread->counters;
-    int code = thread_counters_open(counters, true, NULL);
-    if (!code)
-        code = crowds_program(counters) ? EMFILE : thread_counters_run(counters, NO_INDEX);
+    /* A child that is forked meanwhile must learn of every descriptor. */
+    process_lock();
+    thread_counters_close(counters, true);
+    int code = thread_counters_open(counters, true, descriptor_limit(), NULL);
+    code = code ? code : thread_counters_run(counters, NO_INDEX);
+    if (code)
+        thread_counters_close(counters, true);
+    process_unlock();
     if (code) {
-        thread_counters_close(counters, false);
         enter_mode(thread, THREAD_BLIND, code);
         return;
     }
@@ -52,25 +58,34 @@ static int read_with_times(struct region_thread *thread, struct sample *sample)
 }
 
 /*
- * Calls that are open took no times as they began. No time had been missed by then, and the time
- * on the clock bounds the rest.
+ * A call that is open took no times as it began. No time had been missed by then, and the time on
+ * the clock bounds the rest.
  */
-static void infer_start_times(struct region_thread *thread, const struct sample *now)
+static void infer_start_times(size_t sum_count, struct sample *start, const struct sample *now)
 {
-    size_t ticks = thread->sum_count;
+    double elapsed = (double)(now->counts[sum_count] - start->counts[sum_count]) * 1e9 /
+                     (double)ticks_per_second();
+    for (size_t i = 0; i < sum_count; i++) {
+        const struct reading *reading = &now->readings[i];
+        double enabled = (double)reading->enabled - elapsed;
+        uint64_t time = enabled < 0                          ? 0
+                        : enabled > (double)reading->running ? reading->running
+                                                             : (uint64_t)enabled;
+        start->readings[i] = (struct reading){0, time, time};
+    }
+}
+
+/* Adapts the calls that began before `now` to counters that take times, or that were lost. */
+static void adapt_open_calls(struct region_thread *thread, const struct sample *now, int failure)
+{
     for (uint32_t number = 0; number < thread->capacity; number++) {
         struct thread_region *region = thread->known[number];
-        if (!region || !region->open_calls || &region->start == now)
-            continue;
-        double elapsed = (double)(now->counts[ticks] - region->start.counts[ticks]) * 1e9 /
-                         (double)ticks_per_second();
-        for (size_t i = 0; i < thread->sum_count; i++) {
-            const struct reading *reading = &now->readings[i];
-            double start = (double)reading->enabled - elapsed;
-            uint64_t time = start < 0                          ? 0
-                            : start > (double)reading->running ? reading->running
-                                                               : (uint64_t)start;
-            region->start.readings[i] = (struct reading){0, time, time};
+        struct sample *start;
+        for (size_t i = 0; region && (start = calls_start(region, i)) && start != now; i++) {
+            if (failure)
+                region->failure = failure;
+            else
+                infer_start_times(thread->sum_count, start, now);
         }
     }
 }
@@ -89,12 +104,20 @@ static int start_taking_times(struct region_thread *thread, struct sample *sampl
     int code = read_with_times(thread, sample);
     if (code)
         return code;
-    infer_start_times(thread, sample);
+    adapt_open_calls(thread, sample, 0);
     enter_mode(thread, THREAD_TIMES, 0);
     code = read_with_times(thread, &thread->after_change);
     for (size_t i = 0; i <= thread->sum_count; i++)
         discount(thread, i, thread->after_change.counts[i] - sample->counts[i]);
     return code;
+}
+
+/* A daemon closes every descriptor. Only the calls that are open then are lost. */
+static int open_again(struct region_thread *thread, struct sample *sample)
+{
+    adapt_open_calls(thread, sample, EBADF);
+    sample_open(thread);
+    return read_with_times(thread, sample);
 }
 
 static __attribute__((noinline)) void change_mode(struct region_thread *thread,
@@ -103,6 +126,8 @@ static __attribute__((noinline)) void change_mode(struct region_thread *thread,
     struct guard guard = guard_enter();
     if (!code)
         code = start_taking_times(thread, sample);
+    if (code == EBADF && !thread->is_calibrating)
+        code = open_again(thread, sample);
     if (code)
         enter_mode(thread, THREAD_BLIND, code);
     guard_leave(guard);

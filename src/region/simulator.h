@@ -3,6 +3,7 @@
 #define REGION_SIMULATOR_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Costs a few instructions anywhere else. */
 bool simulator_wants_regions(void);
@@ -14,7 +15,7 @@ bool simulator_wants_regions(void);
 void simulator_calibrate(void);
 
 /* Returns the simulator's copy of the name. */
-const char *simulator_region_begin(const char *name, bool is_by_name);
-void simulator_region_end(const char *name, bool is_by_name);
+const char *simulator_region_begin(const char *name, bool is_by_name, uintptr_t frame);
+void simulator_region_end(const char *name, bool is_by_name, uintptr_t frame);
 
 #endif

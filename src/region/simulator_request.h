@@ -5,8 +5,9 @@
 /* The top two bytes name the tool: "TY". */
 enum simulator_request {
     SIMULATOR_WANTS_REGIONS = 0x54590000,
-    SIMULATOR_BEGIN, /* takes the name and the route, and answers with a name that lasts */
-    SIMULATOR_END,   /* takes the same */
+    /* Takes the name, the route, and the marker's stack frame or 0. Answers with a lasting name. */
+    SIMULATOR_BEGIN,
+    SIMULATOR_END, /* takes the same */
 };
 
 /* The two ways into the library, which differ in cost. */

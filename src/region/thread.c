@@ -1,6 +1,7 @@
 #include "region/thread.h"
 
 #include "region/guard.h"
+#include "region/name.h"
 #include "region/process.h"
 #include "region/ticks.h"
 
@@ -8,12 +9,13 @@
 
 _Thread_local struct region_thread *current_thread __attribute__((tls_model("initial-exec")));
 
+const struct thread_region unready_region;
+
 enum {
     FIRST_CAPACITY = 16
 };
 
-/* Written at once, so that no marker later takes a page fault on it. */
-static void *touched_memory(struct region_thread *thread, size_t count, size_t size)
+void *thread_memory(struct region_thread *thread, size_t count, size_t size)
 {
     void *memory = arena_grow(&thread->arena, NULL, 0, count * size);
     if (memory)
@@ -21,21 +23,22 @@ static void *touched_memory(struct region_thread *thread, size_t count, size_t s
     return memory;
 }
 
-static bool make_sample(struct region_thread *thread, struct sample *sample)
+bool thread_make_sample(struct region_thread *thread, struct sample *sample)
 {
-    sample->counts = touched_memory(thread, thread->sum_count + 1, sizeof *sample->counts);
-    sample->readings = touched_memory(thread, thread->sum_count, sizeof *sample->readings);
+    sample->counts = thread_memory(thread, thread->sum_count + 1, sizeof *sample->counts);
+    sample->readings = thread_memory(thread, thread->sum_count, sizeof *sample->readings);
     return sample->counts && sample->readings;
 }
 
 static bool grow(struct region_thread *thread, uint32_t capacity)
 {
-    struct thread_region **both = touched_memory(thread, 2 * (size_t)capacity, sizeof(void *));
+    struct thread_region **both = thread_memory(thread, 2 * (size_t)capacity, sizeof(void *));
     if (!both)
         return false;
-    for (uint32_t i = 0; i < thread->capacity; i++) {
-        both[i] = thread->ready[i];
-        both[capacity + i] = thread->known[i];
+    for (uint32_t i = 0; i < capacity; i++) {
+        bool is_old = i < thread->capacity;
+        both[i] = is_old ? thread->ready[i] : (struct thread_region *)&unready_region;
+        both[capacity + i] = is_old ? thread->known[i] : NULL;
     }
     thread->ready = both;
     thread->known = both + capacity;
@@ -49,10 +52,10 @@ struct region_thread *thread_new(size_t sum_count)
     if (!thread)
         return NULL;
     thread->sum_count = sum_count;
-    thread->spare_record = touched_memory(thread, 1, region_record_size(sum_count));
-    if (thread->spare_record && make_sample(thread, &thread->now) &&
-        make_sample(thread, &thread->spare) && make_sample(thread, &thread->after_change) &&
-        grow(thread, FIRST_CAPACITY))
+    thread->spare_record = thread_memory(thread, 1, region_record_size(sum_count));
+    if (thread->spare_record && thread_make_sample(thread, &thread->now) &&
+        thread_make_sample(thread, &thread->spare) &&
+        thread_make_sample(thread, &thread->after_change) && grow(thread, FIRST_CAPACITY))
         return thread;
     thread_free(thread);
     return NULL;
@@ -70,17 +73,20 @@ struct thread_region *thread_entry(struct region_thread *thread, uint32_t number
         return NULL;
     if (thread->known[number])
         return thread->known[number];
-    struct thread_region *region = touched_memory(thread, 1, sizeof *region);
-    if (!region || !make_sample(thread, &region->start))
+    struct thread_region *region = thread_memory(thread, 1, sizeof *region);
+    if (!region || !thread_make_sample(thread, &region->start))
         return NULL;
-    region->number = number;
+    calls_forget(region);
     return thread->known[number] = region;
 }
 
 /* The thread's own map spares it the process's lock. */
 static uint32_t number_of(struct region_thread *thread, const char *string)
 {
-    struct text name = {string, strnlen(string, REGION_NAME_SIZE - 1)};
+    char shortened[REGION_NAME_SIZE];
+    struct text name = text_of(string);
+    if (name.length > REGION_LONGEST_NAME)
+        name = text_of(region_name_shorten(string, shortened));
     size_t known = map_find(&thread->region_of_name, name.start, name.length);
     if (known != NO_INDEX)
         return (uint32_t)known;
@@ -92,6 +98,13 @@ static uint32_t number_of(struct region_thread *thread, const char *string)
     return number;
 }
 
+void thread_clear_totals(const struct region_thread *thread, struct region_record *record)
+{
+    record->outermost_calls = record->ticks = 0;
+    for (size_t i = 0; i < thread->sum_count; i++)
+        record->totals[i] = (struct region_total){.minimum = UINT64_MAX};
+}
+
 static struct region_record *new_record(struct region_thread *thread, uint32_t number)
 {
     size_t size = region_record_size(thread->sum_count);
@@ -99,10 +112,8 @@ static struct region_record *new_record(struct region_thread *thread, uint32_t n
     const char *name = process_region_name(number);
     memcpy(blank->name, name, strlen(name) + 1);
     blank->thread = thread->id;
-    blank->failure = thread->failure;
     blank->first_tick = ticks_now();
-    for (size_t i = 0; i < thread->sum_count; i++)
-        blank->totals[i].minimum = UINT64_MAX;
+    thread_clear_totals(thread, blank);
     struct region_record *record = thread->is_calibrating
                                        ? (void *)arena_copy(&thread->arena, blank, size)
                                        : process_add_record(blank);
@@ -112,14 +123,21 @@ static struct region_record *new_record(struct region_thread *thread, uint32_t n
 static struct thread_region *find(struct region_thread *thread, tally_site *site)
 {
     uint32_t number = __atomic_load_n(&site->region, __ATOMIC_RELAXED);
-    if (!number || number >= SITE_BY_NAME)
-        number = site->name ? number_of(thread, site->name) : 0;
+    if (!number || number >= SITE_BY_NAME) {
+        if (!site->name)
+            return NULL;
+        number = number_of(thread, site->name);
+    }
     struct thread_region *region = number ? thread_entry(thread, number) : NULL;
-    if (!region)
+    if (!region) {
+        process_report_loss();
         return NULL;
+    }
     __atomic_store_n(&site->region, number, __ATOMIC_RELAXED);
     if (!region->record)
         region->record = new_record(thread, number);
+    if (thread->failure || region->failure)
+        region->record->failure = thread->failure ? thread->failure : region->failure;
     return thread->ready[number] = region;
 }
 
@@ -131,11 +149,11 @@ struct thread_region *thread_find(struct region_thread *thread, tally_site *site
     return region;
 }
 
-void thread_drop_records(struct region_thread *thread)
+void thread_recheck_records(struct region_thread *thread, bool renew)
 {
     for (uint32_t i = 0; i < thread->capacity; i++) {
-        thread->ready[i] = NULL;
-        if (thread->known[i])
+        thread->ready[i] = (struct thread_region *)&unready_region;
+        if (renew && thread->known[i])
             thread->known[i]->record = NULL;
     }
 }

@@ -6,6 +6,7 @@
 #ifndef REGION_THREAD_H
 #define REGION_THREAD_H
 
+#include "region/call_stack.h"
 #include "region/format.h"
 #include "self/thread_counters.h"
 #include "tally/regions.h"
@@ -20,9 +21,9 @@ enum thread_mode {
     THREAD_MODE_COUNT
 };
 
-/* How a marker finds its region, if not at once. */
+/* Why a marker leaves the quick path. */
 enum detour {
-    DETOUR_FIRST_USE,
+    DETOUR_FIRST_USE, /* or a call within a call of the same region, which costs the same */
     DETOUR_BY_NAME,
     DETOUR_COUNT
 };
@@ -51,15 +52,30 @@ struct sample {
 };
 
 struct thread_region {
-    struct region_record *record;     /* NULL until it is needed, and after a change of mode */
-    uint64_t open_calls, ended_calls; /* within the outermost one */
-    uint64_t parents_calls;           /* were open at a fork, and end unseen in the child */
+    struct region_record *record; /* NULL until it is needed, and after a change of mode */
+    /* The latest call, unless the region is idle. */
+    bool is_idle;
     struct sample start;
-    uint32_t number;
+    uintptr_t frame;
+    /* An end marker in this stack frame, or a deeper one, belongs to that call. 0 while idle. */
+    uintptr_t end_limit;
+    uintptr_t any_frame; /* all ones if there are no earlier calls to choose from; else 0 */
+    struct call_stack earlier;
+    uint64_t parents_calls; /* were open at a fork, and end unseen in the child */
+    int failure;            /* an errno value if a call lost its counters */
 };
 
+/* Stands for every region that a marker must first look up: it can neither begin nor end. */
+extern const struct thread_region unready_region;
+
+ALWAYS_INLINE void region_set_idle(struct thread_region *region)
+{
+    region->is_idle = true;
+    region->end_limit = 0;
+}
+
 struct region_thread {
-    /* By number. The first has those that have a record; item 0 is NULL. */
+    /* By number. The first has those whose record is up to date, and else `unready_region`. */
     struct thread_region **ready, **known;
     uint32_t capacity;
     enum thread_mode mode;
@@ -70,10 +86,10 @@ struct region_thread {
     uint64_t tick_base;
     const struct marker_cost *costs; /* one for each sum, then the ticks */
     struct sample now, spare, after_change;
-    struct region_record *spare_record; /* takes what must not be kept */
+    struct region_record *spare_record; /* takes what finds no room in the file */
 
     int id, failure;
-    bool is_calibrating;
+    bool is_calibrating, is_ending;
     struct map region_of_name;
     struct arena arena;
     struct region_thread *next, *previous;
@@ -92,8 +108,24 @@ void thread_free(struct region_thread *thread);
 struct thread_region *thread_entry(struct region_thread *thread, uint32_t number);
 /* The site's region, with a record. NULL if there are too many. */
 struct thread_region *thread_find(struct region_thread *thread, tally_site *site);
-/* Later calls go into new records. */
-void thread_drop_records(struct region_thread *thread);
+/* Makes markers look their regions up again, and if `renew`, in new records. */
+void thread_recheck_records(struct region_thread *thread, bool renew);
+void thread_clear_totals(const struct region_thread *thread, struct region_record *record);
+/* Zeroed, and written at once, so that no marker later takes a page fault on it. */
+void *thread_memory(struct region_thread *thread, size_t count, size_t size);
+bool thread_make_sample(struct region_thread *thread, struct sample *sample);
+
+/* calls.c: calls that are open beneath the latest. The region must have a record. */
+
+/* Makes way for a new call. */
+void calls_push_latest(struct region_thread *thread, struct thread_region *region);
+/* For an idle region: takes the record back to the ending call's start, and gives that. */
+const struct sample *calls_pop(struct region_thread *thread, struct thread_region *region,
+                               uintptr_t frame);
+/* The starts of all open calls in turn, and then NULL. */
+struct sample *calls_start(struct thread_region *region, size_t index);
+uint64_t calls_count(const struct thread_region *region);
+void calls_forget(struct thread_region *region);
 
 /* sample.c: reading the counters. */
 
@@ -107,10 +139,22 @@ void sample_discount(struct region_thread *thread, const struct sample *from,
 
 /* calibrate.c: the markers' cost in the thread's mode, measured once for each process. */
 const struct marker_cost *calibrate(struct region_thread *thread);
+void calibrate_forget(void);
 
 /* threads.c: their life. */
 
 extern _Atomic bool threads_are_simulated;
+
+#ifdef __x86_64__
+#define LARGEST_PAGE 4096
+#else
+#define LARGEST_PAGE 65536
+#endif
+/* All ones, in a page that the kernel zeroes in a child, also one that runs no fork handlers. */
+extern struct fork_mask {
+    _Alignas(LARGEST_PAGE) uintptr_t bits;
+} fork_mask __attribute__((visibility("hidden")));
+
 /* Sets the calling thread up. NULL if its regions are not counted, or are simulated. */
 struct region_thread *threads_enter(void);
 

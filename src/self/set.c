@@ -2,7 +2,9 @@
 #include "self/set.h"
 
 #include "base/clock.h"
+#include "self/streams.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -13,6 +15,7 @@ static _Thread_local uint64_t thread_token __attribute__((tls_model("initial-exe
 static _Atomic uint64_t last_token;
 
 static pthread_mutex_t sets_lock = PTHREAD_MUTEX_INITIALIZER;
+static int holders_cancel_state;
 static tally_counters *sets;
 
 static bool is_all_available(const tally_counters *counters)
@@ -35,7 +38,7 @@ static bool doubts_some_zero(const struct thread_plan *plan)
 static int open_counters(tally_counters *counters, tally_error *error)
 {
     const struct thread_plan *plan = &counters->plan;
-    int code = thread_counters_open(&counters->thread, counters->with_pages, error);
+    int code = thread_counters_open(&counters->thread, counters->with_pages, INT_MAX, error);
     counters->counts_quickly =
         !code && thread_counters_counts_quickly(&counters->thread) && is_all_available(counters);
     if (counters->counts_quickly && plan->sums.count == plan->selection.asked_count &&
@@ -65,7 +68,7 @@ static void restart_clock(tally_counters *counters)
 /* The descriptors that a child inherits still count its parent. */
 static void reopen_in_child(tally_counters *counters)
 {
-    thread_counters_close(&counters->thread, true);
+    thread_counters_close(&counters->thread, false);
     restart_clock(counters);
     counters->direct_token = NO_TOKEN;
     if (counters->owner_token != thread_token)
@@ -79,14 +82,18 @@ static void reopen_in_child(tally_counters *counters)
     counters->counts_quickly = false;
 }
 
+/* Descriptors open and close under the lock, so that a forked child finds each in the list. */
 static void lock_sets(void)
 {
     pthread_mutex_lock(&sets_lock);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &holders_cancel_state);
 }
 
 static void unlock_sets(void)
 {
+    int state = holders_cancel_state;
     pthread_mutex_unlock(&sets_lock);
+    pthread_setcancelstate(state, NULL);
 }
 
 static void enter_child(void)
@@ -110,15 +117,16 @@ static int open_and_enlist(tally_counters *counters, tally_error *error)
     if (!thread_token)
         thread_token = ++last_token;
     counters->owner_token = thread_token;
-    if (open_counters(counters, error))
-        return -1;
     lock_sets();
-    counters->next = sets;
-    if (sets)
-        sets->previous = counters;
-    sets = counters;
+    int code = open_counters(counters, error);
+    if (!code) {
+        counters->next = sets;
+        if (sets)
+            sets->previous = counters;
+        sets = counters;
+    }
     unlock_sets();
-    return 0;
+    return code;
 }
 
 /* A newer header may know more options, which are accepted as long as they are not used. */
@@ -156,7 +164,7 @@ static int prepare(tally_counters *counters, const char *names, const tally_opti
     return open_and_enlist(counters, error);
 }
 
-tally_counters *tally_open(const char *names, const tally_options *options, tally_error *error)
+static tally_counters *open_set(const char *names, const tally_options *options, tally_error *error)
 {
     tally_options known;
     if (take_options(&known, options, error))
@@ -179,6 +187,18 @@ tally_counters *tally_open(const char *names, const tally_options *options, tall
     return counters;
 }
 
+tally_counters *tally_open(const char *names, const tally_options *options, tally_error *error)
+{
+    int saved = errno, cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    unsigned reserved = streams_reserve();
+    tally_counters *counters = open_set(names, options, error);
+    streams_release(reserved);
+    pthread_setcancelstate(cancel_state, NULL);
+    errno = saved;
+    return counters;
+}
+
 void tally_close(tally_counters *counters)
 {
     if (!counters)
@@ -187,8 +207,8 @@ void tally_close(tally_counters *counters)
     *(counters->previous ? &counters->previous->next : &sets) = counters->next;
     if (counters->next)
         counters->next->previous = counters->previous;
+    thread_counters_close(&counters->thread, true);
     unlock_sets();
-    thread_counters_close(&counters->thread, false);
     thread_plan_free(&counters->plan);
     free(counters);
 }

@@ -1,8 +1,8 @@
 #include "self/thread_counters.h"
 
 #include "backend/perf/syscall.h"
+#include "self/streams.h"
 
-#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -90,7 +90,7 @@ static bool map_page(struct open_counter *counter)
     return counter->page && counter->page->cap_user_rdpmc;
 }
 
-/* Has the kernel's word for every count before the first RDPMC, which may fault. */
+/* The kernel is asked first, since RDPMC faults on a counter that is not there. */
 static bool pages_agree_with_kernel(const struct thread_counters *thread)
 {
     enum {
@@ -145,51 +145,50 @@ static int explain(const struct thread_counters *thread, const struct event_part
     return FAIL(error, code, "%s", refusal.error.message);
 }
 
-/* UINT64_MAX unless the descriptor is an event's. */
-static uint64_t id_of(int descriptor)
-{
-    uint64_t id = 0;
-    return descriptor < 0 || ioctl(descriptor, PERF_EVENT_IOC_ID, &id) ? UINT64_MAX : id;
-}
-
 /*
- * A daemon closes every descriptor, and its next files get the lowest numbers. Reading one of
- * those in a leader's place would eat its data. The kernel's table has these numbers from the
- * start.
+ * The program may have closed the descriptor, and got its number for a file or a pipe of its own.
+ * So every use of it follows this check. It leaves errno alone.
  */
-static int lift(int descriptor)
+ALWAYS_INLINE bool is_still_open(const struct open_counter *counter)
 {
-    enum {
-        LOWEST = 32,
-        HIGHEST = 47
-    };
-    int lifted = descriptor >= 0 && descriptor < LOWEST ? fcntl(descriptor, F_DUPFD_CLOEXEC, LOWEST)
-                                                        : descriptor;
-    if (lifted < 0 || lifted == descriptor)
-        return descriptor;
-    close(lifted > HIGHEST ? lifted : descriptor);
-    return lifted > HIGHEST ? descriptor : lifted;
+    int saved = errno;
+    uint64_t id = 0;
+    if (counter->descriptor >= 0 && !ioctl(counter->descriptor, PERF_EVENT_IOC_ID, &id))
+        return id == counter->id;
+    errno = saved;
+    return false;
 }
 
-int thread_counters_open(struct thread_counters *thread, bool with_pages, tally_error *error)
+static int open_counter(struct open_counter *counter, struct perf_event_attr attr, int leader,
+                        int descriptor_limit)
+{
+    int descriptor = streams_avoid(perf_open(&attr, TARGET_SELF, leader));
+    if (descriptor < 0)
+        return errno;
+    int code = descriptor >= descriptor_limit                       ? EMFILE
+               : ioctl(descriptor, PERF_EVENT_IOC_ID, &counter->id) ? errno
+                                                                    : 0;
+    if (code)
+        close(descriptor);
+    counter->descriptor = code ? -1 : descriptor;
+    counter->base = counter->missed = 0;
+    return code;
+}
+
+int thread_counters_open(struct thread_counters *thread, bool with_pages, int descriptor_limit,
+                         tally_error *error)
 {
     for (struct open_group *group = thread->groups; group < thread->groups_end; group++) {
         group->enabled = group->running = 0;
         for (size_t i = 0; i < group->count; i++) {
-            struct thread_plan_counter wanted = origin_of(thread, group)->members.items[i];
-            struct open_counter *counter = &group->members[i];
-            counter->base = counter->missed = 0;
-            counter->descriptor =
-                perf_open(&wanted.attr, TARGET_SELF, i ? group->members[0].descriptor : -1);
-            if (!i)
-                counter->descriptor = lift(counter->descriptor);
-            counter->id = id_of(counter->descriptor);
-            if (counter->descriptor >= 0)
+            const struct thread_plan_counter *wanted = &origin_of(thread, group)->members.items[i];
+            int code = open_counter(&group->members[i], wanted->attr,
+                                    i ? group->members[0].descriptor : -1, descriptor_limit);
+            if (!code)
                 continue;
-            int code = errno;
-            thread_counters_close(thread, false);
+            thread_counters_close(thread, true);
             if (error)
-                explain(thread, wanted.part, code, error);
+                explain(thread, wanted->part, code, error);
             return code;
         }
     }
@@ -201,21 +200,26 @@ int thread_counters_open(struct thread_counters *thread, bool with_pages, tally_
     return 0;
 }
 
-void thread_counters_close(struct thread_counters *thread, bool after_fork)
+void thread_counters_close_descriptors(struct thread_counters *thread)
 {
-    drop_pages(thread, !after_fork);
     for (size_t i = thread->counter_count; i--;) {
-        /* The program may have closed it, and got its number for a file of its own. */
-        struct open_counter *counter = &thread->counters[i];
-        if (counter->descriptor >= 0 && id_of(counter->descriptor) == counter->id)
-            close(counter->descriptor);
-        counter->descriptor = -1;
+        if (is_still_open(&thread->counters[i]))
+            close(thread->counters[i].descriptor);
+        thread->counters[i].descriptor = -1;
     }
+}
+
+void thread_counters_close(struct thread_counters *thread, bool unmap)
+{
+    drop_pages(thread, unmap);
+    thread_counters_close_descriptors(thread);
 }
 
 static int control(const struct open_group *group, bool run)
 {
     unsigned request = run ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
+    if (!is_still_open(group->members))
+        return EBADF;
     return ioctl(group->members[0].descriptor, request, 0) ? errno : 0;
 }
 
@@ -241,6 +245,8 @@ int thread_counters_stop(struct thread_counters *thread)
 /* Leaves errno alone. Unlike read(), it is no cancellation point. */
 ALWAYS_INLINE int read_group(const struct open_group *group, struct group_reading *reading)
 {
+    if (!is_still_open(group->members))
+        return EBADF;
     int saved = errno;
     size_t size = offsetof(struct group_reading, counts) + group->count * sizeof(uint64_t);
     long length = syscall(SYS_read, group->members[0].descriptor, reading, size);
@@ -339,8 +345,8 @@ const char *thread_counters_failure_reason(int code)
     case EBUSY:
         return "a pinned event lost its counter; pin fewer events";
     case EBADF:
-    case ENOTTY:
-        return "the program closed the descriptors of its counters; leave them open";
+        return "the program closed the descriptors of its counters while they counted, or forbade "
+               "their use; leave them open";
     case EACCES:
     case EPERM:
         return "the kernel denied this thread its counters; 'tally doctor' says why";

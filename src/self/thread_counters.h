@@ -37,10 +37,13 @@ struct thread_counters {
 /* Only allocates, so that the rest can run where allocation cannot. False when memory runs out. */
 bool thread_counters_make(struct thread_counters *thread, struct arena *arena,
                           const struct thread_plan *plan);
-/* Opens the groups, stopped, on the calling thread. `error` may be NULL. */
-int thread_counters_open(struct thread_counters *thread, bool with_pages, tally_error *error);
-/* A forked child has the descriptors, but not the pages. */
-void thread_counters_close(struct thread_counters *thread, bool after_fork);
+/* Opens the groups, stopped, on the calling thread, with numbers below the limit. */
+int thread_counters_open(struct thread_counters *thread, bool with_pages, int descriptor_limit,
+                         tally_error *error);
+/* A forked child has the descriptors, but no pages to unmap. */
+void thread_counters_close(struct thread_counters *thread, bool unmap);
+/* Leaves the pages, for a thread that may be reading them. */
+void thread_counters_close_descriptors(struct thread_counters *thread);
 
 /* Runs the groups of a turn, or of all for NO_INDEX, and stops the others. */
 int thread_counters_run(struct thread_counters *thread, size_t turn);

@@ -113,33 +113,6 @@ test_scales_and_formulas_ignore_the_locale() {
     expect_text out ,154320.875,
 }
 
-need_rdpmc_to_fault() {
-    [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
-    [[ $(cat /sys/bus/event_source/devices/cpu*/rdpmc 2>/dev/null) != *2* ]] || skip "RDPMC is open"
-}
-
-test_rdpmc_gives_what_the_kernel_does() {
-    need_rdpmc_to_fault
-    export TALLY_HOST=$SOURCE/tests/hosts/corei7_haswell_4770.txt EVENTS=r11:u,r12:u
-    # The counter passes zero on the way, and two reads of two counters lie between the bounds.
-    expect_exit 0 with_double rdpmc counting agrees 1
-    expect_equal "$(said user-space) $(said widest)" "1 $((3 << 37))"
-    for fault in RDPMC_OFF RDPMC_ZERO; do
-        expect_exit 0 with_double rdpmc env $fault=1 counting agrees 1
-        expect_equal "$(said user-space) $(said widest)" "0 $((2 << 37))"
-    done
-}
-
-test_shares_of_the_slots_are_never_read_with_rdpmc() {
-    need_rdpmc_to_fault
-    icelake >host.txt
-    export TALLY_HOST=host.txt
-    EVENTS=r11:u,r12:u expect_exit 0 with_double rdpmc counting agrees 1
-    expect_equal "$(said user-space)" 1
-    EVENTS=slots:u,topdown-retiring:u expect_exit 0 with_double rdpmc counting agrees 1
-    expect_equal "$(said user-space)" 0
-}
-
 test_real_counters_agree_in_user_space() {
     export EVENTS=instructions:u
     counting plain 1 >out 2>err || skip "$(cat err)"

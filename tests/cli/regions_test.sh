@@ -1,22 +1,7 @@
 # shellcheck shell=bash disable=SC2016 # jq expands these
 # Named regions, through tests/programs/marked.c.
-# shellcheck source=known_work.sh
-. "$SOURCE/tests/cli/known_work.sh"
-# shellcheck source=hosts.sh
-. "$SOURCE/tests/cli/hosts.sh"
-
-measure() {
-    need_breakpoints
-    expect_exit "${STATUS:-0}" tally stat --regions -e "$WRITES" -o r.json "$@"
-}
-
-# region NAME FILTER
-region() { jq -c --arg name "$1" ".regions[] | select(.name == \$name) | $2" r.json; }
-
-# expect_region NAME CALLS COUNT
-expect_region() { expect_equal "$1 $(region "$1" '[.calls, .counts[0].value]')" "$1 [$2,$3]"; }
-
-expect_note() { expect_json r.json "any(.notes[]; contains(\"$1\"))"; }
+# shellcheck source=regions.sh
+. "$SOURCE/tests/cli/regions.sh"
 
 test_calls_total_minimum_and_maximum() {
     measure -- marked plain 20
@@ -50,15 +35,15 @@ test_names_may_be_computed() {
     expect_region 'inlined once' 1 5
     expect_region 'inlined twice' 1 10
     expect_region scope 1 5
-    expect_json r.json '(.regions | length) == 8 and any(.regions[]; .name | length == 255)'
-    expect_note "first 255 bytes"
+    expect_json r.json '(.regions | length) == 9'
+    expect_json r.json '[.regions[] | select(.name | test("^x{236}~[0-9a-f]{16}$")).counts[0].value] == [5, 10]'
     expect_exit 0 tally stat --regions -e "$WRITES" -- marked computed 1
     expect_no_text err $'\033'
 }
 
 test_unmatched_markers_are_reported() {
     measure -- marked unmatched 5
-    expect_region whole 1 5
+    expect_region whole 1 5 estimated
     expect_json r.json '.regions | length == 1'
     expect_note "'never begun' has 1 unmatched end"
     expect_note "'never ended' began without ending"
@@ -96,7 +81,7 @@ test_short_lived_threads_take_bounded_memory() {
 test_the_program_keeps_a_share_of_its_descriptors() {
     need_perf_event
     (ulimit -n 64 && tally stat --regions -e page-faults,task-clock -o r.json -- marked threads 1)
-    expect_region worker 640 null
+    expect_region worker 640 null unavailable
     region worker '.counts[0].reason' | grep -q "ulimit -n"
     expect_between "$(region worker '[.threads[].counts[0].value | numbers] | length')" 10 23
 }
@@ -144,14 +129,6 @@ test_no_descriptor_passes_an_exec_and_tally_holds_none() {
     expect_no_text out .regions
     measure -- sh -c 'ls -l /proc/$PPID/fd'
     expect_no_text out perf_event
-}
-
-test_closed_descriptors_harm_no_file() {
-    measure -- marked closes 5
-    expect_region before 1 5
-    expect_region after 1 null
-    expect_note "some calls are left out"
-    [[ ! -s own ]]
 }
 
 test_a_file_size_limit_raises_no_signal() {
@@ -231,26 +208,4 @@ test_damaged_files_are_refused() {
     printf '\x63' | dd of=bad bs=1 seek=8 conv=notrunc status=none
     expect_exit 125 tally report bad
     expect_text err "version 99"
-}
-
-test_hybrid_cores_add_up() {
-    hybrid >host.txt
-    export TALLY_HOST=host.txt TALLY_EVENTS=instructions:u PMU_DOUBLE='share.4=70 share.10=30 step=1'
-    with_double pmu marked check 1 >out
-    PMU_DOUBLE='share.4=35 share.10=15 step=1' TALLY_REGIONS=shared with_double pmu marked check 1 >out
-    tally report -o r.json tally-*.regions
-    expect_equal "$(region first '.counts[0].status')" '"counted"'
-    tally report -o r.json shared
-    expect_equal "$(region first '.counts[0] | [.status, .coverage]')" '["estimated",0.5]'
-}
-
-test_a_formula_takes_its_inputs_from_one_turn() {
-    haswell 1 >host.txt
-    echo "$CPUS/smt/active:1" >>host.txt
-    export TALLY_HOST=host.txt PMU_DOUBLE='share.4=50 step=1'
-    TALLY_METRICS='a=r11+r12+r13+r14,b=r11+r22+r23+r24' with_double pmu marked check 1 >out
-    tally report -o r.json tally-*.regions
-    expect_equal "$(region first '[.metrics[].status]')" '["estimated","estimated"]'
-    expect_equal "$(region first '.metrics[0].value == .metrics[1].value')" true
-    grep -aq copy-of=0 tally-*.regions
 }

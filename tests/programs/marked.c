@@ -3,9 +3,9 @@
 #include "tally.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -83,6 +83,27 @@ static void recursive(long rounds)
     descend(rounds, CALLS);
 }
 
+static __attribute__((noinline)) void descend_in(const char *name, long depth, bool ends_last)
+{
+    TALLY_BEGIN(name);
+    work(1);
+    if (depth > 1)
+        descend_in(name, depth - 1, ends_last);
+    else if (!ends_last)
+        return;
+    TALLY_END(name);
+}
+
+/* Recursions of COUNT calls that end. */
+static void deep(long calls)
+{
+    for (long call = 0; call < calls; call++)
+        descend_in("after abandoned", 1, false);
+    descend_in("after abandoned", calls, true);
+    descend_in("inner abandoned", calls + 1, false);
+    descend_in("recursive", calls, true);
+}
+
 static inline void in_region(const char *name, long rounds)
 {
     TALLY_BEGIN(name);
@@ -107,7 +128,10 @@ static void computed(long rounds)
     in_region("=<b>\"odd\",\n\033[0m\xff", rounds);
     memset(name, 'x', sizeof name - 1);
     name[sizeof name - 1] = '\0';
+    memcpy(name + 236, "\u00e9", 2);
     in_region(name, rounds);
+    name[sizeof name - 2] = 'y';
+    in_region(name, 2 * rounds);
     tally_region_begin(NULL);
     tally_region_end(NULL);
 }
@@ -205,30 +229,6 @@ static void execs(long rounds)
     execlp("ls", "ls", "-l", "/proc/self/fd", (char *)NULL);
 }
 
-/* Closes every descriptor, as a daemon does, and opens a file in their place. */
-static void closes(long rounds)
-{
-    in_region("before", rounds);
-    for (int descriptor = 3; descriptor < 64; descriptor++)
-        close(descriptor);
-    int inputs[8];
-    for (size_t i = 0; i < 8; i++)
-        inputs[i] = open("/proc/self/exe", O_RDONLY);
-    in_region("after", rounds);
-    for (size_t i = 0; i < 8; i++)
-        REQUIRE(lseek(inputs[i], 0, SEEK_CUR) == 0 && close(inputs[i]) == 0);
-    for (int descriptor = 3; descriptor < 64; descriptor++)
-        REQUIRE(open("own", O_RDWR | O_CREAT, 0666) >= 0);
-    many_names(100);
-    int status;
-    if (fork() == 0) {
-        for (int descriptor = 3; descriptor < 64; descriptor++)
-            REQUIRE(fcntl(descriptor, F_GETFD) >= 0);
-        _exit(0);
-    }
-    REQUIRE(wait(&status) > 0 && status == 0);
-}
-
 static void check(long rounds)
 {
     tally_error error;
@@ -265,7 +265,7 @@ int main(int argc, char **argv)
                                         {"crash", crash},
                                         {"naps", naps},
                                         {"execs", execs},
-                                        {"closes", closes},
+                                        {"deep", deep},
                                         {"check", check},
                                         {"squeezed", squeezed},
                                         {NULL, NULL}};

@@ -177,7 +177,8 @@ void totals_add_file(struct region_totals *totals, const struct parsed_file *fil
         totals->is_incomplete = true;
         result_note(totals->result,
                     "some calls are left out, so every count is a lower bound: a process may have "
-                    "%d region names and %d MB of records, and needs the disk space for them",
+                    "%d region names and %d MB of records, needs the disk space for them, and must "
+                    "not come from a bare clone",
                     REGION_MOST_NAMES, REGION_FILE_LIMIT >> 20);
     }
     arena_free(&reader.scratch);
@@ -225,10 +226,8 @@ static void finish_row(const struct region_totals *totals, const struct marker_b
         /* Single calls are known only if each had its counter throughout. */
         if (row->spread && count->status != TALLY_COUNTED)
             row->spread[i] = (struct statistics){0};
-        if (lacks_calls && count->status == TALLY_COUNTED) {
-            count->status = TALLY_ESTIMATED;
-            count->coverage = 1;
-        }
+        if (lacks_calls)
+            value_mark_partial(count);
     }
 }
 

@@ -262,24 +262,20 @@ static const char *name_in_full(const struct resolver *resolver)
 /* libpfm4's :e is the edge bit. It is taken as that only in a spelling that perf would not take. */
 static bool has_perfs_exclusive(struct text name)
 {
-    size_t start = name.length;
+    const char *slash = memrchr(name.start, '/', name.length);
+    const char *mark = slash ? slash : memchr(name.start, ':', name.length);
     bool has_e = false;
-    while (start && name.start[start - 1] &&
-           strchr(PERF_MODIFIER_LETTERS "e:", name.start[start - 1]))
-        start--;
-    if (!start || name.start[start - 1] != '/')
-        while (start < name.length && name.start[start] != ':')
-            start++;
-    for (size_t i = start; i < name.length; i++)
-        has_e |= name.start[i] == 'e';
-    return has_e && (name.start[start - (start > 0)] == '/' || !memchr(name.start, ':', start));
+    for (const char *end = name.start + name.length; mark && ++mark < end; has_e |= *mark == 'e')
+        if (!strchr(PERF_MODIFIER_LETTERS "e:", *mark))
+            return false;
+    return has_e;
 }
 
 static int resolve(struct resolver *resolver, struct text name)
 {
     struct event *event = resolver->event;
     int failed = resolve_text(resolver, name);
-    if (has_perfs_exclusive(name) &&
+    if (name.length && has_perfs_exclusive(name) &&
         (!event->parts.count || event->parts.items->kind != PMU_TRACEPOINT))
         return FAIL(resolver->error, EINVAL,
                     "perf's modifier 'e' asks for sole use of the counters, which Tally lacks; "

@@ -242,10 +242,35 @@ TEST(transactions_need_the_drivers_word)
     assert_int_equal(part_of("cycles:in_tx").config, 0x10000003c);
 }
 
+/* A model that Linux drives as a hybrid, and that the catalog lacks. */
+TEST(an_unknown_hybrid_takes_counters_from_cpuid_and_slots_from_sysfs)
+{
+    naming_use_host(NULL,
+                    INTEL(0xf06f0) HYBRID_PMUS
+                    "cpuid/0x00000007:eax=0 ebx=0 ecx=0 edx=0x8000\n"
+                    "cpuid/0x0000000a:eax=0x08300805 ebx=0 ecx=0x7 edx=0x8603\n" PMUS
+                    "cpu_core/events/slots:event=0x00,umask=0x4\n" PMUS
+                    "cpu_core/events/topdown-retiring:event=0x00,umask=0x80\n",
+                    NULL);
+    assert_string_equal(machine_name(naming.machine), "intel-arch");
+    assert_int_equal(first_core()->counters.general, 0xff);
+    assert_true(part_of("slots").constraints.is_slots);
+    assert_true(part_of("topdown-retiring").constraints.needs_slots);
+    assert_contains(obstacle_of("topdown-mem-bound"), "does not list it");
+}
+
+TEST(a_missing_driver_names_its_module)
+{
+    naming_use_host(NULL, INTEL(0x306c3) PMUS "cpu/type:4\n", NULL);
+    assert_contains(obstacle_of("amd_l3/event=4/"), "modprobe amd-uncore");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_recorded_host_is_identified),
+        cmocka_unit_test(an_unknown_hybrid_takes_counters_from_cpuid_and_slots_from_sysfs),
+        cmocka_unit_test(a_missing_driver_names_its_module),
         cmocka_unit_test(an_unknown_model_borrows_no_codes),
         cmocka_unit_test(cpuid_tells_which_events_and_counters_exist),
         cmocka_unit_test(sysfs_places_the_fields),

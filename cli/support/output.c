@@ -24,13 +24,14 @@ static const struct extension *find_extension(const char *path)
         {".markdown", FORMAT_MARKDOWN}, {".html", FORMAT_HTML},        {".htm", FORMAT_HTML},
         {".folded", FORMAT_FOLDED},     {".collapsed", FORMAT_FOLDED}, {".pprof", FORMAT_PPROF},
         {".pb.gz", FORMAT_PPROF},       {".pprof.gz", FORMAT_PPROF},   {".callgrind", FORMAT_TEXT},
-        {".prom", FORMAT_TEXT},         {".pb", FORMAT_TEXT},          {"perf.data", FORMAT_TEXT},
-        {".svg", FORMAT_TEXT},          {".png", FORMAT_TEXT},         {".jpg", FORMAT_TEXT},
-        {".pdf", FORMAT_TEXT},          {".xls", FORMAT_TEXT},         {".xlsx", FORMAT_TEXT},
-        {".ods", FORMAT_TEXT},          {".parquet", FORMAT_TEXT},     {".sqlite", FORMAT_TEXT},
-        {".xml", FORMAT_TEXT},          {".yaml", FORMAT_TEXT},        {".yml", FORMAT_TEXT},
-        {".toml", FORMAT_TEXT},         {".gz", FORMAT_TEXT},          {".bz2", FORMAT_TEXT},
-        {".xz", FORMAT_TEXT},           {".zst", FORMAT_TEXT},         {".zip", FORMAT_TEXT}};
+        {".regions", FORMAT_TEXT},      {".tally", FORMAT_TEXT},       {".prom", FORMAT_TEXT},
+        {".pb", FORMAT_TEXT},           {"perf.data", FORMAT_TEXT},    {".svg", FORMAT_TEXT},
+        {".png", FORMAT_TEXT},          {".jpg", FORMAT_TEXT},         {".pdf", FORMAT_TEXT},
+        {".xls", FORMAT_TEXT},          {".xlsx", FORMAT_TEXT},        {".ods", FORMAT_TEXT},
+        {".parquet", FORMAT_TEXT},      {".sqlite", FORMAT_TEXT},      {".xml", FORMAT_TEXT},
+        {".yaml", FORMAT_TEXT},         {".yml", FORMAT_TEXT},         {".toml", FORMAT_TEXT},
+        {".gz", FORMAT_TEXT},           {".bz2", FORMAT_TEXT},         {".xz", FORMAT_TEXT},
+        {".zst", FORMAT_TEXT},          {".zip", FORMAT_TEXT}};
     struct text name = text_of(path ? path : "");
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (text_take_suffix(&name, known[i].suffix))
@@ -53,7 +54,7 @@ static int check_extension(const struct extension *named, const struct output_op
                     options->path);
     if (named->format != FORMAT_TEXT)
         return 0;
-    return FAIL(error, EINVAL, "cannot write %s: Tally writes no %s files; %s", options->path,
+    return FAIL(error, EINVAL, "cannot write %s: -o writes no %s files; %s", options->path,
                 named->suffix,
                 strcmp(named->suffix, ".prom") == 0 ? "use 'tally stat --prometheus FILE'"
                 : options->writes_profiles ? "use .html for a page with the flame graph, or .json, "

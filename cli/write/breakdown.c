@@ -230,7 +230,14 @@ static bool is_worth_a_table(const struct result *result, const row_list *rows)
 void breakdown_write_all(struct output *output, struct arena *scratch, const struct result *result,
                          bool verbose)
 {
-    row_list intervals = result_intervals(result);
+    row_list totals = result_intervals(result);
+    row_list intervals = {0};
+    VECTOR_EACH (total, &totals) {
+        VECTOR_PUSH(scratch, &intervals, *total);
+        VECTOR_EACH (part, &(*total)->parts)
+            if (result_row_has_counts(result, *part))
+                VECTOR_PUSH(scratch, &intervals, *part);
+    }
     if (intervals.count)
         write_rows(output, scratch, result, &intervals, verbose);
 

@@ -22,7 +22,7 @@ static void add_node(struct table *table, const struct result *result,
     const struct metric *metric = &result->metrics.metrics.items[node->metric];
     const struct value *share = &result->total->metrics[node->metric].value;
     bool marked = node->metric == tree->bottleneck;
-    bool good = metric->better == BETTER_HIGHER;
+    bool good = node->is_useful;
     enum style style = marked && !good ? STYLE_BAD : marked ? STYLE_BOLD : STYLE_PLAIN;
     table_cell(table, style, "%s%s", branch, metric_plain_name(metric->name));
     table_cell(table, style, "%s%.1f %s", share->status == TALLY_ESTIMATED ? "~" : "",

@@ -15,6 +15,7 @@ struct topdown_node {
     size_t metric;
     unsigned depth; /* from 0 */
     size_t end;     /* the index of the first node after its descendants */
+    bool is_useful; /* work, not a loss */
     bool is_impossible;
 };
 

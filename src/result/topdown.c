@@ -30,23 +30,28 @@ static const struct value *share_at(const struct result *result, const struct to
 static struct text tree_name(const struct metric *metric)
 {
     struct text rest = text_of(metric_plain_name(metric->name));
-    text_take_prefix(&rest, "tma_");
+    if (!text_take_prefix(&rest, "tma_"))
+        text_take_prefix(&rest, "vendor_");
     return (struct text){metric->name, (size_t)(rest.start - metric->name)};
 }
 
 static void add_nodes(struct result *result, struct topdown_tree *tree,
-                      const index_list *children_of, const index_list *metrics, unsigned depth)
+                      const index_list *children_of, const index_list *metrics, unsigned depth,
+                      bool within_useful)
 {
     VECTOR_EACH (metric, metrics) {
         double share = result->total->metrics[*metric].value.number;
+        enum better better = result->metrics.metrics.items[*metric].better;
+        bool is_useful = better == BETTER_UNKNOWN ? within_useful : better == BETTER_HIGHER;
         size_t at = tree->nodes.count;
         if (!RESULT_PUSH(
                 result, &tree->nodes,
                 (struct topdown_node){.metric = *metric,
                                       .depth = depth,
+                                      .is_useful = is_useful,
                                       .is_impossible = fabs(share - 50) > 50 + plausible_gap / 2}))
             return;
-        add_nodes(result, tree, children_of, &children_of[*metric], depth + 1);
+        add_nodes(result, tree, children_of, &children_of[*metric], depth + 1, is_useful);
         tree->nodes.items[at].end = tree->nodes.count;
     }
 }
@@ -88,7 +93,7 @@ static void build_trees(struct result *result, const index_list *members)
         struct topdown_tree tree = {.core_type = first->pmu_name, .bottleneck = NO_INDEX};
         if (prefix.length)
             tree.core_type = result_format(result, "%.*s", TEXT_ARGUMENT(prefix));
-        add_nodes(result, &tree, children_of, &roots_of[i], 0);
+        add_nodes(result, &tree, children_of, &roots_of[i], 0, false);
         RESULT_PUSH(result, &result->findings.trees, tree);
     }
 }
@@ -97,7 +102,6 @@ static void build_trees(struct result *result, const index_list *members)
 struct siblings {
     const struct topdown_node *largest; /* of the possible ones; or NULL */
     double sum;
-    size_t count;
 };
 
 static struct siblings siblings_in(const struct result *result, const struct topdown_tree *tree,
@@ -111,19 +115,18 @@ static struct siblings siblings_in(const struct result *result, const struct top
             (!siblings.largest || share > share_at(result, siblings.largest)->number))
             siblings.largest = node;
         siblings.sum += share;
-        siblings.count++;
     }
     return siblings;
 }
 
+/* A check counts against the tree unless it came with another group. */
 static const char *failed_check(struct result *result, const struct topdown_tree *tree)
 {
     const struct metric *root = metric_at(result, tree->nodes.items);
-    for (size_t i = 0; root->group && i < result->metrics.metrics.count; i++) {
+    for (size_t i = 0; i < result->metrics.metrics.count; i++) {
         const struct metric *check = &result->metrics.metrics.items[i];
-        if (result_check_fails(result, i) && check->group &&
-            strcmp(check->group, root->group) == 0 &&
-            text_same_name(tree_name(check), tree_name(root)))
+        if (result_check_fails(result, i) && text_same_name(tree_name(check), tree_name(root)) &&
+            !(check->group && root->group && strcmp(check->group, root->group) != 0))
             return result_format(result, "the shares fail their check, %s", check->name);
     }
     return NULL;
@@ -157,11 +160,10 @@ static const struct topdown_node *largest_loss(const struct result *result,
     const struct topdown_node *largest = NULL;
     for (size_t i = 0; i < tree->nodes.count;) {
         const struct topdown_node *node = &tree->nodes.items[i];
-        bool is_loss = metric_at(result, node)->better != BETTER_HIGHER;
-        if (is_loss && !node->is_impossible &&
+        if (!node->is_useful && !node->is_impossible &&
             (!largest || share_at(result, node)->number > share_at(result, largest)->number))
             largest = node;
-        i = is_loss ? node->end : i + 1;
+        i = node->is_useful ? i + 1 : node->end;
     }
     return largest && share_at(result, largest)->number >= notable_share ? largest : NULL;
 }
@@ -189,7 +191,7 @@ static const struct topdown_node *narrow(const struct result *result, struct top
             tree->advice = metric->advice;
         struct siblings children =
             siblings_in(result, tree, (size_t)(node - tree->nodes.items) + 1, node->end);
-        if (metric->better == BETTER_HIGHER || !children.largest)
+        if (node->is_useful || !children.largest)
             return node;
         double whole = share_at(result, node)->number;
         const struct value *part = share_at(result, children.largest);
@@ -215,6 +217,8 @@ static const char *choose_bottleneck(struct result *result, struct topdown_tree 
             result,
             "these shares explain only %.0f%% of the slots, and the rest may hold a larger loss",
             roots.sum);
+    if (result_misses_work(share_at(result, node)))
+        return "part of the work could not be counted";
     if (is_too_rough(share_at(result, node)))
         return "too little of the work was counted to tell; run it for longer, or add --exact";
     node = narrow(result, tree, node);

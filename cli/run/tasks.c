@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 enum {
-    RING_PAGES = 8,
+    RING_BYTES = 32 << 10,
+    LARGE_RING_BYTES = 256 << 10,
     LONGEST_RECORD = 4200, /* a mapping with the longest path */
     MOST_CPUS = 32,
     MOST_DESCRIPTORS = 4096,
@@ -35,7 +36,13 @@ static void take_record(void *context, const uint8_t *bytes, size_t size)
         !id_list_has(&watch->scope->processes, (int)record.pid) &&
         !id_list_has(&watch->scope->threads, (int)record.thread))
         watch->children += type == PERF_RECORD_FORK ? 1 : -1;
-    if (type == PERF_RECORD_COMM && record.header.misc & PERF_RECORD_MISC_COMM_EXEC) {
+    /* An exec whose mappings were lost would pass for a hidden one. */
+    if (type == PERF_RECORD_LOST) {
+        watch->lost_records = true;
+        watch->unmapped.count = 0;
+    }
+    if (type == PERF_RECORD_COMM && !watch->is_overflowing &&
+        record.header.misc & PERF_RECORD_MISC_COMM_EXEC) {
         struct exec_record exec = {.pid = record.pid};
         memcpy(exec.name, record.name, sizeof exec.name - 1);
         VECTOR_PUSH(watch->arena, &watch->unmapped, exec);
@@ -45,7 +52,7 @@ static void take_record(void *context, const uint8_t *bytes, size_t size)
     VECTOR_EACH (exec, &watch->unmapped) {
         if (exec->pid != record.pid)
             continue;
-        if (type == PERF_RECORD_EXIT && !*watch->hidden && !watch->lost_records)
+        if (type == PERF_RECORD_EXIT && !*watch->hidden)
             memcpy(watch->hidden, exec->name, sizeof watch->hidden);
         *exec = watch->unmapped.items[--watch->unmapped.count];
         return;
@@ -54,11 +61,14 @@ static void take_record(void *context, const uint8_t *bytes, size_t size)
 
 static void take_records(struct task_watch *watch)
 {
+    watch->is_overflowing = false;
     VECTOR_EACH (ring, &watch->rings)
-        watch->lost_records |= ring_room(ring) < LONGEST_RECORD;
-    rings_drain(watch->rings.items, watch->rings.count, take_record, watch);
-    if (watch->lost_records)
+        watch->is_overflowing |= ring_room(ring) < LONGEST_RECORD;
+    if (watch->is_overflowing) {
+        watch->lost_records = true;
         watch->unmapped.count = 0;
+    }
+    rings_drain(watch->rings.items, watch->rings.count, take_record, watch);
 }
 
 static int on_records(void *watch, int events, tally_error *error)
@@ -87,7 +97,7 @@ static int open_recorder(struct task_watch *watch, int thread, int cpu)
     attr.sample_id_all = attr.use_clockid = attr.watermark = 1;
     attr.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_IDENTIFIER;
     attr.clockid = CLOCK_MONOTONIC;
-    attr.wakeup_watermark = (uint32_t)getpagesize();
+    attr.wakeup_watermark = (uint32_t)watch->ring_size / 8;
     int descriptor = perf_open(&attr, (struct target){thread, cpu, -1}, -1);
     if (descriptor >= 0)
         VECTOR_PUSH(watch->arena, &watch->descriptors, descriptor);
@@ -99,7 +109,7 @@ static bool record_on(struct task_watch *watch, struct loop *loop, const id_list
 {
     int owner = open_recorder(watch, scope_has_tasks(watch->scope) ? 0 : loop->command->pid, cpu);
     struct ring ring;
-    if (owner < 0 || ring_map(&ring, owner, RING_PAGES * (size_t)getpagesize()))
+    if (owner < 0 || ring_map(&ring, owner, watch->ring_size))
         return false;
     VECTOR_PUSH(watch->arena, &watch->rings, ring);
     loop_watch(loop, owner, on_records, watch);
@@ -111,10 +121,21 @@ static bool record_on(struct task_watch *watch, struct loop *loop, const id_list
     return true;
 }
 
+static void unmap_rings(struct task_watch *watch)
+{
+    VECTOR_EACH (ring, &watch->rings)
+        ring_unmap(ring);
+    watch->rings.count = 0;
+}
+
 void task_watch_open(struct task_watch *watch, struct loop *loop, const id_list *cpus,
                      bool at_any_cost)
 {
-    *watch = (struct task_watch){.scope = loop->scope, .arena = loop->arena};
+    *watch = (struct task_watch){.scope = loop->scope,
+                                 .arena = loop->arena,
+                                 .ring_size = at_any_cost ? LARGE_RING_BYTES : RING_BYTES};
+    if (watch->ring_size < (size_t)getpagesize())
+        watch->ring_size = (size_t)getpagesize();
     if (!scope_has_tasks(loop->scope)) {
         struct perf_event_attr attr = attr_for(watch, PERF_COUNT_SW_PAGE_FAULTS_MIN);
         attr.read_format = READ_FORMAT_TIMED_GROUP;
@@ -128,6 +149,9 @@ void task_watch_open(struct task_watch *watch, struct loop *loop, const id_list 
         descriptors_reserve(needed * DESCRIPTOR_SHARE, NULL);
     VECTOR_EACH (cpu, cpus)
         watch->lost_records = watch->lost_records || !record_on(watch, loop, &threads, *cpu);
+    /* Records from only some CPUs would mislead. */
+    if (watch->lost_records)
+        unmap_rings(watch);
 }
 
 void task_watch_update(struct task_watch *watch)
@@ -145,8 +169,7 @@ void task_watch_update(struct task_watch *watch)
 
 void task_watch_close(struct task_watch *watch)
 {
-    VECTOR_EACH (ring, &watch->rings)
-        ring_unmap(ring);
+    unmap_rings(watch);
     VECTOR_EACH (descriptor, &watch->descriptors)
         close(*descriptor);
     if (watch->has_totals)

@@ -25,7 +25,8 @@ struct task_watch {
     VECTOR(struct ring) rings;
     VECTOR(int) descriptors;
     VECTOR(struct exec_record) unmapped; /* execs that no mapping has followed yet */
-    bool has_totals, lost_records;
+    size_t ring_size;
+    bool has_totals, lost_records, is_overflowing;
     int totals; /* counts the command's minor faults and CPU time */
 
     /* As of the last task_watch_update. */

@@ -114,9 +114,12 @@ static struct pairing pair_samples(const struct comparison *comparison,
     const struct figure *either = before ? before : after;
     struct pairing pairing = {.name = either ? either->name : name,
                               .unit = either ? either->unit : "",
+                              .is_metric = either && either->is_metric,
                               .baseline = before,
                               .candidate = after,
                               .obstacle = find_obstacle(before, after)};
+    if (before && after)
+        pairing.formula = before->formula ? before->formula : after->formula;
     if (before && after && !pairing.obstacle)
         pairing.change = change_between(
             &before->samples, &after->samples,
@@ -132,19 +135,17 @@ static struct pairing pair_samples(const struct comparison *comparison,
 static bool counts_agree(const struct comparison *comparison, const struct side *candidate,
                          const struct pairing *metric)
 {
-    const char *formula =
-        metric->baseline->formula ? metric->baseline->formula : metric->candidate->formula;
     const char *region = metric->name + figure_base_name(metric->name).length;
     struct arena scratch = {0};
     bool fell = false;
     bool grew = false;
-    char *rest = arena_string(&scratch, formula);
+    char *rest = arena_string(&scratch, metric->formula);
     for (const char *word; (word = strsep(&rest, " (),"));) {
         const char *name = strcmp(word, METRIC_DURATION) == 0 ? WALL_TIME : word;
         struct pairing input =
             pair_samples(comparison, candidate, arena_format(&scratch, "%s%s", name, region));
-        fell |= input.mark == MARK_BETTER && !input.baseline->is_metric;
-        grew |= input.mark == MARK_WORSE && !input.baseline->is_metric;
+        fell |= input.mark == MARK_BETTER && !input.is_metric;
+        grew |= input.mark == MARK_WORSE && !input.is_metric;
     }
     arena_free(&scratch);
     return metric->mark == MARK_BETTER ? fell && !grew : grew;
@@ -154,7 +155,7 @@ struct pairing comparison_pair(const struct comparison *comparison, const struct
                                const char *name)
 {
     struct pairing pairing = pair_samples(comparison, candidate, name);
-    if (pairing.mark != MARK_NONE && pairing.baseline->is_metric &&
+    if (pairing.mark != MARK_NONE && pairing.is_metric &&
         !counts_agree(comparison, candidate, &pairing))
         pairing.mark = MARK_DIFFERENT;
     return pairing;

@@ -38,6 +38,8 @@ enum mark {
 /* One figure on two sides. */
 struct pairing {
     const char *name, *unit;
+    bool is_metric;
+    const char *formula;                       /* of a metric, where either side knows it */
     const struct figure *baseline, *candidate; /* NULL where a side lacks it */
     const char *obstacle;                      /* why there is no change, or NULL */
     struct change change;

@@ -32,6 +32,7 @@ test_means_with_a_spread_stand_for_their_runs() {
 }
 
 test_regions_keep_their_case() {
+    # shellcheck disable=SC2016 # jq expands them
     local regions='.runs[] |= (.run as $run | .regions = [$sizes | to_entries[]
         | {$run, region: .key, calls: 1, counts: [c("page-faults"; .value)]}])'
     runs a.json '{}' "{read: 1000, READ: 1000} as \$sizes | $regions"

@@ -5,6 +5,7 @@
 #include "read/recompute.h"
 #include "support/options.h"
 #include "support/program.h"
+#include "write/profile/outputs.h"
 #include "write/writer.h"
 
 #include <inttypes.h>
@@ -15,7 +16,7 @@ struct report_options {
     const char *cpu;
     bool verbose;
     struct load_options load;
-    struct output_options output;
+    struct profile_outputs outputs;
 };
 
 static void parse(struct report_options *options, struct arena *arena, int argc, char **argv)
@@ -29,7 +30,7 @@ static void parse(struct report_options *options, struct arena *arena, int argc,
          .strings = &options->constants},
         {'v', "verbose", NULL, "also show the counts behind the metrics",
          .flag = &options->verbose},
-        OUTPUT_OPTIONS(&options->output),
+        PROFILE_OUTPUT_OPTIONS(&options->outputs),
         {0}};
     const struct command_line line = {
         .usage = "report [OPTION]... FILE...",
@@ -40,6 +41,7 @@ static void parse(struct report_options *options, struct arena *arena, int argc,
         .examples = "tally report result.json -o result.html\n"
                     "tally report --cpu zen4 -M topdown perf-stat.txt\n"
                     "tally report -M 'per_miss=cycles / cache\\-misses' counts.csv\n"
+                    "tally report profile.json -o profile.pb.gz\n"
                     "tally report run.*.json",
         .options = rows};
     options->files = options_parse(&line, arena, argc, argv);
@@ -99,33 +101,46 @@ static bool could_use_cpu(struct result *result, struct machine *generic)
     return false;
 }
 
-static int report(struct result *result, const struct report_options *options,
-                  struct output *output, tally_error *error)
+/* Gives the exit status. */
+static int write_report(struct report_options *options, struct profile *profile)
 {
-    if (options->files.count > 1
-            ? result_merge(result, &options->files, error)
-            : result_load_with(result, *options->files.items, &options->load, error))
-        return -1;
+    if (profile->events.count)
+        return profile_outputs_write(&options->outputs, profile);
+    tally_error error;
+    struct result_writer writer = {.output = &options->outputs.files[TO_REPORT],
+                                   .verbose = options->verbose};
+    return result_write(&writer, profile->result, &error) || output_close(writer.output, &error)
+               ? program_fail(&error)
+               : 0;
+}
+
+/* Gives the exit status. */
+static int report(struct report_options *options, struct profile *profile, tally_error *error)
+{
+    struct result *result = profile->result;
+    if ((options->files.count > 1
+             ? result_merge(result, &options->files, error)
+             : result_load_with(result, *options->files.items, &options->load, error)) ||
+        profile_outputs_check(&options->outputs, profile, error))
+        return program_fail(error);
+    if (profile->events.count && !options->metrics.count && !options->constants.count)
+        return write_report(options, profile);
     if (result->intervals_per_row > 1)
         result_note(result,
                     "Each row by time sums %" PRIu64 " of the file's %" PRIu64 " intervals.",
                     result->intervals_per_row, result->interval_count);
-    if (result->profile && output->format != FORMAT_HTML && output->format != FORMAT_JSON)
-        result_note(result, "The file also holds a profile; to see it, add -o FILE.html.");
     struct machine *machine = set_constants(result, &options->constants, error)
                                   ? NULL
                                   : open_machine(result, options->cpu, error);
     if (!machine)
-        return -1;
-    struct result_writer writer = {.output = output, .verbose = options->verbose};
+        return program_fail(error);
     int status = result_recompute(result, machine, &options->metrics, error);
     if (!status && !result->cpu && could_use_cpu(result, machine))
         result_note(result,
                     "The file names no CPU; give it with --cpu NAME for that CPU's metrics.");
     if (status && !result->cpu && error->code == ENOENT)
         error_prefix(error, "the file names no CPU, which you can give with --cpu NAME: ");
-    if (!status)
-        status = result_write(&writer, result, error);
+    status = status ? program_fail(error) : write_report(options, profile);
     machine_close(machine);
     return status;
 }
@@ -139,15 +154,14 @@ int report_command(struct arena *arena, int argc, char **argv)
         program_say("name a file of counts; 'tally report --help' says which kinds");
         return EXIT_TALLY;
     }
-    struct output output;
-    if (output_check_paths(&options.output.path, 1, &options.files, &error) ||
-        output_open(&output, arena, &options.output, STDOUT_FILENO, false, &error))
-        return program_fail(&error);
-    options.load.for_page = output.format == FORMAT_HTML;
     struct result result = {.arena = arena};
-    int failed = report(&result, &options, &output, &error);
-    json_decref(result.profile);
-    if (failed)
-        output_abandon(&output);
-    return failed || output_close(&output, &error) ? program_fail(&error) : 0;
+    struct profile profile = {.result = &result};
+    if (profile_outputs_open(&options.outputs, arena, &options.files, STDOUT_FILENO, &error))
+        return program_fail(&error);
+    options.load.profile = &profile;
+    options.load.for_page = options.outputs.files[TO_REPORT].format == FORMAT_HTML;
+    int status = report(&options, &profile, &error);
+    profile_outputs_abandon(&options.outputs);
+    profile_free(&profile);
+    return status;
 }

@@ -123,9 +123,10 @@ static int read_any(struct result *result, struct lines *lines, const struct loa
 }
 
 static int require_counts(const struct result *result, const struct lines *lines,
-                          tally_error *error)
+                          const struct load_options *options, tally_error *error)
 {
-    if (result->events.count || result->rows.count || result->profile)
+    if (result->events.count || result->rows.count ||
+        (options->profile && options->profile->events.count))
         return 0;
     return FAIL(error, EINVAL,
                 "%s holds no counts; give Tally's JSON or CSV, the output of perf stat (which goes "
@@ -148,7 +149,8 @@ int result_load_with(struct result *result, const char *path, const struct load_
     int status = lines_open(&lines, &scratch, path, error);
     if (!status) {
         status = read_any(result, &lines, options, error);
-        if (lines_close(&lines, error) || (!status && require_counts(result, &lines, error)))
+        if (lines_close(&lines, error) ||
+            (!status && require_counts(result, &lines, options, error)))
             status = -1;
     }
     arena_free(&scratch);

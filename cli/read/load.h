@@ -2,16 +2,17 @@
 #ifndef READ_LOAD_H
 #define READ_LOAD_H
 
-#include "result/result.h"
+#include "profile/profile.h"
 
 struct load_options {
+    struct profile *profile; /* takes the file's profile, if it has one; may be NULL */
     bool for_page;
     bool one_job; /* the user vouches that counts of different commands belong together */
 };
 
 /*
  * Fills a result that has only its arena set, with the metrics that the file holds. "-" is
- * standard input. The caller releases the result's `profile`, even after a failure.
+ * standard input.
  */
 int result_load(struct result *result, const char *path, tally_error *error);
 int result_load_with(struct result *result, const char *path, const struct load_options *options,

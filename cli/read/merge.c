@@ -266,7 +266,6 @@ static int add_files(struct merger *merger, tally_error *error)
         struct result file = {.arena = &scratch};
         int failed =
             result_load(&file, merger->paths->items[i], error) || add_file(merger, &file, i, error);
-        json_decref(file.profile);
         arena_free(&scratch);
         if (failed)
             return -1;
@@ -291,7 +290,6 @@ int result_merge(struct result *result, const string_list *paths, tally_error *e
                             .paths = paths};
     const struct result *first = &merger.first;
     int failed = result_load(&merger.first, *paths->items, error);
-    json_decref(first->profile);
     *result = (struct result){.arena = result->arena,
                               .command = first->command,
                               .subject = first->subject,

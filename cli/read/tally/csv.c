@@ -1,6 +1,7 @@
 /* Tally's CSV, as written or as a spreadsheet saved it again. */
 #include "write/csv.h"
 #include "read/capacity.h"
+#include "read/profile/profile.h"
 #include "read/readers.h"
 #include "read/tally/tally.h"
 
@@ -269,7 +270,12 @@ int tally_csv_read(struct result *result, struct lines *lines, struct text separ
     while (lines_next(lines, &line) &&
            !(fields_split(&reader.fields, line) && find_columns(&reader.fields, reader.position)))
         continue;
-    reader.lone = find_decimal_mark(&reader, lines_preview(lines));
+    struct csv_reader ahead = reader;
+    ahead.fields.cells = (field_list){0};
+    ahead.fields.unquoted = (struct buffer){.arena = arena};
+    reader.lone = find_decimal_mark(&ahead, lines_preview(lines));
+    if (profile_csv_recognize(&reader))
+        return profile_read_csv(options->profile, &reader, lines, error);
     while (fields_next(&reader.fields, lines))
         if (tally_csv_line(&reader, error))
             return lines_blame(lines, error);

@@ -2,6 +2,7 @@
 #include "write/json.h"
 #include "read/capacity.h"
 #include "read/place.h"
+#include "read/profile/profile.h"
 #include "read/readers.h"
 #include "read/tally/tally.h"
 
@@ -184,7 +185,6 @@ static void describe_run(struct stored *stored, json_t *document)
     result->elapsed = spread_of(json_object_get(document, "seconds_spread"));
     read_strings(stored, json_object_get(document, "command"), &result->command);
     read_strings(stored, json_object_get(document, "notes"), &result->notes);
-    result->profile = json_incref(json_object_get(document, "profile"));
     const json_t *times = json_object_get(document, "core_types");
     for (size_t i = 0; i < json_array_size(times); i++)
         VECTOR_PUSH(
@@ -269,6 +269,9 @@ int tally_json_read(struct result *result, struct lines *lines, const struct loa
         if (!document)
             return lines_blame(lines, error);
         int failed = read_document(&stored, document, &ended, error);
+        const json_t *profile = json_object_get(document, "profile");
+        if (!failed && ended && profile && options->profile)
+            failed = profile_read_json(options->profile, &stored, profile, error);
         json_decref(document);
         if (failed)
             return lines_blame(&start, error);

@@ -47,8 +47,11 @@ static int admit(void *context, struct event *event, tally_error *error)
         event_refuse(event, measurement->lasting, TALLY_CAUSE_UNSUPPORTED,
                      "it counts for a whole socket, not for a cgroup; use -a", error))
         return -1;
-    if (!request->backend->whole_cpus_only &&
-        perf_admit_event(&measurement->admission, event, error))
+    /* A hypervisor filters what is written to the registers as it does the kernel's events. */
+    if (request->backend->whole_cpus_only
+            ? vm_filter_check(&measurement->admission.filter, request->machine,
+                              measurement->lasting, event, error)
+            : perf_admit_event(&measurement->admission, event, error))
         return -1;
     const struct refused_event *refused = find_refusal(measurement, event);
     return refused

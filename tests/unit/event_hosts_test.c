@@ -40,8 +40,11 @@ TEST(every_recorded_host_is_identified)
         {"broadwell_ult", "broadwell", NULL, 0xf, 0x7},
         {"corei7_skylake_x", "skylakex", NULL, 0xf, 0x7},
         {"corei3_cnl", "intel-arch", NULL, 0xf, 0x7},
-        {"corei7_icelake_u", "icelake", NULL, 0xff, 0xf},
-        {"tigerlake", "tigerlake", NULL, 0xff, 0xf},
+        {"haswell", "haswell", NULL, 0xf, 0x7},
+        {"icelake", "icelakex", NULL, 0xff, 0xf},
+        {"sapphirerapids-vm", "sapphirerapids", NULL, 0xff, 0x7},
+        {"alderlake-p", "alderlake-p", NULL, 0xff, 0xf},
+        {"zen4", "zen4", NULL, 0x3f, 0},
     };
     for (size_t i = 0; i < COUNT_OF(hosts); i++) {
         naming_use_host(hosts[i].file, "", NULL);

@@ -117,14 +117,3 @@ void perf_admission_end(struct perf_admission *admission)
     while (admission->held.count)
         close(admission->held.items[--admission->held.count]);
 }
-
-int perf_admit(struct machine *machine, struct arena *arena, event_list *events,
-               struct target target, tally_error *error)
-{
-    struct perf_admission admission = {.machine = machine, .arena = arena, .target = target};
-    int failed = 0;
-    VECTOR_EACH (event, events)
-        failed = failed ? failed : perf_admit_event(&admission, event, error);
-    perf_admission_end(&admission);
-    return failed;
-}

@@ -1,22 +1,8 @@
 /* The kernel gives one errno for many causes, so each is told apart by a simpler open. */
 #include "backend/perf/syscall.h"
 
-#include <unistd.h>
-
 #define REFUSE(refusal, why, ...)                                                                  \
     ((refusal)->cause = (why), error_format(&(refusal)->error, (refusal)->error.code, __VA_ARGS__))
-
-/* 0 if a dummy event opens, or else the errno. */
-static int try_dummy(struct target target, bool with_kernel)
-{
-    struct event_part dummy = PERF_DUMMY_PART;
-    dummy.exclude_kernel = !with_kernel;
-    int descriptor = perf_open_alone(&dummy, target);
-    if (descriptor < 0)
-        return errno;
-    close(descriptor);
-    return 0;
-}
 
 static bool is_denial(int code)
 {
@@ -71,11 +57,11 @@ static void explain_denial(const struct host_access *access, const struct event_
 {
     struct target any_cpu = {.thread = -1, .cpu = target.cpu < 0 ? 0 : target.cpu, .cgroup = -1};
     bool whole_cpu = needs_whole_cpu(part, target);
-    if (target.thread > 0 && is_denial(try_dummy(target, false)))
+    if (target.thread > 0 && is_denial(perf_try_dummy(target, false)))
         REFUSE(refusal, TALLY_CAUSE_DENIED,
                "you may not trace task %d; run as its owner, or with CAP_PERFMON", target.thread);
     else if (access->paranoid > (whole_cpu ? 0 : 1) &&
-             is_denial(try_dummy(whole_cpu ? any_cpu : TARGET_SELF, !part->exclude_kernel)))
+             is_denial(perf_try_dummy(whole_cpu ? any_cpu : TARGET_SELF, !part->exclude_kernel)))
         blame_paranoia(access->paranoid, part, target, refusal);
     else
         blame_security_module(refusal);
@@ -96,7 +82,7 @@ static void explain_rejection(const struct event_part *part, struct target targe
                  "machines; count on bare metal";
     else if (code == EBUSY)
         reason = "another program has exclusive use of the counters; try again when it has ended";
-    else if (target.cgroup >= 0 && try_dummy(target, false))
+    else if (target.cgroup >= 0 && perf_try_dummy(target, false))
         reason = "that cgroup lacks the perf_event controller, which comes with any other; write "
                  "+pids to cgroup.subtree_control at the top";
     else if (narrowed && (part->kind == PMU_UNCORE || part->kind == PMU_THREAD))
@@ -120,7 +106,7 @@ static bool explain_failure(struct target target, int code, struct refusal *refu
         REFUSE(refusal, TALLY_CAUSE_NONE, "the kernel has no memory for more counters");
     else if (code == ESRCH)
         REFUSE(refusal, TALLY_CAUSE_NONE, "task %d has ended", target.thread);
-    else if (code == ENODEV && target.cpu >= 0 && try_dummy(target, false) == ENODEV)
+    else if (code == ENODEV && target.cpu >= 0 && perf_try_dummy(target, false) == ENODEV)
         REFUSE(refusal, TALLY_CAUSE_NOT_COUNTED, "CPU %d is offline", target.cpu);
     else
         return false;
@@ -131,14 +117,14 @@ void perf_explain(struct machine *machine, const struct event_part *part, struct
                   int code, struct refusal *refusal)
 {
     /* Joining the group of a thread that has just ended can fail in other ways. */
-    if (target.thread > 0 && code != ESRCH && try_dummy(target, false) == ESRCH)
+    if (target.thread > 0 && code != ESRCH && perf_try_dummy(target, false) == ESRCH)
         code = ESRCH;
     *refusal = (struct refusal){.placement = NO_INDEX, .error.code = code};
     if (explain_failure(target, code, refusal))
         return;
     const struct host_access *access = host_access(machine->host);
     bool blocked = is_denial(code) || code == ENOSYS;
-    int simplest = blocked ? try_dummy(TARGET_SELF, false) : 0;
+    int simplest = blocked ? perf_try_dummy(TARGET_SELF, false) : 0;
     if (part->kind == PMU_CORE && access->has_perf_event && !host_core_pmus(machine->host).count)
         REFUSE(refusal, TALLY_CAUSE_UNSUPPORTED, "%s",
                host_is_virtual(machine->host)

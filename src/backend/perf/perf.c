@@ -56,6 +56,11 @@ static struct backend_group *allocate_group(size_t members)
 static int open_member(const struct backend *backend, const struct event_part *part,
                        struct target target, int leader, bool pinned)
 {
+    /* Linux 6.12 crashes on an energy event for a socket that has gone offline. */
+    if (part->kind == PMU_UNCORE && leader < 0 && perf_try_dummy(target, false) == ENODEV) {
+        errno = ENODEV;
+        return -1;
+    }
     struct perf_event_attr attr;
     perf_attr_of(part, &attr);
     attr.read_format = READ_FORMAT_TIMED_GROUP;

@@ -38,6 +38,17 @@ int perf_open(struct perf_event_attr *attr, struct target target, int leader)
     return (int)syscall(SYS_perf_event_open, attr, subject, target.cpu, leader, flags);
 }
 
+int perf_try_dummy(struct target target, bool with_kernel)
+{
+    struct event_part dummy = PERF_DUMMY_PART;
+    dummy.exclude_kernel = !with_kernel;
+    int descriptor = perf_open_alone(&dummy, target);
+    if (descriptor < 0)
+        return errno;
+    close(descriptor);
+    return 0;
+}
+
 int perf_open_alone(const struct event_part *part, struct target target)
 {
     struct perf_event_attr attr;

@@ -32,15 +32,11 @@ int perf_open_alone(const struct event_part *part, struct target target);
                          .exclude_kernel = true,                                                   \
                          .scale = 1})
 
+/* 0 if that event opens on the target, or else the errno. */
+int perf_try_dummy(struct target target, bool with_kernel);
+
 /* The true cause behind an errno of perf_open, with the smallest fix. */
 void perf_explain(struct machine *machine, const struct event_part *part, struct target target,
                   int code, struct refusal *refusal);
-
-/*
- * Tries each event alone on `target`. One that opens only for user mode is narrowed, and renamed
- * with ":u", where that keeps its meaning. One that cannot be counted becomes unavailable.
- */
-int perf_admit(struct machine *machine, struct arena *arena, event_list *events,
-               struct target target, tally_error *error);
 
 #endif

@@ -36,3 +36,7 @@ in_each_setup zeros
 set_rate core 0x40c5 10
 run tally stat --csv -e r40c5,instructions -- workload loop 10000000
 near "a rare event" 0.00001 "$(ratio "$(value_of r40c5)" "$(value_of instructions)")"
+
+[ "$GUEST_MODEL" = icelake-vm ] && exit
+run tally stat --csv --backend msr -a -e instructions,cache-misses -- true
+contains "a filtered event on the registers" "hypervisor filters it" "$(field reason cache-misses)"

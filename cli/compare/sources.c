@@ -5,7 +5,6 @@
 #include "plan/selection.h"
 #include "read/load.h"
 
-#include <jansson.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -22,9 +21,7 @@ static bool names_saved_result(const char *word)
 static int load_side(struct side *side, tally_error *error)
 {
     struct result result = {.arena = side->arena};
-    int failed = result_load(&result, side->name, error);
-    json_decref(result.profile);
-    if (failed)
+    if (result_load(&result, side->name, error))
         return -1;
     if (result.has_exit_status && result.exit_status)
         return FAIL(error, EINVAL,

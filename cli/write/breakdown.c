@@ -52,7 +52,8 @@ static index_list choose_figures(struct arena *arena, const struct result *resul
         bool is_event = i < result->events.count;
         bool is_detail =
             is_event ? result->events.items[i].implied
-                     : metric_is_check(&result->metrics.metrics.items[i - result->events.count]);
+                     : result_is_tree_check(
+                           result, &result->metrics.metrics.items[i - result->events.count]);
         if ((is_event && result->events.items[i].is_copy) || (is_detail && !verbose))
             continue;
         bool wanted = false;

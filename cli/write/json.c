@@ -346,7 +346,5 @@ json_t *result_to_json(const struct result *result)
     if (result->findings.warnings.count)
         set(document, "warnings", json_strings(&result->findings.warnings));
     set(document, "notes", json_strings(&result->notes));
-    if (result->profile)
-        json_object_set(document, "profile", result->profile);
     return document;
 }

@@ -90,7 +90,8 @@ static void add_metrics(struct table *table, const struct result *result, bool w
     for (size_t i = 0; i < result->metrics.metrics.count; i++) {
         const struct metric *metric = &result->metrics.metrics.items[i];
         const struct value *value = &result->total->metrics[i].value;
-        if (metric->level || !value_known(value) || (metric_is_check(metric) && !verbose))
+        if (metric->level || !value_known(value) ||
+            (result_is_tree_check(result, metric) && !verbose))
             continue;
         if (with_gap && table->cells.count) {
             table_text(table, STYLE_PLAIN, "");

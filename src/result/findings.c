@@ -9,9 +9,12 @@ enum {
     MOST_NAMED = 4
 };
 
-bool metric_is_check(const struct metric *metric)
+bool result_is_tree_check(const struct result *result, const struct metric *metric)
 {
-    return metric->tolerance > 0 && metric->group;
+    for (size_t i = 0; metric->tolerance > 0 && i < result->metrics.metrics.count; i++)
+        if (result->metrics.metrics.items[i].level)
+            return true;
+    return false;
 }
 
 bool result_check_fails(const struct result *result, size_t metric)
@@ -27,9 +30,9 @@ struct text metric_name_prefix(const char *name)
     return (struct text){name, slash ? (size_t)(slash - name) : 0};
 }
 
-static bool is_in_tree(const struct metric *metric)
+static bool is_in_tree(const struct result *result, const struct metric *metric)
 {
-    return metric->level || metric_is_check(metric);
+    return metric->level || result_is_tree_check(result, metric);
 }
 
 const char *metric_plain_name(const char *name)
@@ -77,8 +80,9 @@ static const char *event_reason(const struct result *result, const struct result
 static const char *family_of(struct result *result, const struct metric *metric)
 {
     if (!metric->pmu_name)
-        return is_in_tree(metric) ? "top-down" : NULL;
-    return result_format(result, "%s %s", is_in_tree(metric) ? "top-down on" : "the metrics of",
+        return is_in_tree(result, metric) ? "top-down" : NULL;
+    return result_format(result, "%s %s",
+                         is_in_tree(result, metric) ? "top-down on" : "the metrics of",
                          metric->pmu_name);
 }
 
@@ -154,10 +158,11 @@ static void warn_of_formulas(struct result *result, const struct result_row *row
     remark_list outside_trees = {0};
     for (size_t i = 0; i < result->metrics.metrics.count; i++) {
         const struct metric *metric = &result->metrics.metrics.items[i];
-        if (!value_known(&row->metrics[i].value) || !row->metrics[i].formula)
+        if (!value_known(&row->metrics[i].value) || !row->metrics[i].formula ||
+            result_is_tree_check(result, metric))
             continue;
         add_assumptions(result, &list, metric, row->metrics[i].formula);
-        if (!is_in_tree(metric))
+        if (!metric->level)
             add_assumptions(result, &outside_trees, metric, row->metrics[i].formula);
     }
     VECTOR_EACH (shared, &list)
@@ -188,7 +193,11 @@ static void warn_of_core_types(struct result *result, const struct result_row *r
     }
     for (size_t i = 0; i < result->metrics.metrics.count; i++) {
         const struct metric *metric = &result->metrics.metrics.items[i];
-        if (!(row == result->total && is_in_tree(metric)) && value_known(&row->metrics[i].value))
+        const struct metric_formula *formula = row->metrics[i].formula;
+        bool is_said = (row == result->total && is_in_tree(result, metric)) ||
+                       (metric->pmu_name && formula && formula->assumes &&
+                        strstr(formula->assumes, metric->pmu_name));
+        if (!is_said && value_known(&row->metrics[i].value))
             add_partial(result, &list, metric->name, metric->pmu_name);
     }
     VECTOR_EACH (shared, &list)

@@ -58,8 +58,8 @@ void result_conclude(struct result *result);
 void topdown_find(struct result *result);
 void balance_find(struct result *result);
 
-/* Whether a metric only came along to check the others of its group. */
-bool metric_is_check(const struct metric *metric);
+/* Whether a metric only serves to check the result's top-down shares. */
+bool result_is_tree_check(const struct result *result, const struct metric *metric);
 /* Whether a metric is a check that has a value, and that value is too far from 100. */
 bool result_check_fails(const struct result *result, size_t metric);
 /* "cpu_atom" for cpu_atom/ipc. Empty for the metrics of the first core type. */

@@ -69,8 +69,6 @@ struct result {
     struct statistics elapsed; /* over runs, with -r */
     string_list notes;         /* what only an engine or a reader knows */
     struct findings findings;
-    struct json_t
-        *profile; /* a profile's functions and stacks, borrowed; only the page looks inside */
 
     VECTOR(struct result_event) events;
     struct metric_set metrics;

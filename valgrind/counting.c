@@ -2,8 +2,8 @@
 #include "counting.h"
 
 #include "caches.h"
-#include "ledger.h"
 #include "predictor.h"
+#include "table.h"
 
 #include <pub_tool_machine.h>
 #include <pub_tool_mallocfree.h>
@@ -83,7 +83,7 @@ void counting_replay_traces(void)
 static void enter_generated_code(ThreadId thread, ULong blocks_done)
 {
     (void)blocks_done;
-    this_process->kind = LEDGER_PROCESS_RUNNING;
+    this_process->kind = TABLE_PROCESS_RUNNING;
     reset_live_state(thread);
 }
 
@@ -107,7 +107,7 @@ void counting_start(void)
 {
     thread_counts = VG_(calloc)("tally.threads", VG_N_THREADS, sizeof *thread_counts);
     if (is_traced(TRACE_ACCESSES))
-        caches_create(&ledger->geometry, models_last_level());
+        caches_create(&table->geometry, models_last_level());
     VG_(track_start_client_code)(enter_generated_code);
     VG_(track_stop_client_code)(leave_generated_code);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What generated code writes to, and how that reaches the ledger.
+ * What generated code writes to, and how that reaches the table.
  *
  * Generated code only adds to counters and appends to traces. Tight loops then replay the traces
  * through the models, which is much faster than a call, or even a test, at each access.
@@ -8,7 +8,7 @@
 #ifndef VALGRIND_TOOL_COUNTING_H
 #define VALGRIND_TOOL_COUNTING_H
 
-#include "engines/sim/ledger_format.h"
+#include "engines/sim/table_format.h"
 
 #include <pub_tool_basics.h>
 

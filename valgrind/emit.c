@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "emit.h"
 
-#include "ledger.h"
+#include "table.h"
 
 #include <pub_tool_libcbase.h>
 #include <pub_tool_machine.h>

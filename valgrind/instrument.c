@@ -5,9 +5,9 @@
 #include "caches.h"
 #include "decode.h"
 #include "emit.h"
-#include "ledger.h"
 #include "neighbours.h"
 #include "predictor.h"
+#include "table.h"
 
 #include <pub_tool_libcbase.h>
 #include <pub_tool_vki.h>
@@ -24,7 +24,7 @@ struct walk {
 
 static Addr line_of(Addr address)
 {
-    return address & ~(Addr)(ledger->geometry.line_size - 1);
+    return address & ~(Addr)(table->geometry.line_size - 1);
 }
 
 /* The line that was fetched last is the newest of its set, so fetching it again changes nothing. */
@@ -60,7 +60,7 @@ static void begin_instruction(struct walk *walk, Addr address, UInt length)
 /* Helpers such as XSAVE's touch more than a line; only the first is modelled. */
 static Int modelled_size(Int size)
 {
-    const Int line_size = (Int)ledger->geometry.line_size;
+    const Int line_size = (Int)table->geometry.line_size;
     return size < line_size ? size : line_size;
 }
 
@@ -214,13 +214,13 @@ static void take_side_exit(struct walk *walk, IRStmt *exit)
 
 static void note_unknown_instruction(const UChar *bytes)
 {
-    struct ledger_process *process = &this_process->process;
+    struct sim_process *process = &this_process->process;
     const SizeT left_in_page = VKI_PAGE_SIZE - (Addr)bytes % VKI_PAGE_SIZE;
     process->unknown_instruction_address = (Addr)bytes;
     process->unknown_instruction_handled = False;
     VG_(memcpy)
     (process->unknown_instruction, bytes,
-     left_in_page < LEDGER_OPCODE_SIZE ? left_in_page : LEDGER_OPCODE_SIZE);
+     left_in_page < TABLE_OPCODE_SIZE ? left_in_page : TABLE_OPCODE_SIZE);
 }
 
 static void end_block(struct walk *walk)

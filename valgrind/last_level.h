@@ -6,7 +6,7 @@
 #ifndef VALGRIND_TOOL_LAST_LEVEL_H
 #define VALGRIND_TOOL_LAST_LEVEL_H
 
-#include "engines/sim/ledger_format.h"
+#include "engines/sim/table_format.h"
 
 #include <pub_tool_basics.h>
 

@@ -3,8 +3,8 @@
 #include "core.h"
 #include "counting.h"
 #include "instrument.h"
-#include "ledger.h"
 #include "regions.h"
+#include "table.h"
 
 #include <pub_tool_libcbase.h>
 #include <pub_tool_libcfile.h>
@@ -45,7 +45,7 @@ static void before_system_call(ThreadId thread, UInt number, UWord *arguments, U
     (void)count;
     if (number == __NR_execve && is_32_bit((const HChar *)arguments[0]))
         this_process->process.exec_obstacle = EXEC_FOREIGN;
-    this_process->kind = is_exec(number) ? LEDGER_PROCESS_IN_EXEC : LEDGER_PROCESS_IN_SYSTEM_CALL;
+    this_process->kind = is_exec(number) ? TABLE_PROCESS_IN_EXEC : TABLE_PROCESS_IN_SYSTEM_CALL;
 }
 
 static Bool installs_fault_handler(UInt number, const UWord *arguments)
@@ -88,14 +88,14 @@ static void before_signal_handler(ThreadId thread, Int signal, Bool on_other_sta
 static void after_fork_in_child(ThreadId thread)
 {
     (void)thread;
-    ledger_enter_forked_child();
+    table_enter_forked_child();
     regions_enter_forked_child();
 }
 
 static void start(void)
 {
-    ledger_open();
-    ledger_rename(this_process, VG_(args_the_exename));
+    table_open();
+    table_rename(this_process, VG_(args_the_exename));
     core_restore_environment();
     counting_start();
     regions_start();
@@ -116,7 +116,7 @@ static IRSB *instrument(VgCallbackClosure *closure, IRSB *block, const VexGuestL
 static void finish(Int exit_status)
 {
     (void)exit_status;
-    this_process->kind = LEDGER_PROCESS_ENDED;
+    this_process->kind = TABLE_PROCESS_ENDED;
 }
 
 static void print_usage(void)
@@ -141,7 +141,7 @@ static void register_tool(void)
     VG_(clo_vex_control).iropt_register_updates_default = VexRegUpdAllregsAtMemAccess;
 
     VG_(basic_tool_funcs)(start, instrument, finish);
-    VG_(needs_command_line_options)(ledger_take_option, print_usage, print_usage);
+    VG_(needs_command_line_options)(table_take_option, print_usage, print_usage);
     VG_(needs_syscall_wrapper)(before_system_call, after_system_call);
     VG_(needs_client_requests)(regions_take_request);
     VG_(track_pre_thread_first_insn)(core_align_stack);

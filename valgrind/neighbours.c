@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "neighbours.h"
 
-#include "ledger.h"
+#include "table.h"
 
 #include <libvex.h>
 
@@ -44,7 +44,7 @@ enum access_fate neighbours_take(struct neighbours *neighbours, const IRExpr *ad
     const struct place place = neighbours->places[address->Iex.RdTmp.tmp];
     const Long low = place.offset;
     const Long high = low + size;
-    const Long line_size = ledger->geometry.line_size;
+    const Long line_size = table->geometry.line_size;
     const Bool is_near = neighbours->group != GROUP_NONE && place.base == neighbours->base &&
                          high - neighbours->low <= line_size && neighbours->high - low <= line_size;
     const Bool rises = high > neighbours->high;

@@ -189,11 +189,11 @@ test_a_build_without_the_simulator_says_how_to_get_it() {
 test_a_simulator_of_another_release_is_refused() {
     cp "$BUILD/tally" .
     mkdir -p libexec/tally
-    # It answers in the ledger with version 99.
+    # It answers in the table with version 99.
     cat >libexec/tally/tally-sim <<'END'
 #!/bin/sh
-for word; do case $word in --log-fd=*) ledger=/proc/self/fd/${word#*=} ;; esac done
-printf c | dd of="$ledger" bs=1 seek=4 conv=notrunc status=none
+for word; do case $word in --log-fd=*) table=/proc/self/fd/${word#*=} ;; esac done
+printf c | dd of="$table" bs=1 seek=4 conv=notrunc status=none
 END
     chmod +x libexec/tally/tally-sim
     expect_exit 125 ./tally stat --sim -- true

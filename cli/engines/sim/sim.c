@@ -22,7 +22,7 @@ static string_list command_under_tool(const struct simulation *simulation, int d
     static const char *const options[] = {
         "--tool=tally",       "--command-line-only=yes", "--quiet",
         "--vgdb=no",          "--trace-children=yes",    "--fair-sched=try",
-        "--max-threads=1100", "--ledger-entry=-1",
+        "--max-threads=1100", "--table-entry=-1",
     };
     struct arena *arena = simulation->result->arena;
     string_list words = {0};
@@ -45,7 +45,7 @@ static string_list command_under_tool(const struct simulation *simulation, int d
 }
 
 static void add_to_region(const struct simulation *simulation, struct result_key key,
-                          const struct ledger_entry *entry)
+                          const struct sim_entry *entry)
 {
     struct result_row *row = result_row(simulation->result, key);
     row->calls += entry->region.calls;
@@ -53,13 +53,13 @@ static void add_to_region(const struct simulation *simulation, struct result_key
                     entry->region.spread);
 }
 
-static void add_entries(const struct simulation *simulation, const struct ledger *ledger,
+static void add_entries(const struct simulation *simulation, const struct sim_table *table,
                         struct result_row *run)
 {
     struct result *result = simulation->result;
-    for (size_t i = 0; i < ledger_size(ledger); i++) {
-        const struct ledger_entry *entry = &ledger->entries[i];
-        if (entry->kind != LEDGER_REGION) {
+    for (size_t i = 0; i < table_size(table); i++) {
+        const struct sim_entry *entry = &table->entries[i];
+        if (entry->kind != TABLE_REGION) {
             sim_columns_add(&simulation->columns, result, run, &entry->counts, NULL);
         } else if (entry->region.calls) {
             struct result_key key =
@@ -71,13 +71,13 @@ static void add_entries(const struct simulation *simulation, const struct ledger
 }
 
 /* Calls that never ended are missing from their region's rows, whichever thread made them. */
-static void mark_unpaired(struct result *result, const struct ledger *ledger, size_t first_row)
+static void mark_unpaired(struct result *result, const struct sim_table *table, size_t first_row)
 {
     struct arena scratch = {0};
     id_list labels = {0};
-    for (size_t i = 0; i < ledger_size(ledger); i++) {
-        const struct ledger_entry *entry = &ledger->entries[i];
-        if (entry->kind == LEDGER_REGION &&
+    for (size_t i = 0; i < table_size(table); i++) {
+        const struct sim_entry *entry = &table->entries[i];
+        if (entry->kind == TABLE_REGION &&
             (entry->region.unmatched_ends || entry->region.begins > entry->region.calls))
             id_list_add(&labels, &scratch, (int)result_label(result, entry_name(entry)));
     }
@@ -107,21 +107,21 @@ static int run_once(struct job *job, tally_error *error)
 {
     struct simulation *simulation = job->state;
     struct result *result = job->result;
-    struct ledger_file file;
-    if (ledger_file_open(&file, error))
+    struct table_file file;
+    if (table_file_open(&file, error))
         return -1;
-    file.ledger->geometry = simulation->geometry;
-    file.ledger->wanted_events = simulation->columns.wanted_events;
-    file.ledger->wants_regions = job->request->regions;
+    file.table->geometry = simulation->geometry;
+    file.table->wanted_events = simulation->columns.wanted_events;
+    file.table->wants_regions = job->request->regions;
     job->launch.command = command_under_tool(simulation, file.descriptor);
     bool failed = job_hold(job, error) || job_wait(job, error);
     if (!failed && job_keep_run(job)) {
         failed = trouble_check(&file, job, error);
         size_t first_row = result->rows.count;
-        add_entries(simulation, file.ledger, result_row(result, job->key));
-        mark_unpaired(result, file.ledger, first_row);
+        add_entries(simulation, file.table, result_row(result, job->key));
+        mark_unpaired(result, file.table, first_row);
     }
-    ledger_file_close(&file);
+    table_file_close(&file);
     if (job->request->regions && !result->labels.count)
         result_note(result, "no region ended; mark some with TALLY_BEGIN and TALLY_END");
     return failed ? -1 : 0;

@@ -8,18 +8,18 @@ enum {
     EVEX_PREFIX = 0x62
 };
 
-static int check_ledger(const struct ledger *ledger, const struct launch *launch,
-                        tally_error *error)
+static int check_table(const struct sim_table *table, const struct launch *launch,
+                       tally_error *error)
 {
-    if (ledger->tool_version && ledger->tool_version != LEDGER_VERSION)
+    if (table->tool_version && table->tool_version != TABLE_VERSION)
         return FAIL(error, EPROTO,
                     "%s is from another release of Tally; build or install both again",
                     launch->name);
-    if (ledger->entries_claimed > LEDGER_MAX_ENTRIES)
+    if (table->entries_claimed > TABLE_MAX_ENTRIES)
         return FAIL(
             error, E2BIG,
             "--sim keeps %d processes and regions of threads at most; simulate less at once",
-            LEDGER_MAX_ENTRIES);
+            TABLE_MAX_ENTRIES);
     return 0;
 }
 
@@ -38,10 +38,10 @@ static int explain_no_start(struct launch *launch, struct result *result, tally_
                 command, launch->status);
 }
 
-static int check_instructions(const struct ledger_entry *entry, struct result *result,
+static int check_instructions(const struct sim_entry *entry, struct result *result,
                               tally_error *error)
 {
-    const struct ledger_process *process = &entry->process;
+    const struct sim_process *process = &entry->process;
     if (!process->unknown_instruction_address)
         return 0;
     const uint8_t *bytes = process->unknown_instruction;
@@ -57,7 +57,7 @@ static int check_instructions(const struct ledger_entry *entry, struct result *r
     return 0;
 }
 
-static void note_region(const struct ledger_entry *entry, struct result *result)
+static void note_region(const struct sim_entry *entry, struct result *result)
 {
     struct text name = entry_name(entry);
     if (entry->region.unmatched_ends)
@@ -69,22 +69,22 @@ static void note_region(const struct ledger_entry *entry, struct result *result)
 }
 
 /* Counts are brought up to date at each system call, so a process that died in one lost none. */
-static void note_killed(const struct ledger_entry *entry, struct job *job)
+static void note_killed(const struct sim_entry *entry, struct job *job)
 {
     if (!job->escaped &&
-        (entry->kind == LEDGER_PROCESS_RUNNING || entry->kind == LEDGER_PROCESS_IN_EXEC))
+        (entry->kind == TABLE_PROCESS_RUNNING || entry->kind == TABLE_PROCESS_IN_EXEC))
         job_note_escape(job, arena_format(job->result->arena,
                                           "%.*s was killed (SIGKILL), and its last counts are lost",
                                           TEXT_ARGUMENT(entry_name(entry))));
 }
 
-static int check_entries(const struct ledger *ledger, struct job *job, tally_error *error)
+static int check_entries(const struct sim_table *table, struct job *job, tally_error *error)
 {
     struct result *result = job->result;
-    for (size_t i = 0; i < ledger_size(ledger); i++) {
-        const struct ledger_entry *entry = &ledger->entries[i];
+    for (size_t i = 0; i < table_size(table); i++) {
+        const struct sim_entry *entry = &table->entries[i];
         note_killed(entry, job);
-        if (entry->kind == LEDGER_REGION)
+        if (entry->kind == TABLE_REGION)
             note_region(entry, result);
         else if (check_instructions(entry, result, error))
             return -1;
@@ -128,13 +128,13 @@ static int check_log(struct text log, struct result *result, tally_error *error)
     return 0;
 }
 
-int trouble_check(const struct ledger_file *file, struct job *job, tally_error *error)
+int trouble_check(const struct table_file *file, struct job *job, tally_error *error)
 {
     struct launch *launch = &job->command;
     struct result *result = job->result;
-    const struct ledger *ledger = file->ledger;
-    if (check_ledger(ledger, launch, error) || check_entries(ledger, job, error) ||
-        check_log(ledger_file_log(file, result->arena), result, error))
+    const struct sim_table *table = file->table;
+    if (check_table(table, launch, error) || check_entries(table, job, error) ||
+        check_log(table_file_log(file, result->arena), result, error))
         return -1;
-    return ledger->entries_claimed ? 0 : explain_no_start(launch, result, error);
+    return table->entries_claimed ? 0 : explain_no_start(launch, result, error);
 }

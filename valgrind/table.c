@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "ledger.h"
+#include "table.h"
 
 #include "core.h"
 
@@ -14,21 +14,21 @@
 #include <pub_tool_clientstate.h>
 
 #define FD_OPTION "--log-fd="
-#define ENTRY_OPTION "--ledger-entry="
+#define ENTRY_OPTION "--table-entry="
 
 enum {
     OPTION_SIZE = 40,
     EXIT_TALLY_FAILED = 125
 };
 
-struct ledger *ledger;
-struct ledger_entry *this_process;
+struct sim_table *table;
+struct sim_entry *this_process;
 
 /* Valgrind passes its arguments on at exec, so rewriting these tells the next program. */
 static HChar fd_option[OPTION_SIZE];
 static HChar entry_option[OPTION_SIZE];
 
-Bool ledger_take_option(const HChar *option)
+Bool table_take_option(const HChar *option)
 {
     return VG_(strncmp)(option, ENTRY_OPTION, sizeof ENTRY_OPTION - 1) == 0;
 }
@@ -55,48 +55,48 @@ static Long take_over_option(const HChar *prefix, HChar *replacement)
     return -1;
 }
 
-void ledger_rename(struct ledger_entry *entry, const HChar *name)
+void table_rename(struct sim_entry *entry, const HChar *name)
 {
-    VG_(strncpy)(entry->name, name, LEDGER_NAME_SIZE - 1);
+    VG_(strncpy)(entry->name, name, TABLE_NAME_SIZE - 1);
 }
 
-struct ledger_entry *ledger_claim(enum ledger_entry_kind kind, const HChar *name)
+struct sim_entry *table_claim(enum sim_entry_kind kind, const HChar *name)
 {
-    const uint64_t index = __atomic_fetch_add(&ledger->entries_claimed, 1, __ATOMIC_RELAXED);
-    struct ledger_entry *entry = index < LEDGER_MAX_ENTRIES
-                                     ? &ledger->entries[index]
-                                     : VG_(calloc)("tally.entry", 1, sizeof *entry);
-    ledger_rename(entry, name);
+    const uint64_t index = __atomic_fetch_add(&table->entries_claimed, 1, __ATOMIC_RELAXED);
+    struct sim_entry *entry = index < TABLE_MAX_ENTRIES
+                                  ? &table->entries[index]
+                                  : VG_(calloc)("tally.entry", 1, sizeof *entry);
+    table_rename(entry, name);
     entry->kind = kind;
     return entry;
 }
 
-static void become(struct ledger_entry *entry)
+static void become(struct sim_entry *entry)
 {
-    const Bool is_shared = ledger->entries_claimed <= LEDGER_MAX_ENTRIES;
+    const Bool is_shared = table->entries_claimed <= TABLE_MAX_ENTRIES;
     this_process = entry;
     this_process->process.pid = VG_(getpid)();
-    this_process->kind = LEDGER_PROCESS_RUNNING;
-    VG_(sprintf)(entry_option, ENTRY_OPTION "%ld", is_shared ? entry - ledger->entries : -1);
+    this_process->kind = TABLE_PROCESS_RUNNING;
+    VG_(sprintf)(entry_option, ENTRY_OPTION "%ld", is_shared ? entry - table->entries : -1);
 }
 
-void ledger_open(void)
+void table_open(void)
 {
     const Int fd = core_hide_fd((Int)take_over_option(FD_OPTION, fd_option));
     VG_(sprintf)(fd_option, FD_OPTION "%d", fd);
-    ledger = core_map_shared(fd, sizeof *ledger);
-    if (ledger == NULL)
-        refuse_to_start("cannot map the ledger");
-    ledger->tool_version = LEDGER_VERSION;
-    if (ledger->version != LEDGER_VERSION)
-        refuse_to_start("the ledger has another version");
+    table = core_map_shared(fd, sizeof *table);
+    if (table == NULL)
+        refuse_to_start("cannot map the table");
+    table->tool_version = TABLE_VERSION;
+    if (table->version != TABLE_VERSION)
+        refuse_to_start("the table has another version");
     const Long index = take_over_option(ENTRY_OPTION, entry_option);
-    become(index >= 0 && index < LEDGER_MAX_ENTRIES
-               ? &ledger->entries[index]
-               : ledger_claim(LEDGER_PROCESS_RUNNING, VG_(args_the_exename)));
+    become(index >= 0 && index < TABLE_MAX_ENTRIES
+               ? &table->entries[index]
+               : table_claim(TABLE_PROCESS_RUNNING, VG_(args_the_exename)));
 }
 
-void ledger_enter_forked_child(void)
+void table_enter_forked_child(void)
 {
-    become(ledger_claim(LEDGER_PROCESS_RUNNING, this_process->name));
+    become(table_claim(TABLE_PROCESS_RUNNING, this_process->name));
 }

@@ -1,20 +1,21 @@
 /*
- * The ledger: memory that `tally` shares with every simulated process. Tally writes the settings,
- * and each process keeps its counts current in entries of its own, so none needs a lock and a
- * killed process leaves what it had. The same file takes Valgrind's log, past the ledger's end.
+ * The table of counts: memory that `tally` shares with every simulated process. Tally writes the
+ * settings, and each process keeps its counts current in entries of its own, so none needs a lock
+ * and a killed process leaves what it had. The same file takes Valgrind's log, past the table's
+ * end.
  */
-#ifndef ENGINES_SIM_LEDGER_FORMAT_H
-#define ENGINES_SIM_LEDGER_FORMAT_H
+#ifndef ENGINES_SIM_TABLE_FORMAT_H
+#define ENGINES_SIM_TABLE_FORMAT_H
 
 #include "base/statistics.h"
 
 #include <stdint.h>
 
 enum {
-    LEDGER_VERSION = 1,
-    LEDGER_MAX_ENTRIES = 1 << 18,
-    LEDGER_NAME_SIZE = 256,
-    LEDGER_OPCODE_SIZE = 8,
+    TABLE_VERSION = 1,
+    TABLE_MAX_ENTRIES = 1 << 18,
+    TABLE_NAME_SIZE = 256,
+    TABLE_OPCODE_SIZE = 8,
 };
 
 enum sim_event {
@@ -55,13 +56,13 @@ struct sim_counts {
     uint64_t of[SIM_EVENT_COUNT];
 };
 
-enum ledger_entry_kind {
-    LEDGER_UNUSED,
-    LEDGER_PROCESS_RUNNING,
-    LEDGER_PROCESS_IN_SYSTEM_CALL, /* its counts are whole as long as it stays there */
-    LEDGER_PROCESS_IN_EXEC,
-    LEDGER_PROCESS_ENDED,
-    LEDGER_REGION,
+enum sim_entry_kind {
+    TABLE_UNUSED,
+    TABLE_PROCESS_RUNNING,
+    TABLE_PROCESS_IN_SYSTEM_CALL, /* its counts are whole as long as it stays there */
+    TABLE_PROCESS_IN_EXEC,
+    TABLE_PROCESS_ENDED,
+    TABLE_REGION,
 };
 
 /* Why Valgrind could not run a program that the process asked for. */
@@ -71,16 +72,16 @@ enum exec_obstacle {
     EXEC_FOREIGN
 };
 
-struct ledger_process {
+struct sim_process {
     int32_t pid;
     uint32_t exec_obstacle;
     uint64_t unknown_instruction_address;
-    uint8_t unknown_instruction[LEDGER_OPCODE_SIZE];
+    uint8_t unknown_instruction[TABLE_OPCODE_SIZE];
     uint32_t unknown_instruction_handled; /* the program caught the SIGILL */
 };
 
 /* One region as one thread saw it. */
-struct ledger_region {
+struct sim_region {
     int32_t thread;
     uint64_t begins;
     uint64_t calls;
@@ -88,24 +89,24 @@ struct ledger_region {
     struct statistics spread[SIM_EVENT_COUNT]; /* over its calls */
 };
 
-struct ledger_entry {
+struct sim_entry {
     uint32_t kind;
     union {
-        struct ledger_process process;
-        struct ledger_region region;
+        struct sim_process process;
+        struct sim_region region;
     };
     struct sim_counts counts;
-    char name[LEDGER_NAME_SIZE]; /* of the program or the region */
+    char name[TABLE_NAME_SIZE]; /* of the program or the region */
 };
 
-struct ledger {
+struct sim_table {
     uint32_t version;
-    uint32_t tool_version;  /* the tool's LEDGER_VERSION; these two fields never move */
+    uint32_t tool_version;  /* the tool's TABLE_VERSION; these two fields never move */
     uint32_t wanted_events; /* a bit for each sim_event */
     uint32_t wants_regions;
     struct sim_geometry geometry;
-    uint64_t entries_claimed; /* past LEDGER_MAX_ENTRIES, counts were dropped */
-    struct ledger_entry entries[LEDGER_MAX_ENTRIES];
+    uint64_t entries_claimed; /* past TABLE_MAX_ENTRIES, counts were dropped */
+    struct sim_entry entries[TABLE_MAX_ENTRIES];
 };
 
 #endif

@@ -192,25 +192,19 @@ void result_compute_metrics(const struct result *result, struct result_row *row,
 void result_evaluate_row(struct result *result, struct result_row *row)
 {
     size_t count = result->metrics.metrics.count;
-    if (row && !row->metrics) {
+    if (!row->metrics) {
         row->metrics = RESULT_NEW(result, struct metric_outcome, count);
         for (size_t i = 0; row->metrics && i < count; i++)
             row->metrics[i].value =
                 value_unavailable(TALLY_CAUSE_NOT_COUNTED, "it was not computed");
     }
-    if (result->failed || !row)
-        return;
-    if (result->binding)
+    if (!result->failed && result->binding)
         result_compute_metrics(result, row, result->binding->scratch);
-    VECTOR_EACH (part, &row->parts)
-        result_evaluate_row(result, *part);
 }
 
 void result_evaluate(struct result *result)
 {
-    result_evaluate_row(result, result_row(result, (struct result_key){0}));
-    VECTOR_EACH (row, &result->rows)
-        result_evaluate_row(result, *row);
-    VECTOR_EACH (row, &result->timeline)
+    row_list rows = result_list_rows(result);
+    VECTOR_EACH (row, &rows)
         result_evaluate_row(result, *row);
 }

@@ -222,8 +222,7 @@ void result_conclude(struct result *result)
     result_evaluate(result);
     if (result->failed)
         return;
-    /* A result of regions alone has no total, and its first row with counts speaks for the others.
-     */
+    /* Where there is no total, as with regions, the first row with counts speaks for all. */
     const struct result_row *row = result->total;
     for (size_t i = 0; i < result->rows.count && !result_row_has_counts(result, row); i++)
         row = result->rows.items[i];

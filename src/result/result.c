@@ -271,6 +271,23 @@ row_list result_intervals(const struct result *result)
     return used;
 }
 
+row_list result_list_rows(struct result *result)
+{
+    row_list all = {0};
+    row_list intervals = result_intervals(result);
+    if (!result_row(result, (struct result_key){0}))
+        return all;
+    RESULT_PUSH(result, &all, result->total);
+    VECTOR_EACH (interval, &intervals) {
+        RESULT_PUSH(result, &all, *interval);
+        VECTOR_EACH (part, &(*interval)->parts)
+            RESULT_PUSH(result, &all, *part);
+    }
+    VECTOR_EACH (row, &result->rows)
+        RESULT_PUSH(result, &all, *row);
+    return all;
+}
+
 static void divide(struct value *sum, uint64_t runs)
 {
     bool whole = sum->is_integer && sum->integer % runs == 0;

@@ -44,7 +44,7 @@ struct core_time {
 
 /*
  * Set `arena` and zero the rest. When memory runs out, `failed` is set for good: calls then return
- * NULL or NO_INDEX and change nothing, so check it once before using the result.
+ * NULL or NO_INDEX, so check it once before using the result.
  */
 struct result {
     struct arena *arena;
@@ -152,6 +152,8 @@ void result_clear_row(const struct result *result, struct result_row *row);
 void result_add_interval(struct result *result, const struct result_row *row);
 /* The rows of the timeline that are in use. */
 row_list result_intervals(const struct result *result);
+/* The total, each interval and its parts, and the breakdowns. The list is in the arena. */
+row_list result_list_rows(struct result *result);
 
 /*
  * Computes `row->metrics` from `row->counts` and `row->seconds`, after result_set_metrics. It
@@ -160,7 +162,7 @@ row_list result_intervals(const struct result *result);
  */
 void result_compute_metrics(const struct result *result, struct result_row *row,
                             struct metric_input *inputs);
-/* The same for one of the result's rows and its parts. Allocates only the first time for each. */
+/* The same for one of the result's rows. Allocates only the first time for each. */
 void result_evaluate_row(struct result *result, struct result_row *row);
 /* The same for the total and every kept row. */
 void result_evaluate(struct result *result);

@@ -133,6 +133,7 @@ int job_wait(struct job *job, tally_error *error)
     if ((command && release(job, error)) || (!job->command.ended && loop_run(&job->loop, error)) ||
         (job_measures_command(job) && await_orphans(job, error)))
         return -1;
+    input_end(job->launch.input);
     job_find_hidden_work(job);
     if (task_watch_falls_short_of(&job->watch, &job->command.usage))
         note_hidden(job, "some program");
@@ -227,10 +228,10 @@ int job_run(const struct engine *engine, void *state, const struct run_request *
     result->command = request->launch.command;
     result->has_exit_status = result->command.count;
     /* Signals are caught first, so that none ends Tally while it holds files or registers. */
-    result->exit_status = EXIT_TALLY;
-    if (signals_catch(error))
+    if (signals_catch(error)) {
+        result->exit_status = EXIT_TALLY;
         return -1;
-    result->exit_status = 0;
+    }
     bool failed = engine->prepare(&job, error);
     result->subject = scope_describe(&job.scope, result->arena, &result->command);
     failed = failed || repeat(engine, &job, error);

@@ -158,7 +158,7 @@ static void subtract_usage(struct rusage *usage, const struct rusage *before)
 }
 
 /* A peak survives an exec. Once Tally has grown with its results, a small one may be its own. */
-static void doubt_peak(struct rusage *usage, const struct rusage *before)
+static void drop_inherited_peak(struct rusage *usage, const struct rusage *before)
 {
     static long first_size;
     if (!first_size)
@@ -190,8 +190,7 @@ static bool reap(struct launch *launch, int flags)
     launch->status = launch->signal ? EXIT_SIGNAL_BASE + launch->signal : WEXITSTATUS(status);
     subtract_usage(&usage, &launch->usage_before);
     orphans_add_usage(&launch->usage, &usage);
-    doubt_peak(&launch->usage, &launch->usage_before);
-    input_end(launch->input);
+    drop_inherited_peak(&launch->usage, &launch->usage_before);
     return true;
 }
 

@@ -56,6 +56,9 @@ test_a_later_run_may_read_further() {
     expect_equal "$(xargs <out)" "$(seq 100000 | cksum) $(seq 100000 | cksum)"
     { echo a && sleep 0.1 && echo b; } | tally stat -r 2 -o r.json -- cat >out
     expect_equal "$(xargs <out)" "a b a b"
+    seq 100000 | tally stat -r 2 -o r.json -- sh -c 'exec 3<&0; cksum <&3 &' >out
+    [[ $(count_of r.json task-clock status) != counted ]] ||
+        expect_equal "$(xargs <out)" "$(seq 100000 | cksum) $(seq 100000 | cksum)"
     : | tally stat -r 2 -o r.json -- cat >out
     expect_equal "$(cat out)" ""
 }

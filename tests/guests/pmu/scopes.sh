@@ -3,7 +3,7 @@
 # guest: alderlake lunarlake
 # Whole CPUs, running processes and tally top give the model's rates.
 
-is_hybrid() { [ -e /sys/devices/cpu_atom ]; }
+is_hybrid() { grep -qs . /sys/devices/cpu_atom/cpus; }
 
 # Sets IPC and MISSES, in percent, to the model's rates on that CPU.
 rates_on() {

@@ -28,16 +28,19 @@ static void parse(struct report_options *options, struct arena *arena, int argc,
          .string = &options->cpu},
         {0, "set", "NAME=NUMBER", "give a constant of the formulas, such as SMT_on=0",
          .strings = &options->constants},
+        {0, "one-job", NULL, "merge ranks or runs even if their commands or jobs differ",
+         .flag = &options->load.one_job},
         {'v', "verbose", NULL, "also show the counts behind the metrics",
          .flag = &options->verbose},
         PROFILE_OUTPUT_OPTIONS(&options->outputs),
         {0}};
     const struct command_line line = {
         .usage = "report [OPTION]... FILE...",
-        .summary = "Compute metrics from saved counts: Tally's JSON, CSV and region files, the "
-                   "output of perf stat in any form, or a table of events and counts. The files "
-                   "of a job's ranks are added up; other files are taken as runs. - is standard "
-                   "input.",
+        .summary =
+            "Compute metrics from saved counts: Tally's JSON, CSV and region files, the "
+            "output of perf stat or likwid-perfctr, or a table of events and counts. The files "
+            "of a job's ranks are added up; other files are taken as runs. - is standard "
+            "input.",
         .examples = "tally report result.json -o result.html\n"
                     "tally report --cpu zen4 -M topdown perf-stat.txt\n"
                     "tally report -M 'per_miss=cycles / cache\\-misses' counts.csv\n"
@@ -119,7 +122,7 @@ static int report(struct report_options *options, struct profile *profile, tally
 {
     struct result *result = profile->result;
     if ((options->files.count > 1
-             ? result_merge(result, &options->files, error)
+             ? result_merge(result, &options->files, options->load.one_job, error)
              : result_load_with(result, *options->files.items, &options->load, error)) ||
         profile_outputs_check(&options->outputs, profile, error))
         return program_fail(error);

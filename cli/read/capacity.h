@@ -8,18 +8,8 @@ enum {
     MOST_EVENTS = 20000,
     MOST_COUNTS = 10000000, /* events times rows */
     MOST_INTERVALS = 1024,
-    MOST_TIMELINE_NUMBERS = 500000,
-    MOST_REPEATS = 256 /* of one event in one interval; no metric needs the later ones */
+    MOST_TIMELINE_NUMBERS = 500000
 };
-
-static inline void count_mark_missing_work(struct value *count)
-{
-    if (!value_known(count))
-        return;
-    count->status = TALLY_ESTIMATED;
-    count->coverage = 0;
-    count->has_bounds = false;
-}
 
 /* How many rows by time and CPU to keep, so that their JSON stays within some 200 MB. */
 static inline size_t capacity_timeline_cells(const struct result *result, size_t parts)
@@ -29,17 +19,21 @@ static inline size_t capacity_timeline_cells(const struct result *result, size_t
     return cells < MOST_INTERVALS * parts ? cells : MOST_INTERVALS * parts;
 }
 
-static inline int capacity_check(const struct result *result, tally_error *error)
+static inline int capacity_check_size(size_t columns, size_t rows, tally_error *error)
 {
-    size_t parts = result->timeline.count ? result->timeline.items[0]->parts.count : 0;
-    size_t rows = result->rows.count + result->timeline.count * (1 + parts) + 1;
-    if (result->events.count <= MOST_EVENTS && result->metrics.metrics.count <= MOST_EVENTS &&
-        (result->events.count + result->metrics.metrics.count) * rows <= MOST_COUNTS)
+    if (columns <= MOST_EVENTS && columns * rows <= MOST_COUNTS)
         return 0;
     return FAIL(error, EFBIG,
                 "this is more than Tally holds at once (%d events, and %d numbers over all CPUs, "
                 "threads, runs and ranks); split the input",
                 MOST_EVENTS, MOST_COUNTS);
+}
+
+static inline int capacity_check(const struct result *result, tally_error *error)
+{
+    size_t parts = result->timeline.count ? result->timeline.items[0]->parts.count : 0;
+    size_t rows = result->rows.count + result->timeline.count * (1 + parts) + 1;
+    return capacity_check_size(result->events.count + result->metrics.metrics.count, rows, error);
 }
 
 #endif

@@ -1,6 +1,7 @@
 #include "read/columns.h"
 
 #include "base/clock.h"
+#include "read/core_types.h"
 #include "read/load.h"
 #include "read/numeral.h"
 
@@ -10,7 +11,8 @@
 struct column_name {
     struct text stem, pmu, event;
     enum privilege privilege;
-    size_t next_by_name, next_by_code;
+    size_t next[LOOKUP_COUNT];
+    double saved_factor;
 };
 
 static struct column_name split_name(const char *whole)
@@ -30,19 +32,13 @@ static struct column_name split_name(const char *whole)
     return parts;
 }
 
-static bool is_core_type(struct text pmu)
-{
-    return text_take_prefix(&pmu, "cpu_") || text_take_prefix(&pmu, "armv") ||
-           text_take_prefix(&pmu, "apple_");
-}
-
 /* Also learns a privilege that is not at the name's end, as in cycles:u=1:k=0. */
 static bool resolve(struct columns *columns, struct column_name *name, struct event *event)
 {
     struct arena *arena = columns->result->arena;
     /* Aliases and generic events mean the same under any core type. */
     bool known = !event_resolve(columns->machine, arena, name->stem, event, NULL) ||
-                 (is_core_type(name->pmu) &&
+                 (pmu_is_core_type(name->pmu) &&
                   !event_resolve(columns->machine, arena, name->event, event, NULL) &&
                   event->parts.count == 1);
     if (known && name->privilege == PRIVILEGE_ALL && event->privilege != PRIVILEGE_IGNORED)
@@ -63,18 +59,6 @@ static struct text code_of(struct arena *arena, const struct event_part *parts, 
     return text_of(buffer_string(&code));
 }
 
-static row_list all_rows(struct result *result)
-{
-    row_list rows = result_intervals(result);
-    row_list all = {0};
-    VECTOR_PUSH(result->arena, &all, result->total);
-    VECTOR_EACH (row, &rows)
-        VECTOR_PUSH(result->arena, &all, *row);
-    VECTOR_EACH (row, &result->rows)
-        VECTOR_PUSH(result->arena, &all, *row);
-    return all;
-}
-
 static void interpret(struct columns *columns, size_t column, const struct event *resolved)
 {
     struct result *result = columns->result;
@@ -90,7 +74,7 @@ static void interpret(struct columns *columns, size_t column, const struct event
         event->unit = total->is_integer ? "ns" : "msec";
     if (!resolved->kernel_only || event->privilege != PRIVILEGE_USER || total->number > 0)
         return;
-    row_list rows = all_rows(result);
+    row_list rows = result_list_rows(result);
     VECTOR_EACH (row, &rows)
         (*row)->counts[column] = value_unavailable(
             TALLY_CAUSE_DENIED, "only the kernel does this, and perf counted user mode alone");
@@ -113,12 +97,32 @@ static void spread_seconds(struct result *result)
     }
 }
 
-static size_t chain(struct columns *columns, struct map *map, struct text key, size_t column)
+static void chain(struct columns *columns, enum lookup lookup, struct text key, size_t column)
 {
-    struct map_entry *entry = map_add(map, columns->result->arena, key.start, key.length);
-    size_t next = entry->index;
+    struct map_entry *entry =
+        map_add(&columns->chains[lookup], columns->result->arena, key.start, key.length);
+    columns->names.items[column].next[lookup] = entry->index;
     entry->index = column;
-    return next;
+}
+
+/* UNC_M_CAS_COUNT.RD counts the lines that uncore_imc/cas_count_read/ gives in MiB. */
+static void chain_saved_name(struct columns *columns, size_t column)
+{
+    struct column_name *name = &columns->names.items[column];
+    struct catalog_cpu *cpu = machine_common_cpu(columns->machine, NULL);
+    struct record record;
+    struct text event;
+    struct text text;
+    if (!cpu || !catalog_find(cpu, "saved", name->event, &record) ||
+        !record_attribute(&record, "is", &event))
+        return;
+    double size = unit_size(text_of(columns->result->events.items[column].unit));
+    name->saved_factor = 1;
+    if (size > 0 && record_attribute(&record, "unit", &text) && unit_size(text) > 0)
+        name->saved_factor = size / unit_size(text);
+    else if (record_attribute(&record, "scale", &text))
+        text_to_double(text, &name->saved_factor);
+    chain(columns, LOOKUP_SAVED, event, column);
 }
 
 static bool counts_whole_cpus(const struct result *result)
@@ -140,7 +144,10 @@ static bool counts_whole_cpus(const struct result *result)
 
 void columns_open(struct columns *columns, struct result *result, struct machine *machine)
 {
-    *columns = (struct columns){.result = result, .machine = machine, .by_name.ignore_case = true};
+    *columns = (struct columns){.result = result,
+                                .machine = machine,
+                                .chains[LOOKUP_NAME].ignore_case = true,
+                                .chains[LOOKUP_SAVED].ignore_case = true};
     VECTOR_EACH (event, &result->events)
         VECTOR_PUSH(result->arena, &columns->names, split_name(event->name));
     /* Backwards, so that each chain is in the file's order. */
@@ -152,11 +159,11 @@ void columns_open(struct columns *columns, struct result *result, struct machine
             interpret(columns, i, known ? &event : NULL);
         if (result->events.items[i].is_copy)
             continue;
-        name->next_by_name = chain(columns, &columns->by_name, name->event, i);
+        chain(columns, LOOKUP_NAME, name->event, i);
+        chain_saved_name(columns, i);
         if (known && event.parts.count)
-            name->next_by_code =
-                chain(columns, &columns->by_code,
-                      code_of(result->arena, event.parts.items, event.parts.count), i);
+            chain(columns, LOOKUP_CODE,
+                  code_of(result->arena, event.parts.items, event.parts.count), i);
     }
     if (result_is_foreign(result))
         spread_seconds(result);
@@ -166,23 +173,23 @@ void columns_open(struct columns *columns, struct result *result, struct machine
 static bool pmu_serves(struct text pmu, struct text wanted)
 {
     if (!pmu.length)
-        return !is_core_type(wanted);
+        return !pmu_is_core_type(wanted);
     return text_starts_with(pmu, wanted) &&
-           (!is_core_type(pmu) || !wanted.length || pmu.length == wanted.length);
+           (!pmu_is_core_type(pmu) || !wanted.length || pmu.length == wanted.length);
 }
 
 /* Of a chain, one column for each PMU; or just the one that names no PMU. */
-static index_list gather(const struct columns *columns, struct text key, bool by_code,
+static index_list gather(const struct columns *columns, struct text key, enum lookup lookup,
                          const struct column_name *wanted)
 {
     index_list found = {0};
-    size_t next = map_find(by_code ? &columns->by_code : &columns->by_name, key.start, key.length);
+    size_t next = map_find(&columns->chains[lookup], key.start, key.length);
     while (next != NO_INDEX) {
         size_t column = next;
         const struct column_name *name = &columns->names.items[column];
-        next = by_code ? name->next_by_code : name->next_by_name;
+        next = name->next[lookup];
         bool skipped = name->privilege != wanted->privilege ||
-                       (!by_code && !pmu_serves(name->pmu, wanted->pmu));
+                       (lookup == LOOKUP_NAME && !pmu_serves(name->pmu, wanted->pmu));
         VECTOR_EACH (earlier, &found)
             skipped |= text_same_name(columns->names.items[*earlier].pmu, name->pmu);
         if (skipped)
@@ -198,31 +205,21 @@ static index_list gather(const struct columns *columns, struct text key, bool by
     return found;
 }
 
-/* perf scales each core type's count up to the whole run. Undone, they add up. */
-static struct value sum_of_core_types(const struct columns *columns, const struct result_row *row,
-                                      const index_list *terms)
+static bool may_be_scaled(const struct columns *columns)
 {
-    struct value sum = value_integer(0, TALLY_COUNTED);
-    double raw = 0;
-    double coverage = 0;
-    VECTOR_EACH (term, terms) {
-        const struct value *count = &row->counts[*term];
-        double share = count->status == TALLY_ESTIMATED ? count->coverage : 1;
-        if (!value_known(count))
-            continue;
-        value_add(&sum, count);
-        raw += count->number * share;
-        coverage += share;
-    }
-    if (coverage <= 0)
-        return row->counts[*terms->items];
-    /* One task is on one core type at a time, so its coverages add up to 1, rounding aside. */
-    if (columns->whole_cpus || !result_is_foreign(columns->result) || coverage > 1.01 ||
-        sum.status != TALLY_ESTIMATED)
-        return sum;
-    sum = value_integer((uint64_t)(raw / coverage < 0x1p63 ? raw / coverage : 0), TALLY_ESTIMATED);
-    sum.coverage = coverage < 1 ? coverage : 1;
-    return sum;
+    return result_is_foreign(columns->result) && !columns->whole_cpus;
+}
+
+static size_t add_derived(struct result *result, const char *name, const char *resolved,
+                          size_t like)
+{
+    const struct result_event *first = &result->events.items[like];
+    return result_add_event(result, (struct result_event){.name = name,
+                                                          .unit = first->unit,
+                                                          .resolved = resolved,
+                                                          .privilege = first->privilege,
+                                                          .sharing = first->sharing,
+                                                          .implied = true});
 }
 
 static size_t add_sum(struct columns *columns, const char *name, const index_list *terms,
@@ -231,24 +228,20 @@ static size_t add_sum(struct columns *columns, const char *name, const index_lis
     struct result *result = columns->result;
     if (terms->count < 2)
         return terms->count ? *terms->items : NO_INDEX;
-    const struct result_event *first = &result->events.items[*terms->items];
     struct buffer resolved = {.arena = result->arena};
     VECTOR_EACH (term, terms)
         buffer_format(&resolved, "%s%s", resolved.length ? " + " : "",
                       result->events.items[*term].name);
-    size_t column =
-        result_add_event(result, (struct result_event){.name = name,
-                                                       .unit = first->unit,
-                                                       .resolved = buffer_string(&resolved),
-                                                       .privilege = first->privilege,
-                                                       .sharing = first->sharing,
-                                                       .implied = true});
-    row_list rows = all_rows(result);
+    size_t column = add_derived(result, name, buffer_string(&resolved), *terms->items);
+    if (of_core_types) {
+        core_types_add(result, column, terms, terms, may_be_scaled(columns));
+        return column;
+    }
+    row_list rows = result_list_rows(result);
     VECTOR_EACH (row, &rows) {
         struct value *sum = &(*row)->counts[column];
-        *sum = of_core_types ? sum_of_core_types(columns, *row, terms)
-                             : value_integer(0, TALLY_COUNTED);
-        for (size_t i = 0; !of_core_types && i < terms->count; i++)
+        *sum = (*row)->counts[*terms->items];
+        for (size_t i = 1; i < terms->count; i++)
             value_add(sum, &(*row)->counts[terms->items[i]]);
     }
     return column;
@@ -258,15 +251,22 @@ static size_t find_at_privilege(struct columns *columns, const char *name,
                                 const struct column_name *wanted, const struct event *event)
 {
     struct arena *arena = columns->result->arena;
-    index_list found = gather(columns, wanted->event, false, wanted);
+    index_list found = gather(columns, wanted->event, LOOKUP_NAME, wanted);
     if (!found.count && event && event->parts.count)
-        found =
-            gather(columns, code_of(arena, event->parts.items, event->parts.count), true, wanted);
+        found = gather(columns, code_of(arena, event->parts.items, event->parts.count), LOOKUP_CODE,
+                       wanted);
+    if (!found.count) {
+        found = gather(columns, wanted->stem, LOOKUP_SAVED, wanted);
+        columns->saved_factor =
+            found.count ? columns->names.items[*found.items].saved_factor : columns->saved_factor;
+    }
     if (found.count)
-        return add_sum(columns, name, &found, is_core_type(columns->names.items[*found.items].pmu));
+        return add_sum(columns, name, &found,
+                       pmu_is_core_type(columns->names.items[*found.items].pmu));
     bool one_term = true;
     for (size_t i = 0; event && event->parts.count > 1 && i < event->parts.count; i++) {
-        index_list part = gather(columns, code_of(arena, &event->parts.items[i], 1), true, wanted);
+        index_list part =
+            gather(columns, code_of(arena, &event->parts.items[i], 1), LOOKUP_CODE, wanted);
         if (part.count != 1)
             return NO_INDEX;
         VECTOR_PUSH(arena, &found, *part.items);
@@ -314,12 +314,54 @@ size_t columns_find(struct columns *columns, const char *name, double *scale)
     struct column_name wanted = split_name(name);
     struct event event;
     bool known = resolve(columns, &wanted, &event);
+    columns->saved_factor = 0;
     size_t column = find_at_privilege(columns, name, &wanted, known ? &event : NULL);
     if (column == NO_INDEX && wanted.privilege == PRIVILEGE_ALL)
         column = find_in_levels(columns, name, wanted, known ? &event : NULL);
     double from =
         column == NO_INDEX ? 0 : unit_size(text_of(columns->result->events.items[column].unit));
     double to = known ? unit_size(text_of(event.unit)) : 0;
-    *scale = from > 0 && to > 0 ? from / to : 1;
+    *scale = columns->saved_factor > 0 ? columns->saved_factor : from > 0 && to > 0 ? from / to : 1;
     return column;
+}
+
+struct text columns_core_type(const struct columns *columns, size_t column)
+{
+    struct text pmu =
+        column < columns->names.count ? columns->names.items[column].pmu : text_of("");
+    return pmu_is_core_type(pmu) ? pmu : text_of("");
+}
+
+/* An event that each core type counted, with that of `pmu` first; or none. */
+static index_list counted_by_each(const struct columns *columns, struct text pmu)
+{
+    VECTOR_EACH (name, &columns->names) {
+        if (!text_same_name(name->pmu, pmu))
+            continue;
+        index_list found =
+            gather(columns, name->event, LOOKUP_NAME,
+                   &(struct column_name){.pmu = {"", 0}, .privilege = name->privilege});
+        for (size_t i = 0; found.count > 1 && i < found.count; i++)
+            if (text_same_name(columns->names.items[found.items[i]].pmu, pmu)) {
+                size_t own = found.items[i];
+                found.items[i] = *found.items;
+                *found.items = own;
+                return found;
+            }
+    }
+    return (index_list){0};
+}
+
+size_t columns_unscale(struct columns *columns, size_t column)
+{
+    struct result *result = columns->result;
+    if (!may_be_scaled(columns) || !columns_core_type(columns, column).length)
+        return column;
+    index_list shares = counted_by_each(columns, columns_core_type(columns, column));
+    index_list term = {&column, 1, 0};
+    const char *name = result->events.items[column].name;
+    size_t own =
+        add_derived(result, arena_format(result->arena, "%s unscaled", name), name, column);
+    core_types_add(result, own, &term, shares.count ? &shares : &term, true);
+    return own;
 }

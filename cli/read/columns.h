@@ -5,12 +5,20 @@
 #include "event/event.h"
 #include "result/result.h"
 
+enum lookup {
+    LOOKUP_NAME,
+    LOOKUP_CODE,
+    LOOKUP_SAVED, /* by the event that the catalog says another tool's name stands for */
+    LOOKUP_COUNT
+};
+
 struct columns {
     struct result *result;
     struct machine *machine;
-    struct map by_name, by_code; /* to the first of a chain of columns */
+    struct map chains[LOOKUP_COUNT]; /* to the first of a chain of columns */
     VECTOR(struct column_name) names;
-    bool whole_cpus; /* and not tasks */
+    bool whole_cpus;     /* and not tasks */
+    double saved_factor; /* from the unit of the last `saved` name found to its event's; else 0 */
 };
 
 /* For another tool's file, also fills in what its names imply: privilege, units, elapsed time. */
@@ -21,5 +29,9 @@ void columns_open(struct columns *columns, struct result *result, struct machine
  * factor from the column's unit to the event's own.
  */
 size_t columns_find(struct columns *columns, const char *name, double *scale);
+/* The PMU of a column that is one core type's; else empty. */
+struct text columns_core_type(const struct columns *columns, size_t column);
+/* For such a column of perf's, one with only what that core type counted; else the same column. */
+size_t columns_unscale(struct columns *columns, size_t column);
 
 #endif

@@ -3,8 +3,8 @@
 #include "base/map.h"
 
 enum {
-    MOST_LINES_IN_QUOTES = 100,
-    MOST_CELLS = 1 << 16
+    MOST_CELLS = 1 << 16,
+    LONGEST_ROW = 1 << 24
 };
 
 static const char *find_separator(const struct fields *fields, const char *at, const char *end)
@@ -45,12 +45,20 @@ bool fields_split(struct fields *fields, struct text line)
         while (at < end && *at == ' ' && *fields->separator.start != ' ')
             at++;
         struct text cell = {at, 0};
-        bool quoted = at < end && *at == '"';
-        if (quoted)
-            at = take_quoted(&fields->unquoted, at, end, &cell);
-        if (!at)
+        const char *after =
+            at < end && *at == '"' ? take_quoted(&fields->unquoted, at, end, &cell) : at;
+        if (!after && !fields->in_one_line)
             return false;
-        at = fields->cells.count < MOST_CELLS ? find_separator(fields, at, end) : end;
+        const char *next = fields->cells.count < MOST_CELLS
+                               ? find_separator(fields, after ? after : at, end)
+                               : end;
+        /* A quote is an ordinary letter unless it encloses the whole cell. */
+        bool quoted =
+            after && after > at && !text_trim((struct text){after, (size_t)(next - after)}).length;
+        if (!quoted && after && after > at)
+            next = find_separator(fields, at, end);
+        cell.start = quoted ? cell.start : at;
+        at = next;
         if (!quoted) {
             cell.length = (size_t)(at - cell.start);
             while (cell.length && ascii_is_space(cell.start[cell.length - 1]))
@@ -64,27 +72,41 @@ bool fields_split(struct fields *fields, struct text line)
     }
 }
 
-static void split_over_lines(struct fields *fields, struct lines *lines, struct text line)
+static bool has_odd_quotes(struct text line)
 {
-    struct buffer row = {.arena = fields->unquoted.arena};
-    buffer_add_text(&row, line);
-    for (int i = 0; i < MOST_LINES_IN_QUOTES && lines_next(lines, &line); i++) {
-        buffer_add(&row, "\n");
-        buffer_add_text(&row, line);
-        if (fields_split(fields, (struct text){row.bytes, row.length}))
-            return;
+    size_t quotes = 0;
+    for (size_t i = 0; i < line.length; i++)
+        quotes += line.start[i] == '"';
+    return quotes % 2;
+}
+
+static bool split_over_lines(struct fields *fields, struct lines *lines, struct text line)
+{
+    size_t first = lines->number;
+    struct buffer *row = &fields->joined_lines;
+    *row = (struct buffer){
+        .arena = fields->unquoted.arena, .bytes = row->bytes, .capacity = row->capacity};
+    buffer_add_text(row, line);
+    while (row->length < LONGEST_ROW && lines_next(lines, &line)) {
+        buffer_add(row, "\n");
+        buffer_add_text(row, line);
+        if (!has_odd_quotes(line))
+            continue;
+        if (fields_split(fields, (struct text){row->bytes, row->length}))
+            return true;
+        break;
     }
-    /* With its quote left open the row is one cell, which no reader accepts. */
-    fields->cells.count = 0;
-    VECTOR_PUSH(row.arena, &fields->cells, (struct text){row.bytes, row.length});
+    lines->number = first;
+    lines->failure = lines->failure ? lines->failure : LINES_OPEN_QUOTE;
+    return false;
 }
 
 bool fields_next(struct fields *fields, struct lines *lines)
 {
     struct text line;
     while (lines_next(lines, &line)) {
-        if (!fields_split(fields, line))
-            split_over_lines(fields, lines, line);
+        if (!fields_split(fields, line) && !split_over_lines(fields, lines, line))
+            return false;
         while (fields->cells.count && !VECTOR_LAST(&fields->cells)->length)
             fields->cells.count--;
         if (fields->cells.count)
@@ -93,29 +115,39 @@ bool fields_next(struct fields *fields, struct lines *lines)
     return false;
 }
 
-void fields_join(struct fields *fields, size_t first, size_t count)
+struct text fields_joined(const struct fields *fields, size_t first, size_t count)
 {
-    struct text *cells = fields->cells.items + first;
-    struct buffer *unquoted = &fields->unquoted;
+    const struct buffer *unquoted = &fields->unquoted;
+    if (first + count > fields->cells.count)
+        return fields_at(fields, first);
+    const struct text *cells = fields->cells.items + first;
     for (size_t i = 0; i < count; i++)
         if ((uintptr_t)cells[i].start - (uintptr_t)unquoted->bytes < unquoted->capacity)
-            return;
-    cells->length = (size_t)(cells[count - 1].start - cells->start) + cells[count - 1].length;
+            return *cells;
+    return (struct text){cells->start,
+                         (size_t)(cells[count - 1].start - cells->start) + cells[count - 1].length};
+}
+
+void fields_join(struct fields *fields, size_t first, size_t count)
+{
+    struct text joined = fields_span(fields, first, count);
+    if (joined.length == fields_at(fields, first).length)
+        return;
+    struct text *cells = fields->cells.items + first;
+    *cells = joined;
     fields->cells.count -= count - 1;
     memmove(cells + 1, cells + count, (fields->cells.count - first - 1) * sizeof *cells);
 }
 
-void fields_join_event(struct fields *fields, size_t first)
+size_t fields_event_width(const struct fields *fields, size_t first)
 {
     size_t slashes = 0;
     for (size_t last = first; last < fields->cells.count; last++) {
         struct text cell = fields->cells.items[last];
         for (size_t i = 0; i < cell.length; i++)
             slashes += cell.start[i] == '/';
-        if (slashes % 2)
-            continue;
-        if (last > first)
-            fields_join(fields, first, last - first + 1);
-        return;
+        if (slashes % 2 == 0)
+            return last - first + 1;
     }
+    return 1;
 }

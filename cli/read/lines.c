@@ -1,6 +1,7 @@
 #include "read/lines.h"
 
 #include <fcntl.h>
+#include <iconv.h>
 #include <unistd.h>
 
 enum {
@@ -57,6 +58,24 @@ static void read_more(struct lines *lines)
         replace_no_break_spaces(lines, kept ? kept - 1 : 0);
 }
 
+/* As PowerShell and Excel save text. */
+static void convert_utf16(struct lines *lines)
+{
+    lines_read_rest(lines);
+    char *from = lines->window.bytes;
+    size_t left = lines->rest.length;
+    size_t room = left / 2 * 3;
+    lines->window = (struct buffer){.arena = lines->window.arena};
+    char *to = buffer_extend(&lines->window, room);
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    bool is_open = (intptr_t)converter != -1;
+    if (!lines->failure && (!is_open || iconv(converter, &from, &left, &to, &room) == (size_t)-1))
+        lines->failure = is_open ? LINES_BAD_UTF16 : errno;
+    if (is_open)
+        iconv_close(converter);
+    lines->rest = (struct text){lines->window.bytes, (size_t)(to - lines->window.bytes)};
+}
+
 int lines_open(struct lines *lines, struct arena *arena, const char *path, tally_error *error)
 {
     bool is_input = strcmp(path, "-") == 0;
@@ -68,6 +87,9 @@ int lines_open(struct lines *lines, struct arena *arena, const char *path, tally
         return FAIL(error, errno, "cannot open %s: %s", path, strerror(errno));
     while (lines->descriptor >= 0 && lines->rest.length < HEAD_SIZE)
         read_more(lines);
+    if (text_starts_with(lines->rest, text_of("\xff\xfe")) ||
+        text_starts_with(lines->rest, text_of("\xfe\xff")))
+        convert_utf16(lines);
     text_take_prefix(&lines->rest, BYTE_ORDER_MARK);
     lines->ending = memchr(lines->rest.start, '\n', lines->rest.length) ? '\n' : '\r';
     return lines->failure ? lines_close(lines, error) : 0;
@@ -79,6 +101,11 @@ int lines_close(struct lines *lines, tally_error *error)
     if (lines->failure == EFBIG)
         return FAIL(error, EFBIG, "%s has a line or a JSON document of more than %d MiB",
                     lines->name, MOST_MEBIBYTES_AT_ONCE);
+    if (lines->failure == LINES_BAD_UTF16)
+        return FAIL(error, EILSEQ, "%s starts as UTF-16, but is damaged or cut off", lines->name);
+    if (lines->failure == LINES_OPEN_QUOTE)
+        return FAIL(error, EINVAL, "%s:%zu: a quote opens a cell here and does not close it",
+                    lines->name, lines->number);
     if (lines->failure)
         return FAIL(error, lines->failure, "cannot read %s: %s", lines->name,
                     strerror(lines->failure));
@@ -108,11 +135,20 @@ bool lines_next(struct lines *lines, struct text *line)
 struct lines lines_preview(const struct lines *lines)
 {
     struct lines preview = *lines;
-    const char *last = memrchr(lines->rest.start, lines->ending, lines->rest.length);
-    if (lines->descriptor >= 0 && last)
+    if (preview.rest.length > HEAD_SIZE)
+        preview.rest.length = HEAD_SIZE;
+    const char *last = memrchr(preview.rest.start, lines->ending, preview.rest.length);
+    if ((lines->descriptor >= 0 || preview.rest.length < lines->rest.length) && last)
         preview.rest.length = (size_t)(last - lines->rest.start);
     preview.descriptor = -1;
     return preview;
+}
+
+struct lines lines_read_ahead(struct lines *lines)
+{
+    while (lines->descriptor >= 0 && lines->rest.length < READ_SIZE)
+        read_more(lines);
+    return lines_preview(lines);
 }
 
 void lines_read_rest(struct lines *lines)

@@ -1,14 +1,19 @@
-/* A file line by line, in memory that does not grow with its length. */
+/* A file line by line, in memory that does not grow with its length unless it is UTF-16. */
 #ifndef READ_LINES_H
 #define READ_LINES_H
 
 #include "base/buffer.h"
 
+enum {
+    LINES_BAD_UTF16 = -1,
+    LINES_OPEN_QUOTE = -2
+};
+
 struct lines {
     const char *name; /* for messages */
     size_t number;    /* of the last line given */
     struct text rest; /* read, but not yet given */
-    int failure;      /* an errno that ended the lines early */
+    int failure;      /* an errno, or one of the above, that ended the lines early */
 
     int descriptor; /* -1 once all is read */
     char ending;    /* '\r' in a file that has no '\n' */
@@ -28,6 +33,8 @@ void lines_use_plain_spaces(struct lines *lines);
 bool lines_next(struct lines *lines, struct text *line);
 /* Goes over the whole lines that are already read, and leaves `lines` as it is. */
 struct lines lines_preview(const struct lines *lines);
+/* The same, with at least 64 KiB if the file has them. The last line is no longer valid. */
+struct lines lines_read_ahead(struct lines *lines);
 /* Reads all that is left into `rest`. */
 void lines_read_rest(struct lines *lines);
 

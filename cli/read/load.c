@@ -4,13 +4,11 @@
 #include "read/readers.h"
 #include "read/regions/regions.h"
 
-#define FROM_PERF "perf stat"
-#define FROM_TABLE "table"
-
 bool result_is_foreign(const struct result *result)
 {
     return result->backend &&
-           (strcmp(result->backend, FROM_PERF) == 0 || strcmp(result->backend, FROM_TABLE) == 0);
+           (strcmp(result->backend, FROM_PERF) == 0 || strcmp(result->backend, FROM_LIKWID) == 0 ||
+            strcmp(result->backend, FROM_TABLE) == 0);
 }
 
 static bool head_has(const struct lines *lines, const char *word)
@@ -63,7 +61,14 @@ static const char *refusal(const struct lines *lines)
     if (text_take_prefix(&head, "\x1f\x8b"))
         return "is compressed; pipe it through zcat to 'tally report -'";
     if (memchr(head.start, '\0', head.length))
-        return "is binary, or text in UTF-16; save it as UTF-8";
+        return "is binary, or text in UTF-16 without a byte order mark; save it as UTF-8";
+    if (has_line_starting(lines_preview(lines), "# GID"))
+        return "is a timeline of LIKWID's, which holds ratios; save likwid-perfctr's tables "
+               "without -t";
+    if (head_has(lines, "\" : \"") && !head_has(lines, "counter-value") &&
+        !head_has(lines, "\"format\"") && has_line_starting(lines_preview(lines), "{\"") &&
+        !is_perf_text(lines_preview(lines), true))
+        return "has no counts: " PERF_RATIOS;
     if (!head_has(lines, "\"") && has_only_labelled_lines(lines_preview(lines)))
         return "has a label before each line, as from srun -l or a quoted mail; remove the labels, "
                "and give each rank's lines as a file";
@@ -84,12 +89,23 @@ static int read_foreign(struct collector *collector, struct lines *lines, tally_
     struct lines preview = lines_preview(lines);
     struct arena *arena = collector->arena;
     collector->result->backend = FROM_PERF;
-    if (is_perf_json(lines))
-        return perf_json_read(collector, lines, error);
-    if (is_perf_text(preview, true))
+    bool is_json = is_perf_json(lines);
+    bool is_text = is_perf_text(preview, true);
+    if (is_json && is_text && has_line_starting(preview, "{"))
+        return FAIL(error, EINVAL, "%s holds both perf's text and its JSON; give each its own file",
+                    lines->name);
+    if (is_text)
         return perf_text_read(collector, lines, error);
+    if (is_json)
+        return perf_json_read(collector, lines, error);
+    struct text separator =
+        head_has(lines, "Counter") ? likwid_find_separator(preview, arena) : text_of("");
+    if (separator.length) {
+        collector->result->backend = FROM_LIKWID;
+        return likwid_read(collector, lines, separator, error);
+    }
     bool is_table = is_count_table(preview, arena, true);
-    struct text separator = is_table ? text_of("") : perf_csv_find_separator(preview, arena);
+    separator = is_table ? text_of("") : perf_csv_find_separator(preview, arena);
     if (separator.length)
         return perf_csv_read(collector, lines, separator, error);
     if (!is_table && is_perf_text(preview, false))
@@ -108,29 +124,31 @@ static int read_any(struct result *result, struct lines *lines, const struct loa
     if (why)
         return FAIL(error, EINVAL, "%s %s", lines->name, why);
     struct text start = text_trim(lines->rest);
+    /* Other JSON is Tally's to refuse, unless it is the output of a command that perf counted. */
     if (!is_perf_json(lines) &&
-        (*start.start == '{' ||
-         (head_has(lines, "\"format\"") && has_line_starting(lines_preview(lines), "{"))))
+        (head_has(lines, "\"format\"")
+             ? has_line_starting(lines_preview(lines), "{") || *start.start == '{'
+             : *start.start == '{' && !is_perf_text(lines_preview(lines), true)))
         return tally_json_read(result, lines, options, error);
     struct text separator = tally_csv_find_separator(lines_preview(lines), arena);
     if (separator.length)
         return tally_csv_read(result, lines, separator, options, error);
-    struct collector collector = {.result = result, .arena = arena};
+    struct collector collector = {.result = result, .arena = arena, .one_job = options->one_job};
     if (read_foreign(&collector, lines, error))
         return -1;
-    collector_finish(&collector);
-    return 0;
+    return collector_finish(&collector, error) ? lines_blame(lines, error) : 0;
 }
 
 static int require_counts(const struct result *result, const struct lines *lines,
                           const struct load_options *options, tally_error *error)
 {
     if (result->events.count || result->rows.count ||
+        (result->total && result->total->seconds > 0) ||
         (options->profile && options->profile->events.count))
         return 0;
     return FAIL(error, EINVAL,
                 "%s holds no counts; give Tally's JSON or CSV, the output of perf stat (which goes "
-                "to standard error), or lines such as 'cycles,1200'",
+                "to standard error) without --metric-only, or lines such as 'cycles,1200'",
                 lines->name);
 }
 

@@ -1,8 +1,18 @@
-/* Reads saved counts: Tally's own files, perf stat output, or a table of events and counts. */
+/* Reads saved counts: Tally's own files, perf's or LIKWID's output, or a table of events and
+ * counts. */
 #ifndef READ_LOAD_H
 #define READ_LOAD_H
 
 #include "profile/profile.h"
+
+/* The back ends of results from other tools' files. */
+#define FROM_PERF "perf stat"
+#define FROM_LIKWID "likwid-perfctr"
+#define FROM_TABLE "table"
+
+#define ONE_JOB_ADVICE                                                                             \
+    "report them apart, set them against each other with 'tally compare', or give 'tally report "  \
+    "--one-job'"
 
 struct load_options {
     struct profile *profile; /* takes the file's profile, if it has one; may be NULL */

@@ -10,7 +10,8 @@
 #include <stdlib.h>
 
 enum {
-    MOST_MISSING_RANGES = 20
+    MOST_MISSING_RANGES = 20,
+    MOST_NOTES = 256
 };
 
 struct merger {
@@ -18,6 +19,8 @@ struct merger {
     struct result first;
     struct map rank_index; /* to the file's place among the paths */
     const string_list *paths;
+    struct load_options options;
+    const char *work, *work_path; /* what the first file to say so measured */
     bool has_regions;
 };
 
@@ -31,6 +34,44 @@ static bool same_string(const char *left, const char *right)
     return left && right ? strcmp(left, right) == 0 : left == right;
 }
 
+/* What was measured, or NULL if the file does not say. Ranks share a command, but no process. */
+static const char *work_of(const struct result *file, const char *path)
+{
+    struct buffer command = {.arena = file->arena};
+    buffer_join(&command, &file->command, " ");
+    if (file->has_rank)
+        return command.length && !file->job ? buffer_string(&command) : NULL;
+    bool is_named = strcmp(path, "-") != 0 && !same_string(file->subject, path) &&
+                    !same_string(file->backend, FROM_TABLE);
+    return is_named ? file->subject : NULL;
+}
+
+static int check_one_job(struct merger *merger, const struct result *file, const char *path,
+                         tally_error *error)
+{
+    const struct result *first = &merger->first;
+    const char *first_path = *merger->paths->items;
+    if (file->rank_count != first->rank_count)
+        return FAIL(
+            error, EINVAL,
+            "%s is from a job of %d ranks, and %s from one of %d; delete the older job's files",
+            first_path, first->rank_count, path, file->rank_count);
+    if (!same_string(file->job, first->job))
+        return FAIL(error, EINVAL,
+                    "%s is from the job %s, and %s from the job %s; delete the older job's files",
+                    first_path, first->job ? first->job : "without an id", path,
+                    file->job ? file->job : "without an id");
+    const char *work = work_of(file, path);
+    if (work && !merger->work) {
+        merger->work = kept(merger, work);
+        merger->work_path = path;
+    }
+    if (work && strcmp(work, merger->work) != 0)
+        return FAIL(error, EINVAL, "%s is of '%.60s', and %s of '%.60s'; " ONE_JOB_ADVICE,
+                    merger->work_path, merger->work, path, work);
+    return 0;
+}
+
 static int check_fit(struct merger *merger, const struct result *file, size_t index,
                      tally_error *error)
 {
@@ -42,6 +83,8 @@ static int check_fit(struct merger *merger, const struct result *file, size_t in
     if (!same_string(file->simulated, first->simulated))
         return FAIL(error, EINVAL, "%s and %s were not simulated alike; report them apart",
                     paths[0], paths[index]);
+    if (!merger->options.one_job && check_one_job(merger, file, paths[index], error))
+        return -1;
     if (!file->has_rank)
         return 0;
     struct map_entry *entry =
@@ -72,6 +115,7 @@ static int copy_totals(struct merger *merger, const struct result *file, struct 
             own->name = name;
             own->unit = kept(merger, event->unit);
             own->resolved = kept(merger, event->resolved);
+            own->core_type = kept(merger, event->core_type);
         }
         struct value *count = &row->counts[columns[i]];
         *count = file->total->counts[i];
@@ -114,6 +158,7 @@ static void add_facts(struct merger *merger, const struct result *file)
     result->system_seconds += weight * file->system_seconds;
     if (file->peak_memory_bytes > result->peak_memory_bytes)
         result->peak_memory_bytes = file->peak_memory_bytes;
+    result->unfinished |= file->unfinished;
     result->has_exit_status |= file->has_exit_status;
     if (!result->exit_status)
         result->exit_status = file->exit_status;
@@ -124,7 +169,7 @@ static void add_facts(struct merger *merger, const struct result *file)
     if (file->cpu && result->cpu && strcmp(file->cpu, result->cpu) != 0)
         result_note(result, "Some counts are from %s, but the formulas are those of %s.", file->cpu,
                     result->cpu);
-    for (size_t i = 0; i < file->notes.count && result->notes.count < MOST_REPEATS; i++)
+    for (size_t i = 0; i < file->notes.count && result->notes.count < MOST_NOTES; i++)
         result_note(result, "%s", file->notes.items[i]);
 }
 
@@ -240,7 +285,7 @@ static void add_range(struct buffer *list, size_t *ranges, int64_t first, int64_
         buffer_format(list, "-%lld", (long long)last);
 }
 
-static void name_missing_ranks(struct merger *merger)
+static bool name_missing_ranks(struct merger *merger)
 {
     struct result *result = merger->stored.result;
     struct buffer list = {.arena = merger->stored.arena};
@@ -257,6 +302,18 @@ static void name_missing_ranks(struct merger *merger)
         result_note(result, "Missing ranks: %s%s. The totals are those of the other %zu.",
                     buffer_string(&list), ranges > MOST_MISSING_RANGES ? " and more" : "",
                     merger->paths->count);
+    return ranges;
+}
+
+/* The job's total and its regions lack what the missing ranks did. */
+static void mark_missing_ranks(struct result *result)
+{
+    row_list rows = result_list_rows(result);
+    VECTOR_EACH (row, &rows)
+        for (size_t i = 0; !key_has(&(*row)->key, BY_RANK) && !key_has(&(*row)->key, BY_HOST) &&
+                           i < result->events.count;
+             i++)
+            result_mark_missing_work(&(*row)->counts[i]);
 }
 
 static int add_files(struct merger *merger, tally_error *error)
@@ -264,8 +321,8 @@ static int add_files(struct merger *merger, tally_error *error)
     for (size_t i = 1; i < merger->paths->count; i++) {
         struct arena scratch = {0};
         struct result file = {.arena = &scratch};
-        int failed =
-            result_load(&file, merger->paths->items[i], error) || add_file(merger, &file, i, error);
+        int failed = result_load_with(&file, merger->paths->items[i], &merger->options, error) ||
+                     add_file(merger, &file, i, error);
         arena_free(&scratch);
         if (failed)
             return -1;
@@ -281,21 +338,23 @@ static bool are_region_files(const string_list *paths)
     return true;
 }
 
-int result_merge(struct result *result, const string_list *paths, tally_error *error)
+int result_merge(struct result *result, const string_list *paths, bool one_job, tally_error *error)
 {
     if (are_region_files(paths))
         return regions_load(result, paths, error);
     struct merger merger = {.stored = {.result = result, .arena = result->arena},
                             .first.arena = result->arena,
-                            .paths = paths};
+                            .paths = paths,
+                            .options.one_job = one_job};
     const struct result *first = &merger.first;
-    int failed = result_load(&merger.first, *paths->items, error);
+    int failed = result_load_with(&merger.first, *paths->items, &merger.options, error);
     *result = (struct result){.arena = result->arena,
                               .command = first->command,
                               .subject = first->subject,
                               .cpu = first->cpu,
                               .backend = first->backend,
                               .simulated = first->simulated,
+                              .job = first->job,
                               .constants = first->constants,
                               .metrics.metrics = first->metrics.metrics,
                               .metrics_are_stale = true};
@@ -307,8 +366,9 @@ int result_merge(struct result *result, const string_list *paths, tally_error *e
                                       : arena_format(result->arena, "%zu %s", paths->count, parts);
     if (first->has_rank) {
         sort_by_rank(result);
-        name_missing_ranks(&merger);
         sum_ranks(result);
+        if (name_missing_ranks(&merger))
+            mark_missing_ranks(result);
         return 0;
     }
     result_average_runs(result);

@@ -4,7 +4,10 @@
 
 #include "result/result.h"
 
-/* Fills a result that has only its arena set. Its metrics are the first file's, without values. */
-int result_merge(struct result *result, const string_list *paths, tally_error *error);
+/*
+ * Fills a result that has only its arena set. Its metrics are the first file's, without values.
+ * Files of different jobs or commands are refused unless `one_job`.
+ */
+int result_merge(struct result *result, const string_list *paths, bool one_job, tally_error *error);
 
 #endif

@@ -105,6 +105,10 @@ static bool apply_exponent(const struct shape *shape, size_t decimals, struct va
                           cut_short ? TALLY_ESTIMATED : TALLY_COUNTED);
     if (!negative && exponent >= decimals && value->number < 0x1p63)
         *value = value_integer(nearest_whole(value->number), value->status);
+    double rounding = cut_short ? power_of_ten((unsigned)(exponent - decimals)) / 2 : 0;
+    value->has_bounds = cut_short;
+    value->low = value->number - rounding;
+    value->high = value->number + rounding;
     return isfinite(value->number);
 }
 
@@ -226,9 +230,19 @@ double unit_size(struct text unit)
         double size;
     } units[] = {{"ns", 1},       {"us", 1e3},      {"ms", 1e6}, {"msec", 1e6}, {"s", 1e9},
                  {"sec", 1e9},    {"seconds", 1e9}, {"B", 1},    {"Bytes", 1},  {"KiB", 0x1p10},
-                 {"MiB", 0x1p20}, {"GiB", 0x1p30},  {"MB", 1e6}};
+                 {"MiB", 0x1p20}, {"GiB", 0x1p30},  {"MB", 1e6}, {"kB", 1e3}};
     for (size_t i = 0; i < COUNT_OF(units); i++)
         if (text_is(unit, units[i].name))
             return units[i].size;
     return 0;
+}
+
+bool unit_is_of_a_level(struct text unit)
+{
+    static const char *const units[] = {"'C",    "C",      "rpm", "V",   "A", "W",
+                                        "Watts", "mWatts", "MHz", "GHz", "%"};
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (text_equals(unit, units[i]))
+            return true;
+    return false;
 }

@@ -35,5 +35,7 @@ enum lone_mark numeral_evidence(struct text text);
 
 /* In nanoseconds or bytes; 0 for any other unit. */
 double unit_size(struct text unit);
+/* Of a temperature, a speed, a power or the like, which do not add up over time. */
+bool unit_is_of_a_level(struct text unit);
 
 #endif

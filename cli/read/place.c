@@ -6,61 +6,77 @@ enum {
     TIME_DECIMALS = 9
 };
 
-static bool is_numbered(struct text text, const char *prefix, int64_t *number)
+/* Takes a prefix and a number. An id that the machine does not know is -1. */
+static bool take_numbered(struct text *text, const char *prefix, int64_t *number)
 {
-    uint64_t digits = 0;
-    if (!text_take_prefix(&text, prefix) || !text_to_unsigned_in(text, 10, &digits) ||
-        digits > INT32_MAX)
-        return false;
-    *number = (int64_t)digits;
-    return true;
+    struct text rest = *text;
+    size_t at = 0;
+    for (; prefix[at]; at++)
+        if (at == rest.length || rest.start[at] != prefix[at])
+            return false;
+    size_t first = at;
+    for (*number = 0; at < rest.length && ascii_is_digit(rest.start[at]) && at < first + 9; at++)
+        *number = 10 * *number + rest.start[at] - '0';
+    if (at == first && rest.length >= at + 2 && memcmp(rest.start + at, "-1", 2) == 0)
+        *number = -1, at += 2;
+    *text = at > first ? (struct text){rest.start + at, rest.length - at} : rest;
+    return at > first;
 }
 
-static struct text last_part(struct text place)
+/* Sets `key`, which may be NULL, unless the place is only a label. */
+static enum place_kind parse(struct text place, struct result_key *key)
 {
-    const char *dash = memrchr(place.start, '-', place.length);
-    return dash ? (struct text){dash, place.length - (size_t)(dash - place.start)} : place;
-}
-
-static struct text first_part(struct text place)
-{
-    struct text part = place;
-    text_split(&place, '-', &part);
-    return part;
+    int64_t number = 0;
+    struct text rest = place;
+    if (take_numbered(&rest, "CPU", &number) && !rest.length && number >= 0) {
+        if (key)
+            *key = key_of(BY_CPU, number);
+        return PLACE_CPU;
+    }
+    rest = place;
+    if (take_numbered(&rest, "N", &number) && !rest.length)
+        return PLACE_OF_CPUS;
+    rest = place;
+    if (take_numbered(&rest, "S", &number)) {
+        int64_t die = 0;
+        int64_t core = 0;
+        int64_t other = 0;
+        bool is_socket = !rest.length;
+        take_numbered(&rest, "-D", &die);
+        bool is_core = take_numbered(&rest, "-C", &core);
+        take_numbered(&rest, "-CLS", &other);
+        take_numbered(&rest, "-L", &other);
+        take_numbered(&rest, "-ID", &other);
+        /* Cores of different dies can share a number. */
+        if (key && !rest.length && number >= 0 && (is_socket || (is_core && die <= 0 && core >= 0)))
+            *key = is_core ? key_with(key_of(BY_SOCKET, number), BY_CORE, core)
+                           : key_of(BY_SOCKET, number);
+        if (!rest.length)
+            return PLACE_OF_CPUS;
+    }
+    size_t dash = place.length;
+    while (dash && ascii_is_digit(place.start[dash - 1]))
+        dash--;
+    rest = (struct text){place.start + dash - !!dash, place.length - dash + !!dash};
+    if (!take_numbered(&rest, "-", &number) || rest.length)
+        return PLACE_NONE;
+    if (key)
+        *key = key_of(BY_THREAD, number);
+    return PLACE_THREAD;
 }
 
 enum place_kind place_kind_of(struct text place)
 {
-    int64_t number = 0;
-    if (!place.length)
-        return PLACE_NONE;
-    if (is_numbered(place, "CPU", &number))
-        return PLACE_CPU;
-    if (is_numbered(last_part(place), "-", &number))
-        return PLACE_THREAD;
-    return is_numbered(first_part(place), "S", &number) || is_numbered(place, "N", &number)
-               ? PLACE_OF_CPUS
-               : PLACE_NONE;
+    return place.length && ascii_is_digit(place.start[place.length - 1]) ? parse(place, NULL)
+                                                                         : PLACE_NONE;
 }
 
 struct result_key place_key(struct result *result, struct text place)
 {
-    int64_t number = 0;
-    int64_t core = 0;
-    if (!place.length)
-        return (struct result_key){0};
-    if (is_numbered(place, "CPU", &number))
-        return key_of(BY_CPU, number);
-    if (is_numbered(last_part(place), "-", &number))
-        return key_of(BY_THREAD, number);
-    if (is_numbered(place, "S", &number))
-        return key_of(BY_SOCKET, number);
-    /* Cores of different dies can share a number. */
-    bool on_first_die = !text_contains(place, "-D") || text_contains(place, "-D0-");
-    if (is_numbered(first_part(place), "S", &number) &&
-        is_numbered(last_part(place), "-C", &core) && on_first_die)
-        return key_with(key_of(BY_SOCKET, number), BY_CORE, core);
-    return key_of(BY_DOMAIN, result_label(result, place));
+    struct result_key key = {0};
+    if (place.length)
+        parse(place, &key);
+    return key.dimensions || !place.length ? key : key_of(BY_DOMAIN, result_label(result, place));
 }
 
 bool place_time(struct text text, int64_t *nanoseconds)

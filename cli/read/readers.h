@@ -2,7 +2,7 @@
 #ifndef READ_READERS_H
 #define READ_READERS_H
 
-#include "read/collector.h"
+#include "read/collect/collector.h"
 #include "read/lines.h"
 #include "read/load.h"
 
@@ -24,6 +24,11 @@ int perf_csv_read(struct collector *collector, struct lines *lines, struct text 
 bool is_perf_text(struct lines preview, bool titled);
 int perf_text_read(struct collector *collector, struct lines *lines, tally_error *error);
 
+/* The separator of likwid-perfctr's tables; empty for another kind of file. */
+struct text likwid_find_separator(struct lines preview, struct arena *arena);
+int likwid_read(struct collector *collector, struct lines *lines, struct text separator,
+                tally_error *error);
+
 /* With `titled`, only if it has a header that names the events and the counts. */
 bool is_count_table(struct lines preview, struct arena *arena, bool titled);
 int count_table_read(struct collector *collector, struct lines *lines, tally_error *error);
@@ -35,5 +40,11 @@ enum {
 
 /* The line that perf's -o puts before each run. */
 #define PERF_RUN_START "# started on"
+#define PERF_RATIOS                                                                                \
+    "these are ratios, as from perf's --metric-only or --topdown, and not counts; save the "       \
+    "counts with perf stat -e or -M, without those options"
+#define PERF_UNNUMBERED_RUNS                                                                       \
+    "These are means, but the file does not say of how many runs, so their spread is unknown. "    \
+    "perf says so only without -x and -j."
 
 #endif

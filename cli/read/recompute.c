@@ -92,6 +92,26 @@ static bool can_be_fed(const struct metric *metric, const struct metric_set *set
     return false;
 }
 
+/* A ratio within one core type is the same whether or not perf scaled its counts. */
+static bool mixes_core_types(const struct columns *columns, const struct metric_set *set,
+                             const size_t *column_of_input)
+{
+    VECTOR_EACH (metric, &set->metrics)
+        VECTOR_EACH (formula, &metric->formulas)
+            VECTOR_EACH (input, &formula->inputs) {
+                size_t first = *formula->inputs.items;
+                bool are_there = (column_of_input[*input] != NO_INDEX ||
+                                  text_is(text_of(set->inputs.items[*input]), METRIC_DURATION)) &&
+                                 (column_of_input[first] != NO_INDEX ||
+                                  text_is(text_of(set->inputs.items[first]), METRIC_DURATION));
+                if (are_there &&
+                    !text_same_name(columns_core_type(columns, column_of_input[*input]),
+                                    columns_core_type(columns, column_of_input[first])))
+                    return true;
+            }
+    return false;
+}
+
 static void feed(struct columns *columns, struct metric_set *set, bool only_what_can_be)
 {
     struct result *result = columns->result;
@@ -106,6 +126,9 @@ static void feed(struct columns *columns, struct metric_set *set, bool only_what
         if (!only_what_can_be || can_be_fed(metric, set, result, column_of_input))
             set->metrics.items[kept++] = *metric;
     set->metrics.count = kept;
+    for (size_t i = 0, mixes = mixes_core_types(columns, set, column_of_input);
+         mixes && i < set->inputs.count; i++)
+        column_of_input[i] = columns_unscale(columns, column_of_input[i]);
     result_set_metrics(result, set, column_of_input);
     for (size_t i = 0; i < set->inputs.count; i++)
         result_scale_input(result, i, scales[i]);

@@ -9,27 +9,33 @@
 
 /* The names of a launcher's variables. Any but the rank's may be NULL. */
 struct launcher {
-    const char *rank, *count, *rank_on_node;
+    const char *rank, *count, *rank_on_node, *job, *step;
 };
 
 /* Innermost first: mpirun inside a Slurm job passes on Slurm's variables, which are not its own. */
 static const struct launcher launchers[] = {
-    {"TALLY_RANK", "TALLY_RANK_COUNT", "TALLY_LOCAL_RANK"},
-    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK"},
-    {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_LOCAL_RANK"},
-    {"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"},
-    {"PMI_ID", NULL, "MPI_LOCALRANKID"},
-    {"PMIX_RANK", NULL, NULL},
-    {"PALS_RANKID", NULL, "PALS_LOCAL_RANKID"},
-    {"FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID"},
-    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"},
-    {"SLURM_PROCID", "SLURM_NTASKS", "SLURM_LOCALID"},
+    {"TALLY_RANK", "TALLY_RANK_COUNT", "TALLY_LOCAL_RANK", NULL, NULL},
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK", "PMIX_NAMESPACE",
+     NULL},
+    {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_LOCAL_RANK", NULL, NULL},
+    {"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "PMI_JOBID", NULL},
+    {"PMI_ID", NULL, "MPI_LOCALRANKID", NULL, NULL},
+    {"PMIX_RANK", NULL, NULL, "PMIX_NAMESPACE", NULL},
+    {"PALS_RANKID", NULL, "PALS_LOCAL_RANKID", "PALS_APID", NULL},
+    {"FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID", "FLUX_JOB_ID", NULL},
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID", "SLURM_JOB_ID", "SLURM_STEP_ID"},
+    {"SLURM_PROCID", "SLURM_NTASKS", "SLURM_LOCALID", "SLURM_JOB_ID", "SLURM_STEP_ID"},
 };
+
+static const char *text_in(const char *variable)
+{
+    return variable ? getenv(variable) : NULL;
+}
 
 /* -1 if the variable holds no number. */
 static int number_in(const char *variable)
 {
-    const char *text = variable ? getenv(variable) : NULL;
+    const char *text = text_in(variable);
     uint64_t number = 0;
     if (!text || !text_to_unsigned_in(text_trim(text_of(text)), 10, &number) || number > INT_MAX)
         return -1;
@@ -55,6 +61,11 @@ struct rank rank_detect(void)
         int number = number_in(launcher->rank);
         if (number < 0 || is_job_script(launcher) || (rank.known && number != rank.number))
             continue;
+        /* An outer launcher's id can differ from node to node. */
+        if (!rank.known) {
+            rank.job = text_in("TALLY_JOB") ? text_in("TALLY_JOB") : text_in(launcher->job);
+            rank.step = text_in("TALLY_JOB") ? NULL : text_in(launcher->step);
+        }
         /* srun speaks PMI or PMIx too, and only its own variables have the rest. */
         rank.known = true;
         rank.number = number;
@@ -78,6 +89,9 @@ void rank_label(const struct rank *rank, struct result *result)
     result->has_rank = rank->known;
     result->rank = rank->number;
     result->rank_count = rank->count;
+    result->job = rank->job && rank->step
+                      ? arena_format(result->arena, "%s.%s", rank->job, rank->step)
+                      : rank->job;
     if (rank->known)
         result->host_name = host_name(result->arena);
 }

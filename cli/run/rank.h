@@ -8,12 +8,13 @@
 struct rank {
     bool known;
     int number;
-    int count;        /* 0 if the launcher does not say */
+    int count;              /* 0 if the launcher does not say */
+    const char *job, *step; /* NULL likewise */
     bool shares_node; /* with an earlier rank, which counts what the whole node has in common */
 };
 
 struct rank rank_detect(void);
-/* Puts the rank and the host's name into a result, for `tally report` to merge by. */
+/* Puts the rank, the job and the host's name into a result, for `tally report` to merge by. */
 void rank_label(const struct rank *rank, struct result *result);
 
 /*

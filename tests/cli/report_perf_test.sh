@@ -98,7 +98,7 @@ test_an_interval_without_a_counter_makes_the_total_an_estimate() {
     printf '1.000000000,10,,cycles,5,100.00\n2.000000000,<not counted>,,cycles,0,0.00\n' >perf.csv
     report perf.csv
     expect_count cycles estimated status
-    expect_count cycles 0.5 coverage
+    expect_count cycles null coverage
 }
 
 test_runs_are_not_added() {
@@ -256,10 +256,13 @@ test_colons_separate_fields_and_join_names() {
         ["page-faults", 5, "page-faults:u", 4, "sched:sched_switch:k", 3]'
 }
 
-test_runs_without_a_heading_are_pointed_out() {
-    printf '%s,,%s,1000,100.00\n' 5 cycles 6 branches 7 cycles 8 branches >perf.csv
+test_runs_without_a_heading_are_told_by_their_repeating_lines() {
+    seq 1000 | awk '{ printf "%d,,cycles,1000,100.00\n%d,,branches,1000,100.00\n", $1, 2 * $1 }' >perf.csv
     report perf.csv
-    expect_count cycles 5
+    expect_json result.json '[.counts[].value] == [1, 2] and (.runs | length) == 1000'
+    expect_json result.json '[.runs[999].counts[].value] == [1000, 2000]'
+    printf '%s,,%s,1000,100.00\n' 5 cycles 6 branches 7 branches 8 cycles >perf.csv
+    report perf.csv
     expect_text result.json "If these are runs"
 }
 
@@ -283,4 +286,166 @@ test_fields_that_a_spreadsheet_quoted() {
     printf '"   %s.000000000","5","","cycles","1000","100.00"\n' 1 2 >perf.csv
     report perf.csv
     expect_count cycles 10
+}
+
+# expect_refusal MESSAGE: of standard input.
+expect_refusal() {
+    cat >refused.txt
+    expect_exit 125 tally report refused.txt
+    expect_text err "$1"
+}
+
+test_ratios_are_refused_in_every_form() {
+    printf ' time,cpu,Retiring,Bad Speculation,\n 1.000000001,CPU0,40.0,10.2,\n 2.000000001,CPU0,40.0,9.8,\n' |
+        expect_refusal --metric-only
+    printf 'time;insn per cycle;%%  tma_retiring;\n1.000000001;2;40;\n2.000000001;2;41;\n' | expect_refusal --metric-only
+    printf '#           time  GHz  insn per cycle\n     1.000000001    2.593     2.00\n' | expect_refusal --metric-only
+    printf " Performance counter stats for 'a':\n\n  retiring  bad speculation\nS0-D0-C0  2    40.0%%   9.8%%\n" |
+        expect_refusal --topdown
+    printf " Performance counter stats for 'a':\n\n  GHz  IPC\n   2.5    nan\n" | expect_refusal --metric-only
+    printf '{"interval" : 1.000000001, "insn per cycle" : "2.00"}\n' | expect_refusal --metric-only
+}
+
+test_levels_are_not_added_up() {
+    printf "%s.000000000,45.00,'C,temp_cpu,1000,100.00,,\n" 1 2 >perf.csv
+    report perf.csv
+    expect_json result.json '.counts[0].value == null and [.intervals[].counts[0].value] == [45, 45]'
+    printf 'CPU%s,100,,cpu/event=0x3c,percore=1/,1000,100.00,,\n' 0 1 >perf.csv
+    report perf.csv
+    expect_json result.json '.counts[0].value == null and (.cpus | length) == 2'
+}
+
+test_an_excerpt_of_intervals_has_no_start() {
+    printf '%s.100000000,4700,,cs,1000,100.00,,\n' 123 124 125 >perf.csv
+    report -M rate=cs/duration_time perf.csv
+    expect_json result.json '[.intervals[], . | .metrics[0].value] == [null, 4700, 4700, null]'
+    printf '%s,4700,,cs,1000,100.00,,\n' 2.000000000 2.350000000 >perf.csv
+    report perf.csv
+    expect_json result.json '.seconds == null'
+    { echo '# started on today' && cat perf.csv; } | report
+    expect_json result.json '.seconds == 2.35'
+}
+
+test_an_interval_that_was_cut_leaves_its_events_short() {
+    for time in 1 2 3; do printf "$time.000000000,CPU%s,10,,%s,1000,100.00,,\n" 0 a 1 a 0 b 1 b; done >perf.csv
+    sed 1d perf.csv | report
+    expect_json result.json '[., .intervals[] | .counts[0].status] == ["estimated", "estimated", "counted", "counted"]'
+    expect_count b counted status
+    sed '$d' perf.csv | report
+    expect_json result.json '[.counts[] | .value, .status] == [60, "counted", 50, "estimated"]'
+    sort -s -t, -k2,2 perf.csv | expect_refusal 'sort the rows by time'
+}
+
+test_a_run_after_intervals_is_no_summary() {
+    printf '%s.000000000,10,,cs,1000,100.00,,\n' 1 2 >intervals.csv
+    { cat intervals.csv && echo 'summary,20,,cs,2000,100.00,,'; } | report
+    expect_json result.json '.counts[0].value == 20 and .runs == null'
+    { cat intervals.csv && echo '75,,cs,2000,100.00,,'; } | report
+    expect_json result.json '[.runs[].counts[0].value] == [20, 75]'
+}
+
+test_repeats_give_their_number_and_spread() {
+    cat >perf.txt <<'END'
+ Performance counter stats for 'a' (4 runs):
+
+             1,000      instructions      #    2.00  insn per cycle
+                                          #    0.10  stalled cycles per insn  ( +-  1.00% )  (50.00%)
+               500      cycles
+
+           # Table of individual measurements:
+           0.900000000 (-0.100000000) ###
+           1.100000000 (+0.100000000) ##
+           1.000000000 (+0.000000000) #
+           1.000000000 (+0.000000000) #
+
+           # Final result:
+           1.000000000 +- 0.040000000 seconds time elapsed  ( +-  4.00% )
+END
+    report perf.txt
+    expect_json result.json '[.counts[].spread] == [{samples: 4, mean: 1000, stddev: 20}, {samples: 4, mean: 500, stddev: 0}]'
+    expect_json result.json '.seconds_spread == {samples: 4, mean: 1, stddev: 0.08, min: 0.9, max: 1.1}'
+    grep -v cycle perf.txt | report
+    expect_json result.json '.counts == [] and .seconds == 1'
+}
+
+test_different_commands_are_not_merged() {
+    for pair in a=cycles b=instructions; do
+        printf " Performance counter stats for '%s':\n\n  100  %s\n\n 1.0 seconds time elapsed\n" "${pair%=*}" "${pair#*=}" >"${pair%=*}.txt"
+    done
+    cat a.txt b.txt | expect_refusal "are of 'a', and these of 'b'"
+    expect_exit 125 tally report a.txt b.txt
+    expect_text err "a.txt is of 'a', and b.txt of 'b'"
+    report --one-job a.txt b.txt
+    expect_equal "$(metric_of result.json ipc)" 1
+}
+
+test_a_command_may_span_lines_and_print_anything() {
+    cat >perf.txt <<'END'
+{"progress": 1}
+
+ Performance counter stats for 'python3 -c if x == 'a':
+    5 apples
+print(1)':
+
+               100      cycles
+
+       1.000000000 seconds time elapsed
+END
+    report perf.txt
+    expect_json result.json '[.counts[].event] == ["cycles"] and (.subject | endswith("apples\nprint(1)"))'
+    printf '#           time             counts unit events\nworking...     1.000000001      7      cs\n' | report
+    expect_count cs 7
+}
+
+test_no_count_is_passed_over() {
+    printf " Performance counter stats for 'a':\n\n  1  cycles\nfoo    2      branches\n" | expect_refusal ':4: the line has a number'
+    printf "  1  cycles\n 1.0 seconds time elapsed\n Performance counter stats for 'a':\n\n  2  cycles\n" | expect_refusal 'cut off'
+    printf '5,,cs,1000,100.00,,\n6,,a,b,1000,100.00,,\n' | expect_refusal 'a name holds the separator'
+    printf '5,,cs,1000,100.00,,\nCPU0,6,,cs,1000,100.00,,\n' | expect_refusal 'both for the whole and for its parts'
+    printf '{"counter-value" : "5.0", "unit" : "", "ev\n{"counter-value" : "6.0", "event" : "cs"}\n' | expect_refusal 'cut off'
+}
+
+test_cgroups_have_a_total_only_where_they_cover_the_same_work() {
+    printf '9,,%s,%s,5,100.00,,\n' cycles a instructions b | report -M ipc
+    expect_json result.json '[.counts[].value, .metrics[0].value] == [null, null, null]'
+    printf '9,,cycles,%s,5,100.00,,\n' a '' | report
+    expect_count cycles null
+}
+
+test_memory_traffic_from_intels_event_names() {
+    printf '%s,,%s,1000,100.00,,\n' 15625000 UNC_M_CAS_COUNT.RD 31250000 unc_m_cas_count.wr >plain.csv
+    printf '7812500,,uncore_imc_%s/unc_m_cas_count.rd/,1000,100.00,,\n' 0 1 >units.csv
+    printf '2000000000,Bytes,UNC_M_CAS_COUNT.WR,1000,100.00,,\n' >>units.csv
+    for file in plain.csv units.csv; do
+        echo '1000000000,ns,duration_time,1000,100.00,,' >>$file
+        report --cpu skylakex -M memory $file
+        expect_equal "$(metric_of result.json memory_read_bandwidth) $(metric_of result.json memory_bandwidth)" '1 3'
+    done
+}
+
+test_core_types_are_unscaled_in_each_interval_and_in_sums_of_their_own_events() {
+    awk 'BEGIN { for (t = 1; t <= 3000; t++) {
+        core = int(t / 10) % 3 * 50
+        printf "%d.000000000,%s,,cpu_core/cycles/,1,%.2f\n", t, core ? 1000 : "<not counted>", core
+        printf "%d.000000000,%s,,cpu_atom/cycles/,1,%.2f\n", t, (core < 100 ? 1000 : "<not counted>"), 100 - core } }' >perf.csv
+    head -n 60 perf.csv | report -M 'all=cycles'
+    expect_equal "$(metric_of result.json all)" 30000
+    report -M 'all=cycles' perf.csv
+    expect_equal "$(metric_of result.json all)" 3000000
+    printf '%s,,%s,1,%s\n' 1000 cpu_core/cycles/ 75.00 2000 cpu_atom/cycles/ 25.00 40 cpu_core/a/ 75.00 80 cpu_atom/b/ 25.00 |
+        report -M 'both=cpu_core@a@ + cpu_atom@b@'
+    expect_equal "$(metric_of result.json both)" 50
+}
+
+# Seeded files in the layouts of perf 5.4 and 6.12, with awkward names.
+test_every_count_of_random_files_arrives_in_its_row() {
+    for seed in $(seq "${SEEDS:-150}"); do
+        awk -v seed="$seed" -f "$SOURCE/tests/cli/report_perf_forms.awk" >perf.out
+        report perf.out || fail "seed $seed: $(cat perf.out)"
+        jq -e --slurpfile expected expected.json '$expected[0] == {
+            totals: (.counts | map(select(.implied | not) | {(.event): (.value * 100 | round)}) | add),
+            rows: ([.cpus, .cores, .sockets, .domains, .threads, .cgroups | length] | add),
+            intervals: (.intervals | length), runs: (.runs | length)}' result.json >/dev/null ||
+            fail "seed $seed: $(cat expected.json perf.out)"
+    done
 }

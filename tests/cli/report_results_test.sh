@@ -91,6 +91,7 @@ test_ranks_merge_with_their_balance() {
     expect_json result.json '.regions[0] | .calls == 6 and .counts[0].value == 300'
     expect_json result.json '[.balance[] | select(.event == "cycles" and .over == "rank") |
         [.min.rank, .max.rank, .imbalance]] == [[0, 3, 50], [0, 3, 50]]'
+    expect_json result.json '[., .regions[0], .ranks[0] | .counts[0].status] == ["estimated", "estimated", "counted"]'
     tally report run.*.json >out
     expect_text out 'Missing ranks: 2, 4.'
     expect_text out 'imbalance'
@@ -101,6 +102,21 @@ test_ranks_of_two_jobs_do_not_merge() {
     cp run.0.json other.json
     expect_exit 125 tally report run.0.json other.json
     expect_text err 'both hold rank 0'
+    rank_file 1 a 50
+    jq '.command = ["a"]' run.0.json >first.json
+    for change in '.rank_count = 2' '.job = "7.0"' '.command = ["b"]'; do
+        jq "$change" run.1.json >other.json
+        expect_exit 125 tally report first.json other.json
+        tally report --one-job first.json other.json >out
+    done
+}
+
+test_ranks_of_one_job_may_run_different_commands() {
+    for rank in 0 1; do
+        SLURM_PROCID=$rank SLURM_NTASKS=2 SLURM_JOB_ID=7 SLURM_STEP_ID=3 tally stat -e page-faults -o run.json -- true $rank
+    done
+    tally report --json run.*.json >result.json
+    expect_json result.json '.job == "7.3" and (.ranks | length) == 2'
 }
 
 test_a_count_that_a_rank_lacks_has_no_total() {

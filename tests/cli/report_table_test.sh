@@ -69,7 +69,8 @@ test_missing_and_rounded_counts_are_marked() {
 test_other_kinds_of_file_are_named() {
     expect_refusal '' 'is empty'
     expect_refusal 'nothing to see\n' 'holds no counts'
-    expect_refusal '\xff\xfec\0y\0' 'UTF-16'
+    expect_refusal 'c\0y\0' 'UTF-16 without a byte order mark'
+    expect_refusal '\xff\xfec\0y' 'damaged or cut off'
     expect_refusal 'PK\x03\x04' 'save the table as CSV'
     expect_refusal '{"name": "package"}' 'no result of Tally'
     expect_exit 125 tally report missing.csv
@@ -98,5 +99,50 @@ test_elapsed_time_needs_a_unit() {
         printf 'event,count\ncycles,100\nduration_time,%s\n' "$time" >table.csv
         tally report --json -M rate=cycles/duration_time table.csv >result.json
         expect_equal "$(metric_of result.json rate)" 40
+    done
+}
+
+test_a_spreadsheets_other_columns_and_rows_are_left_out() {
+    expect_table 'cpu,cycles,instructions,Remarks\n0.0,1234560,2469130,ok\n1.0,7,4,\nTotal,1234567,2469134,\n'
+    expect_table ',host,cpu,cycles,Date,instructions,Empty\n0,n1,0,1234560,2024-01-02,2469130,\n1,n1,1,7,2024-01-02,4,\n'
+    expect_table 'Counts of Monday\n\nname;cycles;instructions\napp;1234567;2469134\n'
+    expect_table '| cycles | instructions |\n|--:|--:|\n| 1234567 | 2469134 |\n'
+    expect_refusal 'cpu,cycles,instructions\n0,5,6\n1,oops,7\n' "table.csv:3: 'oops' is not a count"
+    expect_refusal 'job,cycles,instructions\na,5,6\nb,6,7\n' 'table.csv:3: cycles has a count already'
+    expect_refusal 'cycles,12O0\ninstructions,5\n' "table.csv:1: '12O0' is not a count"
+    expect_refusal 'event,count\n"a b,5\ncycles,6\n' 'table.csv:2: a quote opens a cell here'
+}
+
+test_utf16_in_both_byte_orders() {
+    for encoding in UTF-16LE UTF-16BE; do
+        printf '\xef\xbb\xbfevent\tcount\r\ncycles\t1\xe2\x80\xaf234\r\n' | iconv -f UTF-8 -t $encoding |
+            tally report --json - >result.json
+        expect_equal "$(count_of result.json cycles)" 1234
+    done
+}
+
+test_ratios_beside_counts_are_not_added_up() {
+    printf 'cpu,cycles,IPC,miss share,task-clock\n0,100,2,0.25,1.5\n1,300,2,0.5,2.5\n' | tally report --json >result.json
+    expect_json result.json '[.counts[].value] == [400, null, null, 4] and [.cpus[].counts[1].value] == [2, 2]'
+}
+
+test_the_order_of_rows_changes_no_total() {
+    printf 'event,run,count\ncycles,1,5\ncycles,2,6\nbranches,1,7\nbranches,2,8\n' | tally report --json >result.json
+    expect_json result.json '[.runs[].counts | map(.value)] == [[5, 7], [6, 8]]'
+    expect_refusal 'cpu,time,cycles\n0,1,5\n0,2,5\n1,1,5\n' 'table.csv:4: the time goes back'
+    expect_refusal 'cpu,event,count\n,cycles,11\n0,cycles,5\n1,cycles,6\n' 'both for the whole and for its parts'
+}
+
+test_an_empty_cell_leaves_its_total_short() {
+    printf 'cpu,cycles,instructions\n0,5,6\n1,,7\n' | tally report --json >result.json
+    expect_json result.json '[.counts[].status] == ["estimated", "counted"]'
+}
+
+test_too_many_numbers_are_refused_before_they_take_room() {
+    for key in cpu run; do
+        seq 4000 | awk -v key=$key 'BEGIN { print "event,count," key } { print "E" $1 ",5," $1 }' >table.csv
+        tally stat -e task-clock -o cost.json -- tally report table.csv 2>err || true
+        expect_text err 'more than Tally holds'
+        expect_json cost.json '.peak_memory_bytes < 200e6'
     done
 }

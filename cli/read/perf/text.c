@@ -1,22 +1,28 @@
-/* perf stat's output for people. */
+/*
+ * perf stat's output for people:
+ * [time] [place [CPUs]] count [unit] event [cgroup] [# metric] [( +- error% )] [(coverage%)]
+ */
 #include "read/numeral.h"
 #include "read/place.h"
 #include "read/readers.h"
 
+#include <math.h>
+
 #define TITLE "Performance counter stats for"
 
 enum {
-    MOST_WORDS = 3 /* the unit, the event and the cgroup */
+    THREAD_NAME_WIDTH = 16,   /* to which perf pads it */
+    LONGEST_THREAD_NAME = 64, /* of a kernel's worker */
+    WIDEST_UNIT = 12,         /* with its padding; an event's is at least 25 */
+    MOST_TITLE_LINES = 10000
 };
 
 struct text_reader {
     struct collector *collector;
-    bool in_block, has_titles;
+    bool has_titles, in_block, in_table, in_threads;
+    bool awaits_coverage; /* which comes after the last of a count's metrics */
     enum lone_mark lone;
-    /* A count waits for the next line, which may hold its coverage. */
-    bool waiting;
-    struct count_line reading;
-    struct buffer waiting_line;
+    struct statistics table; /* the runs' times, with --table */
 };
 
 static bool is_blank(char letter)
@@ -34,6 +40,14 @@ static void skip_blanks(struct text *line)
     while (at < end && is_blank(*at))
         at++;
     *line = (struct text){at, (size_t)(end - at)};
+}
+
+static void trim_end(struct text *line)
+{
+    while (line->length >= 4 && memcmp(line->start + line->length - 4, "    ", 4) == 0)
+        line->length -= 4;
+    while (line->length && is_blank(line->start[line->length - 1]))
+        line->length--;
 }
 
 static struct text take_bytes(struct text *line, size_t length)
@@ -76,125 +90,214 @@ static struct text take_count(struct text *line)
 
 static bool starts_count(struct text line)
 {
-    return line.length && (ascii_is_digit(*line.start) || *line.start == '<');
+    return line.length && (ascii_is_digit(*line.start) || text_starts_with(line, text_of("<not ")));
 }
 
-/* A thread's name may hold spaces, and ends in "-123". */
-static size_t thread_end(struct text line)
+static bool has_padding(struct text line)
 {
-    for (size_t end = word_end(line, 0); end < line.length; end = word_end(line, end + 1)) {
-        if (place_kind_of((struct text){line.start, end}) == PLACE_THREAD)
-            return end;
-        if (end + 1 < line.length && is_blank(line.start[end + 1]))
-            break;
+    return memmem(line.start, line.length, "  ", 2);
+}
+
+/* A thread's name may hold anything, and ends in "-123". Gives its length, or 0. */
+static size_t thread_end(struct text line, bool in_threads)
+{
+    size_t limit = starts_count(line) ? THREAD_NAME_WIDTH : LONGEST_THREAD_NAME;
+    size_t before_count = 0;
+    size_t before_metric = 0;
+    for (size_t dash = 0; dash < limit && dash + 1 < line.length; dash++) {
+        if (line.start[dash] != '-' || !ascii_is_digit(line.start[dash + 1]))
+            continue;
+        struct text rest = line;
+        struct text name = take_bytes(&rest, word_end(line, dash));
+        if (place_kind_of(name) != PLACE_THREAD || (before_count && dash >= THREAD_NAME_WIDTH))
+            continue;
+        before_metric = dash < THREAD_NAME_WIDTH || !before_metric ? name.length : before_metric;
+        if (starts_count(rest) && take_count(&rest).length && rest.length && *rest.start != '#')
+            before_count = name.length;
     }
-    return 0;
+    return before_count ? before_count : in_threads ? before_metric : 0;
 }
 
-static void take_place(struct text *line, struct count_line *reading)
-{
-    struct text word = {line->start, word_end(*line, 0)};
-    if (starts_count(word) && !memchr(word.start, '-', word.length))
-        return;
-    enum place_kind kind = place_kind_of(word);
-    reading->place = take_bytes(line, kind == PLACE_NONE ? thread_end(*line) : word.length);
-    if (kind == PLACE_OF_CPUS)
-        take_word(line);
-}
-
-/* "(83.33%)" or "[83.33%]" at the end, but not "( +- 0.72% )". */
-static void take_coverage(struct text *line, double *percent)
+/* The number of CPUs after a core's name, which events with "percore" lack under -A. */
+static void skip_cpu_count(struct text *line)
 {
     struct text rest = *line;
-    while (rest.length && is_blank(rest.start[rest.length - 1]))
-        rest.length--;
-    line->length = rest.length;
-    if (rest.length < 4 || rest.start[rest.length - 2] != '%')
-        return;
-    size_t open = rest.length - 2;
-    while (open && rest.start[open] != '(' && rest.start[open] != '[')
-        open--;
-    struct text number = text_trim((struct text){rest.start + open + 1, rest.length - open - 3});
-    text_take_prefix(&number, "scaled from ");
-    if (numeral_plain(number, percent))
-        line->length = open;
+    struct text word = take_word(&rest);
+    struct text whole = *line;
+    bool is_grouped = starts_count(whole) && take_count(&whole).length > word.length;
+    if (starts_count(word) &&
+        (!text_contains(*line, "percore") || (starts_count(rest) && !is_grouped)))
+        *line = rest;
 }
 
-static bool is_unit(struct text word)
+static void take_place(struct text *line, struct count_line *count, bool in_threads)
 {
-    static const char *const units[] = {"msec", "ns",    "us",  "ms",  "sec", "Joules", "Watts",
-                                        "MiB",  "Bytes", "KiB", "GiB", "MB",  "kB",     "'C",
-                                        "rpm",  "V",     "A",   "W",   "J",   "M"};
-    for (size_t i = 0; i < COUNT_OF(units); i++)
-        if (text_is(word, units[i]))
-            return true;
-    return false;
+    struct text word = {line->start, word_end(*line, 0)};
+    enum place_kind kind = starts_count(word) ? PLACE_NONE : place_kind_of(word);
+    bool is_machine_part = kind == PLACE_CPU || kind == PLACE_OF_CPUS;
+    /* Only a thread's name can go on after one space without a number. */
+    size_t thread = is_machine_part && (word.length + 1 >= line->length ||
+                                        is_blank(line->start[word.length + 1]))
+                        ? 0
+                        : thread_end(*line, in_threads);
+    if (thread || is_machine_part)
+        count->place = take_bytes(line, thread ? thread : word.length);
+    if (!thread && kind == PLACE_OF_CPUS)
+        skip_cpu_count(line);
+}
+
+/* A percentage in brackets at the end, such as "(83.33%)", or "( +- 0.72% )" for the prefix "+-".
+ */
+static bool take_percentage(struct text *line, const char *prefix, double *percent)
+{
+    struct text rest = *line;
+    if (rest.length < 4 ||
+        (rest.start[rest.length - 1] != ')' && rest.start[rest.length - 1] != ']'))
+        return false;
+    size_t open = --rest.length;
+    while (open && rest.start[open] != '(' && rest.start[open] != '[')
+        open--;
+    struct text number = text_trim((struct text){rest.start + open + 1, rest.length - open - 1});
+    if (!number.length || number.start[--number.length] != '%' ||
+        (open && !is_blank(rest.start[open - 1])))
+        return false;
+    if (*prefix ? !text_take_prefix(&number, prefix) : *number.start == '+')
+        return false;
+    if (*number.start == 's')
+        text_take_prefix(&number, "scaled from ");
+    if (!numeral_plain(text_trim(number), percent))
+        return false;
+    line->length = open;
+    trim_end(line);
+    return true;
+}
+
+static bool is_known_unit(struct text word)
+{
+    return unit_size(word) > 0 || unit_is_of_a_level(word) || text_is(word, "Joules");
+}
+
+/* A unit stands one space after its count, and is padded much less than an event. */
+static void take_unit(struct text *line, struct count_line *count, struct text numeral,
+                      bool is_padded)
+{
+    struct text rest = *line;
+    struct text word = take_word(&rest);
+    if (!rest.length || strchr("#([", *rest.start))
+        return;
+    bool follows_count = word.start == numeral.start + numeral.length + 1;
+    bool precedes_event = rest.start - word.start <= WIDEST_UNIT;
+    if (follows_count && precedes_event
+            ? is_padded || is_known_unit(word)
+            : (follows_count || precedes_event) && is_known_unit(word)) {
+        count->unit = word;
+        *line = rest;
+    }
+}
+
+/* With any spaces between its terms, and the PMU in brackets after it. */
+static struct text take_event(struct text *line, struct count_line *count)
+{
+    size_t end = word_end(*line, 0);
+    const char *slash = memchr(line->start, '/', end);
+    if (slash && slash == memrchr(line->start, '/', end) && strchr(",=/", line->start[end - 1]) &&
+        (slash = memchr(line->start + end, '/', line->length - end)))
+        end = word_end(*line, (size_t)(slash - line->start));
+    size_t next =
+        end + 1 < line->length && line->start[end + 1] == '[' ? word_end(*line, end + 1) : end;
+    struct text event = take_bytes(line, line->start[next - 1] == ']' ? next : end);
+    /* Before Linux 4.19 a clock's unit came after it. */
+    if (line->length && *line->start == '(' && text_take_prefix(line, "(msec)")) {
+        count->unit = text_of("msec");
+        skip_blanks(line);
+    }
+    return event;
+}
+
+/* A cgroup's name may hold "# " too, but perf pads a metric or gives it decimals. */
+static struct text take_cgroup(struct text *line)
+{
+    size_t end = 0;
+    for (; end < line->length; end++) {
+        struct text rest = {line->start + end, line->length - end};
+        if (*rest.start != '#' || (end && !is_blank(rest.start[-1])) || take_word(&rest).length > 1)
+            continue;
+        bool is_padded =
+            rest.start > line->start + end + 2 || (end > 1 && is_blank(line->start[end - 2]));
+        struct text number = take_word(&rest);
+        if (!end || is_padded || memchr(number.start, '.', number.length) ||
+            memchr(number.start, ',', number.length))
+            break;
+    }
+    struct text cgroup = take_bytes(line, end);
+    trim_end(&cgroup);
+    return cgroup;
 }
 
 enum line_kind {
     LINE_OTHER,
     LINE_COUNT,
-    LINE_UNCLEAR, /* a count, but with too many words after it */
+    LINE_RATIOS, /* a row of numbers, with no event */
     LINE_SECONDS,
-    LINE_REMARK /* more metrics of the count before it */
+    LINE_METRIC /* of the count before it */
 };
 
-/* What follows the count: [unit] event [(unit)] [[pmu]] [cgroup]. */
-static enum line_kind take_names(struct text line, struct count_line *reading)
+struct parsed_line {
+    struct count_line count;
+    struct text numeral;
+    struct text rest; /* what follows the numeral, or else the cgroup; of another line, its place */
+};
+
+static bool is_ratio(struct text word)
 {
-    struct text words[MOST_WORDS];
-    size_t count = 0;
-    while (line.length && *line.start != '#') {
-        struct text word = take_word(&line);
-        char last = word.start[word.length - 1];
-        if (*word.start == '(' && (last != ')' || word.length < 3 || word.start[1] == '+'))
-            break;
-        if (*word.start == '(')
-            reading->unit = (struct text){word.start + 1, word.length - 2};
-        else if (*word.start == '[' && last == ']' && count)
-            words[count - 1].length = (size_t)(word.start - words[count - 1].start) + word.length;
-        else if (count < MOST_WORDS)
-            words[count++] = word;
-        else
-            return LINE_UNCLEAR;
-    }
-    /* --metric-only prints rows of numbers. */
     double number = 0;
-    if (!count || (ascii_is_digit(*words[0].start) && numeral_plain(words[0], &number)))
-        return LINE_OTHER;
-    size_t first = count == MOST_WORDS || (count == 2 && is_unit(words[0]));
-    if (first)
-        reading->unit = words[0];
-    if (first + 1 < count)
-        reading->cgroup = words[first + 1];
-    reading->event = words[first];
-    return LINE_COUNT;
+    text_take_prefix(&word, "-");
+    text_take_suffix(&word, "%");
+    return text_is(word, "nan") || text_is(word, "inf") || numeral_plain(word, &number);
 }
 
-/* Leaves the count, or a footer's words, in `numeral`. */
-static enum line_kind parse_line(struct text line, struct count_line *reading, struct text *numeral)
+static bool is_footer(struct text rest)
 {
-    *reading = (struct count_line){.percent_running = 100};
+    return rest.length && (*rest.start == '+' || *rest.start == 's') &&
+           (text_starts_with(rest, text_of("+- ")) || text_starts_with(rest, text_of("seconds ")));
+}
+
+static enum line_kind parse_line(const struct text_reader *reader, struct text line,
+                                 struct parsed_line *parsed)
+{
+    struct count_line *count = &parsed->count;
+    *count = (struct count_line){.percent_running = 100};
+    const struct text whole = line;
     skip_blanks(&line);
+    trim_end(&line);
+    take_percentage(&line, "", &count->percent_running);
+    take_percentage(&line, "+-", &count->percent_error);
     struct text rest = line;
-    if (line.length && place_time(take_word(&rest), &reading->time) && rest.length) {
-        if (*rest.start == 's' && text_take_prefix(&rest, "seconds "))
-            return *numeral = line, LINE_SECONDS;
+    parsed->numeral = take_word(&rest);
+    parsed->rest = rest;
+    if (starts_count(line) && is_footer(rest) && !thread_end(line, false))
+        return LINE_SECONDS;
+    if (!(reader->in_block && reader->has_titles) && rest.length &&
+        place_time(parsed->numeral, &count->time))
         line = rest;
-    }
-    take_coverage(&line, &reading->percent_running);
     if (line.length)
-        take_place(&line, reading);
+        take_place(&line, count, reader->in_threads);
+    parsed->rest = line;
     if (!line.length || *line.start == '#')
-        return LINE_REMARK;
+        return LINE_METRIC;
     if (!starts_count(line))
         return LINE_OTHER;
-    struct text whole = line;
-    *numeral = take_count(&line);
-    if (line.length && (*line.start == '+' || *line.start == 's') &&
-        text_contains(line, "seconds "))
-        return *numeral = whole, LINE_SECONDS;
-    return take_names(line, reading);
+    parsed->numeral = take_count(&line);
+    if (!line.length || parsed->numeral.start[parsed->numeral.length - 1] == '%')
+        return LINE_RATIOS;
+    take_unit(&line, count, parsed->numeral, has_padding(whole));
+    count->event = take_event(&line, count);
+    if (!ascii_is_letter(*count->event.start) || count->event.length == 3)
+        if (is_ratio(count->event))
+            return LINE_RATIOS;
+    count->cgroup = take_cgroup(&line);
+    parsed->rest = line;
+    return LINE_COUNT;
 }
 
 static bool is_title(struct text line)
@@ -206,144 +309,226 @@ static bool is_title(struct text line)
 static bool is_interval_header(struct text line)
 {
     skip_blanks(&line);
-    if (!text_equals(take_word(&line), "#"))
-        return false;
-    return text_is(take_word(&line), "time") && text_contains(line, "counts");
+    return text_equals(take_word(&line), "#") && text_is(take_word(&line), "time") &&
+           (text_contains(line, "counts") || !line.length || has_padding(line));
 }
 
 bool is_perf_text(struct lines preview, bool titled)
 {
     struct text line;
     while (lines_next(&preview, &line)) {
-        struct count_line reading;
-        struct text numeral;
-        if (is_title(line) || is_interval_header(line))
+        struct parsed_line parsed;
+        if (is_title(line) || (is_interval_header(line) && text_contains(line, "   time ")))
             return true;
-        if (!titled && parse_line(line, &reading, &numeral) == LINE_COUNT &&
-            !ascii_is_digit(*reading.event.start) &&
-            (count_line_take_absence(&reading, numeral) ||
-             numeral_read(numeral, MARK_GROUPS, &reading.value) == NUMERAL_READ))
+        if (!titled && parse_line(&(struct text_reader){0}, line, &parsed) == LINE_COUNT &&
+            !ascii_is_digit(*parsed.count.event.start) &&
+            (!memchr(parsed.count.cgroup.start, ' ', parsed.count.cgroup.length) ||
+             has_padding(line)) &&
+            (count_line_take_absence(&parsed.count, parsed.numeral) ||
+             numeral_read(parsed.numeral, MARK_GROUPS, &parsed.count.value) == NUMERAL_READ))
             return true;
     }
     return false;
 }
 
-static int release(struct text_reader *reader, tally_error *error)
+/* Drops the ":" or " (5 runs):" that ends a title, and gives the number of runs. */
+static uint64_t take_title_end(struct text *title)
 {
-    bool was_waiting = reader->waiting;
-    reader->waiting = false;
-    return was_waiting ? collector_add(reader->collector, &reader->reading, error) : 0;
+    uint64_t runs = 1;
+    *title = text_trim(*title);
+    text_take_suffix(title, ":");
+    struct text rest = *title;
+    const char *open =
+        text_take_suffix(&rest, " runs)") ? memrchr(rest.start, '(', rest.length) : NULL;
+    if (open &&
+        text_to_unsigned_in((struct text){open + 1, (size_t)(rest.start + rest.length - open - 1)},
+                            10, &runs))
+        *title = text_trim((struct text){title->start, (size_t)(open - title->start)});
+    return runs;
 }
 
-static void keep_text(struct buffer *kept, struct text *text)
+/* A command can hold line ends. Its title ends in a quote and a colon, before an empty line. */
+static size_t further_title_lines(struct lines ahead, struct text line)
 {
-    if (text->length)
-        text->start = memcpy(buffer_extend(kept, text->length), text->start, text->length);
-}
-
-static int hold(struct text_reader *reader, struct count_line *reading, struct text line,
-                struct text numeral, tally_error *error)
-{
-    enum lone_mark lone = count_line_may_have_fraction(reading) ? reader->lone : MARK_GROUPS;
-    if (!count_line_take_absence(reading, numeral) &&
-        numeral_require(numeral, lone, &reading->value, error))
-        return -1;
-    if (reader->lone == MARK_GROUPS && numeral_evidence(numeral) != MARK_UNKNOWN)
-        reader->lone = numeral_evidence(numeral);
-    struct buffer *kept = &reader->waiting_line;
-    kept->length = 0;
-    buffer_extend(kept, line.length);
-    kept->length = 0;
-    keep_text(kept, &reading->event);
-    keep_text(kept, &reading->unit);
-    keep_text(kept, &reading->place);
-    keep_text(kept, &reading->cgroup);
-    reader->reading = *reading;
-    reader->waiting = true;
+    for (size_t count = 0; count < MOST_TITLE_LINES; count++) {
+        struct text end = text_trim(line);
+        bool ends =
+            text_take_suffix(&end, ":") && take_title_end(&end) && text_take_suffix(&end, "'");
+        if (!lines_next(&ahead, &line) || is_title(line))
+            break;
+        if (ends && !text_trim(line).length)
+            return count;
+    }
     return 0;
 }
 
-static void read_title(struct text_reader *reader, struct text line)
-{
-    struct result *result = reader->collector->result;
-    reader->in_block = true;
-    /* After intervals, the title starts their summary. */
-    if (reader->collector->time)
-        return;
-    collector_next_run(reader->collector);
-    if (result->subject)
-        return;
-    line = text_trim(line);
-    text_take_prefix(&line, TITLE);
-    text_take_suffix(&line, ":");
-    struct text runs = line;
-    const char *open =
-        text_take_suffix(&runs, " runs)") ? memrchr(runs.start, '(', runs.length) : NULL;
-    if (open) {
-        line.length = (size_t)(open - line.start);
-        result_note(result, "These are the means of %.*s runs.",
-                    (int)(runs.length - line.length - 1), open + 1);
-    }
-    line = text_trim(line);
-    if (text_take_prefix(&line, "'"))
-        text_take_suffix(&line, "'");
-    result->subject = arena_copy(result->arena, line.start, line.length);
-}
-
-static void read_footer(struct text_reader *reader, struct text line)
+static int read_title(struct text_reader *reader, struct lines *lines, struct text line,
+                      tally_error *error)
 {
     struct collector *collector = reader->collector;
-    double seconds = 0;
-    reader->in_block = false;
-    if (!numeral_plain(take_word(&line), &seconds) || collector->time)
-        return;
-    if (text_contains(line, "elapsed"))
-        collector_set_seconds(collector, seconds);
-    else if (text_contains(line, "user") && !collector->run)
-        collector->result->user_seconds = seconds;
-    else if (text_contains(line, "sys") && !collector->run)
-        collector->result->system_seconds = seconds;
+    if (!reader->has_titles && reader->in_block)
+        return FAIL(
+            error, EINVAL,
+            "perf's title comes after a megabyte of other text; delete that, or use perf's -o");
+    struct buffer title = {.arena = collector->arena};
+    buffer_add_text(&title, line);
+    for (size_t more =
+             further_title_lines(lines_read_ahead(lines), (struct text){title.bytes, title.length});
+         more && lines_next(lines, &line); more--) {
+        buffer_add(&title, "\n");
+        buffer_add_text(&title, line);
+    }
+    struct text subject = text_trim((struct text){title.bytes, title.length});
+    text_take_prefix(&subject, TITLE);
+    collector->repeats = take_title_end(&subject);
+    if (text_take_prefix(&subject, "'"))
+        text_take_suffix(&subject, "'");
+    if (collector->repeats > 1 && !collector->result->subject)
+        result_note(collector->result, "These are the means of %llu runs.",
+                    (unsigned long long)collector->repeats);
+    *reader =
+        (struct text_reader){collector, .has_titles = true, .in_block = true, .lone = reader->lone};
+    return collector_add_title(collector, subject, error);
 }
 
-static int read_line(struct text_reader *reader, struct text line, tally_error *error)
+static void read_elapsed(struct text_reader *reader, struct parsed_line *parsed, double seconds)
 {
-    struct count_line reading;
-    struct text numeral;
-    enum line_kind kind = parse_line(line, &reading, &numeral);
-    if (kind == LINE_REMARK) {
-        if (reader->waiting && reading.percent_running < 100)
-            reader->reading.percent_running = reading.percent_running;
+    struct collector *collector = reader->collector;
+    double error = 0;
+    if (text_equals(take_word(&parsed->rest), "+-"))
+        numeral_plain(take_word(&parsed->rest), &error);
+    if (error <= 0)
+        error = seconds * parsed->count.percent_error / 100;
+    collector_set_seconds(collector, &(struct count_line){0}, seconds);
+    if (collector->repeats > 1 && collector_in_first_run(collector))
+        collector->result->elapsed = statistics_from(
+            collector->repeats, seconds, error * square_root((double)collector->repeats),
+            reader->table.count ? reader->table.minimum : NAN,
+            reader->table.count ? reader->table.maximum : NAN);
+}
+
+static int read_footer(struct text_reader *reader, struct parsed_line *parsed, tally_error *error)
+{
+    struct result *result = reader->collector->result;
+    bool was_in_block = reader->in_block;
+    double seconds = 0;
+    if (!numeral_plain(parsed->numeral, &seconds))
         return 0;
+    if (text_contains(parsed->rest, "seconds time elapsed")) {
+        if (reader->has_titles && !was_in_block)
+            return FAIL(
+                error, EINVAL,
+                "the run that ends here has no title, so its start is cut off; delete its lines");
+        reader->in_block = reader->in_table = false;
+        if (!collector_in_intervals(reader->collector))
+            read_elapsed(reader, parsed, seconds);
+    } else if (result->subject || !reader->has_titles) {
+        if (text_is(parsed->rest, "seconds user") && collector_in_first_run(reader->collector))
+            result->user_seconds = seconds;
+        if (text_is(parsed->rest, "seconds sys") && collector_in_first_run(reader->collector))
+            result->system_seconds = seconds;
     }
-    if (release(reader, error))
+    return 0;
+}
+
+static int read_count(struct text_reader *reader, struct parsed_line *parsed, tally_error *error)
+{
+    struct count_line *count = &parsed->count;
+    enum lone_mark lone = count_line_may_have_fraction(count) ? reader->lone : MARK_GROUPS;
+    if (!count_line_take_absence(count, parsed->numeral) &&
+        numeral_require(parsed->numeral, lone, &count->value, error))
         return -1;
-    if (!(kind == LINE_COUNT && starts_count(text_trim(line))) && is_title(line)) {
-        read_title(reader, line);
-        return 0;
-    }
-    if (kind == LINE_SECONDS)
-        read_footer(reader, numeral);
-    if (kind == LINE_UNCLEAR && (reading.time || (reader->has_titles && reader->in_block)))
-        return FAIL(error, EINVAL,
-                    "it is unclear which word names the event; put # before any remark");
-    /* Outside a block, the measured command's own output can look like a count. */
-    if (kind != LINE_COUNT || (reader->has_titles && !reader->in_block && !reading.time))
-        return 0;
-    if (!reader->has_titles && !reader->in_block && !reading.time)
+    if (reader->lone == MARK_GROUPS && count->unit.length &&
+        numeral_evidence(parsed->numeral) != MARK_UNKNOWN)
+        reader->lone = numeral_evidence(parsed->numeral);
+    /* Without titles, only the elapsed time ends a run. */
+    if (!reader->has_titles && !reader->in_block && !count->time && reader->collector->rows.count &&
+        !collector_in_intervals(reader->collector))
         collector_next_run(reader->collector);
-    reader->in_block |= !reading.time;
-    return hold(reader, &reading, line, numeral, error);
+    reader->in_block = !count->time;
+    reader->in_threads = count->place.length && place_kind_of(count->place) == PLACE_THREAD;
+    reader->awaits_coverage = parsed->rest.length && count->percent_running == 100;
+    return collector_add(reader->collector, count, error);
+}
+
+/* The command's output may lack its line end, and so share a line with an interval's count. */
+static struct text skip_to_time(struct text line)
+{
+    int64_t time = 0;
+    for (struct text rest = line; take_word(&rest), rest.length;)
+        if (place_time((struct text){rest.start, word_end(rest, 0)}, &time))
+            return rest;
+    return (struct text){line.start, 0};
+}
+
+/* Whether columns of text hold a number before any metric. */
+static bool holds_count(struct text line)
+{
+    bool is_padded = has_padding(line);
+    while (line.length && *line.start != '#' && !starts_count(line))
+        take_word(&line);
+    return is_padded && starts_count(line);
+}
+
+static void read_remark(struct text_reader *reader, struct text line)
+{
+    line = text_trim(line);
+    reader->in_table |= text_starts_with(line, text_of("# Table of individual measurements"));
+    if (text_starts_with(line, text_of(PERF_RUN_START))) {
+        collector_next_run(reader->collector);
+        reader->in_block = false;
+    } else if (is_interval_header(line)) {
+        reader->in_block = false;
+        if (!collector_in_intervals(reader->collector))
+            collector_next_run(reader->collector);
+    }
+}
+
+static int read_line(struct text_reader *reader, struct lines *lines, struct text line,
+                     tally_error *error)
+{
+    struct parsed_line parsed;
+    enum line_kind kind = parse_line(reader, line, &parsed);
+    const struct count_line *count = &parsed.count;
+    if (!count->time && !reader->in_block && skip_to_time(text_trim(line)).length)
+        kind = parse_line(reader, skip_to_time(text_trim(line)), &parsed);
+    if (kind == LINE_METRIC && reader->awaits_coverage && parsed.rest.length) {
+        reader->collector->last.percent_running = count->percent_running;
+        if (count->percent_error > 0)
+            reader->collector->last.percent_error = count->percent_error;
+    }
+    reader->awaits_coverage &= kind == LINE_METRIC && count->percent_running == 100;
+    if (!count->time && is_title(line))
+        return read_title(reader, lines, line, error);
+    if (kind == LINE_METRIC)
+        read_remark(reader, line);
+    if (kind == LINE_SECONDS)
+        return read_footer(reader, &parsed, error);
+    double seconds = 0;
+    if (reader->in_table && kind != LINE_METRIC && numeral_plain(parsed.numeral, &seconds))
+        statistics_add(&reader->table, seconds);
+    /* Outside a block, the measured command's own output can look like a count. */
+    if (reader->in_table || (reader->has_titles && !reader->in_block && !count->time))
+        return 0;
+    if (kind == LINE_COUNT)
+        return read_count(reader, &parsed, error);
+    if (kind == LINE_METRIC || !(reader->in_block || count->time))
+        return 0;
+    if (kind == LINE_RATIOS)
+        return FAIL(error, EINVAL, PERF_RATIOS);
+    return holds_count(parsed.rest) ? FAIL(error, EINVAL,
+                                           "the line has a number, but not where perf puts a "
+                                           "count; put # before any remark")
+                                    : 0;
 }
 
 int perf_text_read(struct collector *collector, struct lines *lines, tally_error *error)
 {
-    struct text_reader reader = {.collector = collector,
-                                 .has_titles = is_perf_text(lines_preview(lines), true),
-                                 .lone = MARK_GROUPS,
-                                 .waiting_line.arena = collector->arena};
+    struct text_reader reader = {collector, .has_titles = is_perf_text(lines_preview(lines), true),
+                                 .lone = MARK_GROUPS};
     struct text line;
     while (lines_next(lines, &line))
-        if (read_line(&reader, line, error))
+        if (read_line(&reader, lines, line, error))
             return lines_blame(lines, error);
-    return release(&reader, error) ? lines_blame(lines, error) : 0;
+    return 0;
 }

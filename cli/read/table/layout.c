@@ -12,6 +12,9 @@ static const char *const role_titles[ROLE_TOTAL] = {
     [ROLE_RUN] = "run",
     [ROLE_STATUS] = "status"};
 
+static const char other_titles[] =
+    "#|id|index|no|no.|row|date|remark|remarks|note|notes|comment|comments";
+
 static bool is_one_of(struct text word, const char *choices)
 {
     struct text rest = text_of(choices);
@@ -29,8 +32,9 @@ bool table_is_title(struct text cell, enum role role)
 
 bool table_cell_is_absent(struct text cell)
 {
-    return !cell.length || (!ascii_is_digit(*cell.start) &&
-                            is_one_of(cell, "-|n/a|na|#n/a|null|<not counted>|<not supported>"));
+    return !cell.length ||
+           (!ascii_is_digit(*cell.start) &&
+            is_one_of(cell, "-|n/a|na|nan|none|#n/a|null|<not counted>|<not supported>"));
 }
 
 static bool is_numeral(struct text cell)
@@ -112,21 +116,50 @@ bool table_next_row(const struct table_layout *layout, struct fields *fields, st
             text_take_prefix(&first, "//") || is_rule(fields))
             continue;
         if (*fields->separator.start == ',')
-            fields_join_event(fields, layout->column[ROLE_EVENT]);
+            fields_join(fields, layout->column[ROLE_EVENT],
+                        fields_event_width(fields, layout->column[ROLE_EVENT]));
         join_digit_groups(layout, fields);
         return true;
     }
     return false;
 }
 
+static size_t count_cells(const struct fields *fields, bool (*is_wanted)(struct text))
+{
+    size_t count = 0;
+    VECTOR_EACH (cell, &fields->cells)
+        count += is_wanted(*cell);
+    return count;
+}
+
+/* Whether a cell is meant as a count, even if it is mistyped. A date or a time of day is not. */
+static bool looks_like_count(struct text cell)
+{
+    text_take_prefix(&cell, "-");
+    return cell.length && ascii_is_digit(*cell.start) &&
+           (is_numeral(cell) ||
+            !(memchr(cell.start, '-', cell.length) || memchr(cell.start, ':', cell.length) ||
+              memchr(cell.start, '/', cell.length)));
+}
+
 bool table_row_fits(const struct table_layout *layout, const struct fields *fields)
 {
     if (layout->events.count)
-        return is_numeral(*VECTOR_LAST(&fields->cells));
+        return count_cells(fields, is_numeral);
     struct text event = fields_at(fields, layout->column[ROLE_EVENT]);
     /* Without a header, only its spaces tell a title from an event. */
     return is_name(event) && is_numeral(fields_at(fields, layout->column[ROLE_COUNT])) &&
            (layout->header_line || !memchr(event.start, ' ', event.length));
+}
+
+bool table_row_starts(const struct table_layout *layout, const struct fields *fields)
+{
+    struct text event = fields_at(fields, layout->column[ROLE_EVENT]);
+    struct text count = fields_at(fields, layout->column[ROLE_COUNT]);
+    return layout->header_line || table_row_fits(layout, fields) ||
+           (*layout->separator.start != ' ' && is_name(event) &&
+            !memchr(event.start, ' ', event.length) &&
+            (looks_like_count(count) || (count.length && table_cell_is_absent(count))));
 }
 
 static void assign_roles(struct table_layout *layout, const struct fields *header)
@@ -153,10 +186,6 @@ static bool find_header(struct table_layout *layout, struct lines preview, struc
         for (size_t i = 0; i < layout->width; i++)
             if (text_is(fields_at(fields, i), "event"))
                 *event = i;
-        /* LIKWID puts "Event | Counter | HWThread 0" above a CPU's counts. */
-        if (*count == NO_INDEX && *event != NO_INDEX && *event + 3 == layout->width &&
-            text_is(fields_at(fields, *event + 1), "counter"))
-            *count = *event + 2;
         if (*event != NO_INDEX && *count != NO_INDEX) {
             layout->header_line = preview.number;
             return true;
@@ -174,29 +203,59 @@ static size_t count_rows(const struct table_layout *layout, struct lines preview
     return rows;
 }
 
-static size_t count_cells(const struct fields *fields, bool (*is_wanted)(struct text))
+/* Leaves an empty name for each column that holds no counts: a key, remarks, dates or nothing. */
+static void drop_other_columns(struct table_layout *layout, struct lines preview,
+                               struct fields *fields)
 {
-    size_t count = 0;
-    VECTOR_EACH (cell, &fields->cells)
-        count += is_wanted(*cell);
-    return count;
+    enum {
+        HAS_COUNT = 1,
+        HAS_TEXT = 2,
+        HAS_ABSENCE = 4
+    };
+    unsigned *contents = ARENA_NEW(fields->unquoted.arena, unsigned, layout->width);
+    while (table_next_row(layout, fields, &preview))
+        for (size_t i = 0; i < layout->width && i < fields->cells.count; i++) {
+            struct text cell = fields_at(fields, i);
+            if (cell.length && !text_same_name(cell, layout->events.items[i]))
+                contents[i] |= table_cell_is_absent(cell) ? HAS_ABSENCE
+                               : looks_like_count(cell)   ? HAS_COUNT
+                                                          : HAS_TEXT;
+        }
+    for (size_t i = 0; i < layout->width; i++) {
+        struct text *name = &layout->events.items[i];
+        bool is_other = !(contents[i] & HAS_COUNT || contents[i] == HAS_ABSENCE) ||
+                        is_one_of(*name, other_titles) ||
+                        text_starts_with(*name, text_of("Unnamed:"));
+        for (enum role role = ROLE_UNIT; role < ROLE_TOTAL; role++)
+            is_other |= layout->column[role] == i;
+        name->length = is_other ? 0 : name->length;
+    }
 }
 
-/* A row of names, then rows of numbers. */
+/* A row of names, then rows of numbers. With one number beside a name, the names are the rows'. */
 static void find_event_columns(struct table_layout *layout, struct lines preview,
                                struct fields *fields)
 {
     struct arena *arena = fields->unquoted.arena;
-    while (preview.number < SAMPLE_LINES && next_cells(fields, &preview)) {
+    for (struct lines rest = preview; rest.number < SAMPLE_LINES && next_cells(fields, &rest);) {
         size_t names = count_cells(fields, is_name);
-        if (!names && count_cells(fields, is_numeral))
+        size_t numerals = count_cells(fields, is_numeral);
+        bool names_are_events = layout->column[ROLE_EVENT] != NO_INDEX && layout->events.count &&
+                                !text_is(layout->events.items[layout->column[ROLE_EVENT]], "name");
+        if (layout->events.count && numerals && (!names || (numerals > 1 && !names_are_events))) {
+            layout->column[ROLE_EVENT] = layout->column[ROLE_COUNT] = NO_INDEX;
+            drop_other_columns(layout, preview, fields);
             return;
-        layout->header_line = names > 1 && names == fields->cells.count ? preview.number : 0;
+        }
+        if (is_rule(fields) || (!names && !numerals) ||
+            (layout->events.count && fields->cells.count == 1))
+            continue;
+        layout->header_line = names > 1 && !numerals ? rest.number : 0;
         layout->events.count = 0;
-        for (size_t i = 0; layout->header_line && i < names; i++) {
+        for (size_t i = 0; layout->header_line && i < fields->cells.count; i++) {
             struct text name = fields_at(fields, i);
-            name.start = arena_copy(arena, name.start, name.length);
-            VECTOR_PUSH(arena, &layout->events, name);
+            VECTOR_PUSH(arena, &layout->events,
+                        (struct text){arena_copy(arena, name.start, name.length), name.length});
         }
         assign_roles(layout, fields);
     }
@@ -215,7 +274,6 @@ static struct table_layout layout_with(struct text separator, struct lines previ
     struct table_layout wide = {.separator = separator};
     find_event_columns(&wide, preview, &fields);
     if (wide.events.count) {
-        wide.column[ROLE_EVENT] = wide.column[ROLE_COUNT] = NO_INDEX;
         wide.rows = count_rows(&wide, preview, &fields);
         return wide;
     }

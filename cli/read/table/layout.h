@@ -21,7 +21,7 @@ struct table_layout {
     size_t header_line;        /* 0 for none */
     size_t width;              /* of the header */
     size_t column[ROLE_TOTAL]; /* or NO_INDEX */
-    field_list events;         /* the header, if each event is a column */
+    field_list events;         /* the header, if each event is a column; empty for other columns */
     size_t rows;               /* that hold a count, in the preview */
 };
 
@@ -35,5 +35,7 @@ bool table_is_title(struct text cell, enum role role);
 bool table_cell_is_absent(struct text cell);
 /* Whether the row has a name and a number where the layout expects them. */
 bool table_row_fits(const struct table_layout *layout, const struct fields *fields);
+/* Whether the row ends the titles above the table. */
+bool table_row_starts(const struct table_layout *layout, const struct fields *fields);
 
 #endif

@@ -4,7 +4,8 @@
 #include "read/table/layout.h"
 
 enum {
-    SHORTEST_NANOSECONDS = 100000
+    SHORTEST_NANOSECONDS = 100000,
+    LARGEST_RATIO = 1000
 };
 
 struct table_reader {
@@ -12,7 +13,8 @@ struct table_reader {
     struct table_layout layout;
     struct fields fields;
     enum lone_mark lone;
-    struct buffer place, run;
+    struct buffer place;
+    struct map runs;
     bool started;
 };
 
@@ -28,7 +30,7 @@ static struct text cell(const struct table_reader *reader, enum role role)
 }
 
 /* "2.5 s # by the clock" is 2.5, with a unit. */
-static struct text take_numeral(struct text cell, struct count_line *reading)
+static struct text take_numeral(struct text cell, struct count_line *line)
 {
     if (!cell.length || !ascii_is_digit(*cell.start))
         return cell;
@@ -36,12 +38,12 @@ static struct text take_numeral(struct text cell, struct count_line *reading)
     text_split(&cell, '#', &numeral);
     numeral = text_trim(numeral);
     const char *space = memrchr(numeral.start, ' ', numeral.length);
-    if (!space || reading->unit.length)
+    if (!space || line->unit.length)
         return numeral;
     struct text unit = {space + 1, numeral.length - (size_t)(space + 1 - numeral.start)};
     if (unit_size(unit) <= 0)
         return numeral;
-    reading->unit = unit;
+    line->unit = unit;
     return text_trim((struct text){numeral.start, (size_t)(space - numeral.start)});
 }
 
@@ -51,7 +53,9 @@ static void learn_decimal_mark(struct table_reader *reader, struct lines preview
     bool conflict = false;
     while (table_next_row(&reader->layout, &reader->fields, &preview)) {
         for (size_t i = 0; i < reader->fields.cells.count; i++) {
-            if (!reader->layout.events.count && i != reader->layout.column[ROLE_COUNT])
+            if (reader->layout.events.count
+                    ? i >= reader->layout.width || !reader->layout.events.items[i].length
+                    : i != reader->layout.column[ROLE_COUNT])
                 continue;
             enum lone_mark mark = numeral_evidence(
                 take_numeral(fields_at(&reader->fields, i), &(struct count_line){0}));
@@ -65,80 +69,112 @@ static void learn_decimal_mark(struct table_reader *reader, struct lines preview
         reader->lone = MARK_UNKNOWN;
 }
 
-static int take_keys(struct table_reader *reader, struct count_line *reading, tally_error *error)
+static int take_keys(struct table_reader *reader, struct count_line *line, tally_error *error)
 {
     struct text run = cell(reader, ROLE_RUN);
-    if (!text_equals(run, buffer_string(&reader->run))) {
-        collector_next_run(reader->collector);
-        reader->run.length = 0;
-        buffer_add_text(&reader->run, run);
+    if (reader->layout.column[ROLE_RUN] != NO_INDEX) {
+        struct map_entry *entry =
+            map_add(&reader->runs, reader->collector->arena, run.start, run.length);
+        if (entry->index == NO_INDEX)
+            entry->index = reader->runs.count - 1;
+        collector_use_run(reader->collector, entry->index);
     }
     struct text cpu = cell(reader, ROLE_CPU);
     text_take_prefix(&cpu, "CPU");
     cpu = text_trim(cpu);
-    uint64_t number = 0;
+    struct value number;
     reader->place.length = 0;
-    if (text_to_unsigned_in(cpu, 10, &number)) {
+    if (numeral_read(cpu, MARK_IS_DECIMAL, &number) == NUMERAL_READ && number.is_integer) {
+        size_t digits = 0;
+        while (digits < cpu.length && ascii_is_digit(cpu.start[digits]))
+            digits++;
         buffer_add(&reader->place, "CPU");
-        buffer_add_text(&reader->place, cpu);
-    } else if (cpu.length && reader->collector->places.count > 1) {
+        buffer_add_text(&reader->place, (struct text){cpu.start, digits});
+    } else if (cpu.length && reader->collector->rows.count > 1) {
         return FAIL(error, EINVAL,
                     "'%.*s' is no CPU number; delete the row if it is a total, which Tally works "
                     "out itself",
                     TEXT_ARGUMENT(cpu));
     }
-    reading->place = (struct text){reader->place.bytes, reader->place.length};
+    line->place = (struct text){reader->place.bytes, reader->place.length};
     double seconds = 0;
     if (numeral_plain(cell(reader, ROLE_TIME), &seconds))
-        reading->time = place_nanoseconds(seconds);
+        line->time = place_nanoseconds(seconds);
     return 0;
 }
 
 /* No run is that short in nanoseconds, so its writer had seconds or milliseconds in mind. */
-static bool lacks_time_unit(const struct count_line *reading)
+static bool lacks_time_unit(const struct count_line *line)
 {
-    return !reading->unit.length && value_known(&reading->value) &&
-           (!reading->value.is_integer || reading->value.integer < SHORTEST_NANOSECONDS) &&
-           text_is(reading->event, METRIC_DURATION);
+    return !line->unit.length && value_known(&line->value) &&
+           (!line->value.is_integer || line->value.integer < SHORTEST_NANOSECONDS) &&
+           text_is(line->event, METRIC_DURATION);
 }
 
-static int add_count(struct table_reader *reader, struct count_line *reading, struct text numeral,
+static bool has_any(struct text name, const char *words)
+{
+    struct text rest = text_of(words);
+    for (struct text word; text_split(&rest, '|', &word);)
+        for (size_t at = 0; at + word.length <= name.length; at++)
+            if (text_starts_with((struct text){name.start + at, name.length - at}, word))
+                return true;
+    return false;
+}
+
+/* A table may hold metrics beside its counts. Their names tell, or their small fractions. */
+static bool is_ratio(const struct table_reader *reader, const struct count_line *line)
+{
+    const struct value *value = &line->value;
+    if (value_known(value) && !value->is_integer && value->number < LARGEST_RATIO &&
+        !line->unit.length && !has_any(line->event, "clock|time|energy|joules|sec|/"))
+        return true;
+    if (map_find(&reader->collector->event_index, line->event.start, line->event.length) !=
+        NO_INDEX)
+        return false;
+    struct text name = line->event;
+    return text_is(name, "ipc") || text_is(name, "cpi") || text_take_suffix(&name, "/s") ||
+           text_take_suffix(&name, "rate") || text_take_suffix(&name, "_ratio") ||
+           text_take_prefix(&name, "tma_") ||
+           has_any(name, "%| per | ratio|/sec|GHz|MHz|of all|mpki|percent|bandwidth");
+}
+
+static int add_count(struct table_reader *reader, struct count_line *line, struct text numeral,
                      tally_error *error)
 {
-    numeral = take_numeral(numeral, reading);
+    numeral = take_numeral(numeral, line);
+    line->percent_running = 100;
     /* No one who separates cells with commas also uses them as decimal marks. */
     bool comma_groups = reader->lone == MARK_UNKNOWN && *reader->layout.separator.start == ',' &&
                         memchr(numeral.start, ',', numeral.length);
     if (table_cell_is_absent(numeral)) {
-        if (!count_line_take_absence(reading, numeral))
-            reading->value = value_unavailable(TALLY_CAUSE_NOT_COUNTED, "the table has no count");
-    } else if (numeral_require(numeral, comma_groups ? MARK_GROUPS : reader->lone, &reading->value,
+        if (!count_line_take_absence(line, numeral))
+            line->value = value_unavailable(TALLY_CAUSE_NOT_COUNTED, "the table has no count");
+        line->percent_running = numeral.length && *numeral.start == '<' ? 100 : 0;
+    } else if (numeral_require(numeral, comma_groups ? MARK_GROUPS : reader->lone, &line->value,
                                error)) {
         return -1;
-    } else if (reading->value.status == TALLY_ESTIMATED) {
+    } else if (line->value.status == TALLY_ESTIMATED) {
         result_note(reader->collector->result,
                     "Counts such as 1.23E+12 have lost digits, and so are "
                     "estimates. Save them in a number format.");
     }
-    if (lacks_time_unit(reading))
+    if (lacks_time_unit(line))
         return FAIL(error, EINVAL, "%s needs a unit, as in '%.*s s' or '%.*s ms'", METRIC_DURATION,
                     TEXT_ARGUMENT(numeral), TEXT_ARGUMENT(numeral));
     for (tally_status status = TALLY_ESTIMATED; status <= TALLY_SIMULATED; status++)
-        if (value_known(&reading->value) && text_is(cell(reader, ROLE_STATUS), status_name(status)))
-            reading->value.status = status;
-    return collector_add(reader->collector, reading, error);
+        if (value_known(&line->value) && text_is(cell(reader, ROLE_STATUS), status_name(status)))
+            line->value.status = status;
+    line->is_ratio = is_ratio(reader, line);
+    return collector_add(reader->collector, line, error);
 }
 
-static int read_event_columns(struct table_reader *reader, struct count_line *reading,
+static int read_event_columns(struct table_reader *reader, struct count_line *line,
                               tally_error *error)
 {
     for (size_t i = 0; i < reader->layout.events.count; i++) {
-        bool is_key = false;
-        for (enum role role = 0; role < ROLE_TOTAL; role++)
-            is_key |= reader->layout.column[role] == i;
-        reading->event = reader->layout.events.items[i];
-        reading->unit = cell(reader, ROLE_UNIT);
-        if (!is_key && add_count(reader, reading, fields_at(&reader->fields, i), error))
+        line->event = reader->layout.events.items[i];
+        line->unit = cell(reader, ROLE_UNIT);
+        if (line->event.length && add_count(reader, line, fields_at(&reader->fields, i), error))
             return -1;
     }
     return 0;
@@ -153,30 +189,72 @@ static bool has_stray_number(const struct table_reader *reader)
     return next.length && ascii_is_digit(*next.start);
 }
 
+/* Where events are columns: the header again, or a remark on a line of its own. */
+static bool is_heading(const struct table_reader *reader)
+{
+    const field_list *events = &reader->layout.events;
+    struct text first = fields_at(&reader->fields, 0);
+    for (size_t i = 0; i < events->count; i++)
+        if (events->items[i].length &&
+            text_same_name(events->items[i], fields_at(&reader->fields, i)))
+            return true;
+    return reader->fields.cells.count == 1 && !ascii_is_digit(*first.start);
+}
+
+/* perf's --metric-only ends each line of ratios with the separator, and its header too. */
+static bool is_metric_only(const struct table_reader *reader, struct lines preview)
+{
+    struct text header = {0};
+    struct text row = {0};
+    while (preview.number < reader->layout.header_line && lines_next(&preview, &header))
+        continue;
+    if (!reader->layout.events.count || !lines_next(&preview, &row) || !header.length ||
+        !row.length || header.start[header.length - 1] != *reader->layout.separator.start ||
+        *reader->layout.separator.start == '|')
+        return false;
+    struct fields fields = {.separator = reader->layout.separator,
+                            .unquoted.arena = reader->collector->arena,
+                            .in_one_line = true};
+    fields_split(&fields, row);
+    size_t fractions = 0;
+    for (size_t i = 0; i < reader->layout.events.count; i++) {
+        struct text name = reader->layout.events.items[i];
+        struct text number = fields_at(&fields, i);
+        if (!name.length || !number.length || text_is(name, "cpus") || text_is(name, "ctrs"))
+            continue;
+        if (!memchr(number.start, '.', number.length) && !has_any(name, " |GHz"))
+            return false;
+        fractions++;
+    }
+    return fractions;
+}
+
 static int read_row(struct table_reader *reader, tally_error *error)
 {
     const struct table_layout *layout = &reader->layout;
-    reader->started |= layout->header_line || table_row_fits(layout, &reader->fields);
-    struct count_line reading = {
+    reader->started = reader->started || table_row_starts(layout, &reader->fields);
+    struct count_line line = {
         .event = cell(reader, ROLE_EVENT), .unit = cell(reader, ROLE_UNIT), .percent_running = 100};
     struct text numeral = cell(reader, ROLE_COUNT);
-    bool is_caption =
-        !numeral.length && !layout->events.count &&
-        (!reading.event.length || memchr(reading.event.start, ' ', reading.event.length));
-    if (!reader->started || is_caption || text_is(reading.event, "total") ||
+    bool is_caption = !numeral.length && !layout->events.count &&
+                      (!line.event.length || memchr(line.event.start, ' ', line.event.length));
+    if (layout->events.count && (text_is(fields_at(&reader->fields, 0), "total") ||
+                                 text_is(cell(reader, ROLE_CPU), "total") || is_heading(reader)))
+        return 0;
+    if (!reader->started || is_caption || text_is(line.event, "total") ||
         table_is_title(numeral, ROLE_COUNT))
         return 0;
     if (has_stray_number(reader))
         return FAIL(error, EINVAL,
                     "the row has more than one number; name the columns in a header such as "
                     "event,count, and put quotes around a number that holds the separator");
-    if (take_keys(reader, &reading, error))
+    if (take_keys(reader, &line, error))
         return -1;
     if (layout->events.count)
-        return read_event_columns(reader, &reading, error);
-    if (!reading.event.length)
+        return read_event_columns(reader, &line, error);
+    if (!line.event.length)
         return FAIL(error, EINVAL, "the count %.*s has no event name", TEXT_ARGUMENT(numeral));
-    return add_count(reader, &reading, numeral, error);
+    return add_count(reader, &line, numeral, error);
 }
 
 int count_table_read(struct collector *collector, struct lines *lines, tally_error *error)
@@ -184,10 +262,12 @@ int count_table_read(struct collector *collector, struct lines *lines, tally_err
     struct arena *arena = collector->arena;
     struct table_reader reader = {.collector = collector,
                                   .layout = table_layout_find(lines_preview(lines), arena),
-                                  .place.arena = arena,
-                                  .run.arena = arena};
+                                  .place.arena = arena};
     reader.fields = (struct fields){.separator = reader.layout.separator, .unquoted.arena = arena};
-    collector->refuses_repeats = true;
+    collector->is_table = true;
+    collector_next_run(collector);
+    if (is_metric_only(&reader, lines_preview(lines)))
+        return FAIL(error, EINVAL, "%s:%zu: " PERF_RATIOS, lines->name, reader.layout.header_line);
     learn_decimal_mark(&reader, lines_preview(lines));
     while (table_next_row(&reader.layout, &reader.fields, lines))
         if (read_row(&reader, error))

@@ -102,20 +102,20 @@ static bool has_padding(struct text line)
 static size_t thread_end(struct text line, bool in_threads)
 {
     size_t limit = starts_count(line) ? THREAD_NAME_WIDTH : LONGEST_THREAD_NAME;
-    size_t before_count = 0;
-    size_t before_metric = 0;
+    size_t length = 0;
     for (size_t dash = 0; dash < limit && dash + 1 < line.length; dash++) {
         if (line.start[dash] != '-' || !ascii_is_digit(line.start[dash + 1]))
             continue;
         struct text rest = line;
         struct text name = take_bytes(&rest, word_end(line, dash));
-        if (place_kind_of(name) != PLACE_THREAD || (before_count && dash >= THREAD_NAME_WIDTH))
+        if (place_kind_of(name) != PLACE_THREAD || (length && dash >= THREAD_NAME_WIDTH))
             continue;
-        before_metric = dash < THREAD_NAME_WIDTH || !before_metric ? name.length : before_metric;
-        if (starts_count(rest) && take_count(&rest).length && rest.length && *rest.start != '#')
-            before_count = name.length;
+        /* Among threads, a line may hold only a metric. */
+        if (in_threads ||
+            (starts_count(rest) && take_count(&rest).length && rest.length && *rest.start != '#'))
+            length = name.length;
     }
-    return before_count ? before_count : in_threads ? before_metric : 0;
+    return length;
 }
 
 /* The number of CPUs after a core's name, which events with "percore" lack under -A. */
@@ -259,7 +259,8 @@ static bool is_ratio(struct text word)
 static bool is_footer(struct text rest)
 {
     return rest.length && (*rest.start == '+' || *rest.start == 's') &&
-           (text_starts_with(rest, text_of("+- ")) || text_starts_with(rest, text_of("seconds ")));
+           (text_contains(rest, "seconds time elapsed") || text_is(rest, "seconds user") ||
+            text_is(rest, "seconds sys"));
 }
 
 static enum line_kind parse_line(const struct text_reader *reader, struct text line,
@@ -275,7 +276,7 @@ static enum line_kind parse_line(const struct text_reader *reader, struct text l
     struct text rest = line;
     parsed->numeral = take_word(&rest);
     parsed->rest = rest;
-    if (starts_count(line) && is_footer(rest) && !thread_end(line, false))
+    if (starts_count(line) && is_footer(rest))
         return LINE_SECONDS;
     if (!(reader->in_block && reader->has_titles) && rest.length &&
         place_time(parsed->numeral, &count->time))
@@ -419,7 +420,7 @@ static int read_footer(struct text_reader *reader, struct parsed_line *parsed, t
             return FAIL(
                 error, EINVAL,
                 "the run that ends here has no title, so its start is cut off; delete its lines");
-        reader->in_block = reader->in_table = false;
+        reader->in_block = reader->in_table = reader->in_threads = false;
         if (!collector_in_intervals(reader->collector))
             read_elapsed(reader, parsed, seconds);
     } else if (result->subject || !reader->has_titles) {
@@ -476,7 +477,7 @@ static void read_remark(struct text_reader *reader, struct text line)
     reader->in_table |= text_starts_with(line, text_of("# Table of individual measurements"));
     if (text_starts_with(line, text_of(PERF_RUN_START))) {
         collector_next_run(reader->collector);
-        reader->in_block = false;
+        reader->in_block = reader->in_threads = false;
     } else if (is_interval_header(line)) {
         reader->in_block = false;
         if (!collector_in_intervals(reader->collector))

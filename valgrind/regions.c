@@ -2,10 +2,10 @@
 #include "regions.h"
 
 #include "counting.h"
-#include "ledger.h"
 #include "region/call_stack.h"
 #include "region/name.h"
 #include "region/simulator_request.h"
+#include "table.h"
 
 #include <pub_tool_aspacemgr.h>
 #include <pub_tool_libcbase.h>
@@ -29,7 +29,7 @@ struct call_beginning {
 
 struct simulated_region {
     HChar name[REGION_NAME_SIZE];
-    struct ledger_entry *entry; /* NULL in a forked child, until it is needed */
+    struct sim_entry *entry; /* NULL in a forked child, until it is needed */
     struct call_stack calls;
     ULong parents_calls; /* were open at a fork, and end unseen in the child */
 };
@@ -44,22 +44,22 @@ static struct thread_regions *threads;
 /* What the library's calibration counted, for each route. */
 static struct sim_counts empty_counts[SIMULATOR_ROUTE_COUNT], outer_counts[SIMULATOR_ROUTE_COUNT];
 
-/* These stay out of the ledger. */
-static struct ledger_entry empty_region = {.name = SIMULATOR_EMPTY_REGION};
-static struct ledger_entry outer_region = {.name = SIMULATOR_OUTER_REGION};
+/* These stay out of the table. */
+static struct sim_entry empty_region = {.name = SIMULATOR_EMPTY_REGION};
+static struct sim_entry outer_region = {.name = SIMULATOR_OUTER_REGION};
 
 static Word compare_names(UWord left, UWord right)
 {
     return VG_(strcmp)((const HChar *)left, (const HChar *)right);
 }
 
-static struct ledger_entry *new_entry(const HChar *name)
+static struct sim_entry *new_entry(const HChar *name)
 {
     if (VG_(strcmp)(name, SIMULATOR_EMPTY_REGION) == 0)
         return &empty_region;
     if (VG_(strcmp)(name, SIMULATOR_OUTER_REGION) == 0)
         return &outer_region;
-    struct ledger_entry *entry = ledger_claim(LEDGER_REGION, name);
+    struct sim_entry *entry = table_claim(TABLE_REGION, name);
     entry->region.thread = VG_(gettid)();
     return entry;
 }
@@ -123,7 +123,7 @@ static ULong cost_of_markers(ThreadId thread, const struct call_beginning *call,
     return empty_counts[route].of[event] + twice_inside / 2;
 }
 
-static void add_call(ThreadId thread, struct ledger_entry *entry, const struct call_beginning *call,
+static void add_call(ThreadId thread, struct sim_entry *entry, const struct call_beginning *call,
                      UWord route)
 {
     for (Int event = 0; event < SIM_EVENT_COUNT; event++) {
@@ -153,7 +153,7 @@ static void end(ThreadId thread, struct simulated_region *region, UWord route, U
     threads[thread].markers.by[route]++;
 }
 
-/* A name is the program's, or else one of the ledger's that a begin gave it. */
+/* A name is the program's, or else one of the table's that a begin gave it. */
 static Bool is_readable(Addr name)
 {
     const NSegment *segment = VG_(am_find_nsegment)(name);
@@ -166,7 +166,7 @@ Bool regions_take_request(ThreadId thread, UWord *words, UWord *answer)
     if (request != SIMULATOR_WANTS_REGIONS && request != SIMULATOR_BEGIN &&
         request != SIMULATOR_END)
         return False;
-    *answer = request == SIMULATOR_WANTS_REGIONS && ledger->wants_regions;
+    *answer = request == SIMULATOR_WANTS_REGIONS && table->wants_regions;
     if (request == SIMULATOR_WANTS_REGIONS || !is_readable(words[1]))
         return True;
     struct simulated_region *region = region_named(&threads[thread], (const HChar *)words[1]);

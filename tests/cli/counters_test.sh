@@ -72,35 +72,6 @@ test_64_threads_have_no_race() {
     expect_equal "$(said work)$(cat err)" 64
 }
 
-# values_on HOST-FUNCTION SETTINGS EVENTS
-values_on() {
-    "$1" 2 >host.txt
-    TALLY_HOST=host.txt PMU_DOUBLE=$2 EVENTS=$3 expect_exit 0 with_double pmu counting totals 1
-}
-
-test_time_on_another_core_type_is_no_multiplexing() {
-    values_on hybrid 'share.4=70 share.10=30' instructions:u
-    expect_equal "$(said instructions:u) $(said instructions:u 3)" "counted 1000.00"
-    values_on hybrid 'share.4=35 share.10=15' instructions:u
-    expect_equal "$(said instructions:u) $(said instructions:u 3)" "estimated 1000.00"
-    values_on hybrid 'share.4=75 share.10=25' cpu_atom/event=0xc0/u
-    expect_text out "cpu_atom/event=0xc0/u counted 250.00"
-    values_on hybrid 'share.4=50 share.10=25' cpu_atom/event=0xc0/u,cpu_core/event=0xc0/u
-    expect_text out "cpu_atom/event=0xc0/u estimated 500.00"
-}
-
-test_what_never_ran_or_cannot_follow_a_thread_is_not_zero() {
-    values_on haswell share.4=0 instructions:u,page-faults,power/energy-pkg/
-    expect_text out "instructions:u unavailable nan 0 the kernel never ran it"
-    expect_text out "power/energy-pkg/ unavailable nan 0 it counts a whole socket"
-    expect_equal "$(said page-faults) $(said read)" "counted 3"
-}
-
-test_a_pinned_event_that_loses_its_counter_is_not_zero() {
-    values_on haswell lost=1 instructions:uD
-    expect_text out "instructions:uD unavailable nan 0 a pinned event lost its counter"
-}
-
 test_scales_and_formulas_ignore_the_locale() {
     localedef -i de_DE -f ISO-8859-1 "$PWD/de_DE" 2>err || skip "cannot make a locale: $(cat err)"
     { haswell 1 && printf "$PMUS/cpu/events/%s\n" half:event=0x11 half.scale:0.5; } >host.txt

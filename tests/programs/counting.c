@@ -210,6 +210,43 @@ static void values(long rounds)
     tally_close(counters);
 }
 
+/* What tally_read gives for the work, as "count0 NUMBER" and so on. */
+static void differences(long rounds)
+{
+    uint64_t before[MOST_VALUES], after[MOST_VALUES];
+    tally_counters *counters = open_running();
+    int status = tally_read(counters, before);
+    work(rounds);
+    REQUIRE((tally_read(counters, after) | status) == 0);
+    for (size_t i = 0; i < tally_event_count(counters); i++)
+        printf("count%zu %" PRIu64 "\n", i, after[i] - before[i]);
+    say("user-space", tally_reads_in_user_space(counters));
+}
+
+/* The work on CPU 0, and three times as much on CPU 1. */
+static void migrates(long rounds)
+{
+    tally_value values[MOST_VALUES];
+    move_to_cpu(0);
+    tally_counters *counters = open_running();
+    work(rounds);
+    move_to_cpu(1);
+    work(3 * rounds);
+    tally_read_values(counters, values, MOST_VALUES);
+    print_values(counters, values);
+}
+
+/* The work, once a line of input has come. */
+static void waits(long rounds)
+{
+    tally_value values[MOST_VALUES];
+    tally_counters *counters = open_running();
+    REQUIRE(getchar() != EOF);
+    work(rounds);
+    tally_read_values(counters, values, MOST_VALUES);
+    print_values(counters, values);
+}
+
 static void *share_and_own(void *shared)
 {
     tally_counters *own = open_running();
@@ -275,9 +312,19 @@ int main(int argc, char **argv)
 {
     if (getenv("NUMERIC_LOCALE"))
         setlocale(LC_NUMERIC, getenv("NUMERIC_LOCALE"));
-    static const struct mode modes[] = {
-        {"plain", plain},       {"totals", totals}, {"crowd", crowd},     {"misuse", misuse},
-        {"controls", controls}, {"agrees", agrees}, {"foreign", foreign}, {"forks", forks},
-        {"values", values},     {"execs", execs},   {NULL, NULL}};
+    static const struct mode modes[] = {{"plain", plain},
+                                        {"totals", totals},
+                                        {"crowd", crowd},
+                                        {"misuse", misuse},
+                                        {"controls", controls},
+                                        {"agrees", agrees},
+                                        {"foreign", foreign},
+                                        {"forks", forks},
+                                        {"values", values},
+                                        {"execs", execs},
+                                        {"differences", differences},
+                                        {"migrates", migrates},
+                                        {"waits", waits},
+                                        {NULL, NULL}};
     return run_mode(modes, argc, argv);
 }

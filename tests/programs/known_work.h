@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define WATCHED ((volatile long *)0x10000000)
 
@@ -39,6 +41,12 @@ static inline __attribute__((always_inline)) void work(long rounds)
     while (rounds)
         *WATCHED = rounds--;
 #endif
+}
+
+static inline void move_to_cpu(int cpu)
+{
+    unsigned long mask = 1UL << cpu;
+    REQUIRE(!syscall(SYS_sched_setaffinity, 0, sizeof mask, &mask));
 }
 
 struct mode {

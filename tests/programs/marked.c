@@ -250,24 +250,25 @@ static void squeezed(long rounds)
     in_region("after", rounds);
 }
 
+/* The work on CPU 0, and three times as much on CPU 1. */
+static void migrates(long rounds)
+{
+    move_to_cpu(0);
+    TALLY_BEGIN("both");
+    in_region("first", rounds);
+    move_to_cpu(1);
+    in_region("second", 3 * rounds);
+    TALLY_END("both");
+}
+
 int main(int argc, char **argv)
 {
-    static const struct mode modes[] = {{"plain", plain},
-                                        {"nested", nested},
-                                        {"crowded", crowded},
-                                        {"recursive", recursive},
-                                        {"computed", computed},
-                                        {"many-names", many_names},
-                                        {"unmatched", unmatched},
-                                        {"threads", threads},
-                                        {"churn", churn},
-                                        {"forks", forks},
-                                        {"crash", crash},
-                                        {"naps", naps},
-                                        {"execs", execs},
-                                        {"deep", deep},
-                                        {"check", check},
-                                        {"squeezed", squeezed},
-                                        {NULL, NULL}};
+    static const struct mode modes[] = {
+        {"plain", plain},         {"nested", nested},     {"crowded", crowded},
+        {"recursive", recursive}, {"computed", computed}, {"many-names", many_names},
+        {"unmatched", unmatched}, {"threads", threads},   {"churn", churn},
+        {"forks", forks},         {"crash", crash},       {"naps", naps},
+        {"execs", execs},         {"deep", deep},         {"migrates", migrates},
+        {"check", check},         {"squeezed", squeezed}, {NULL, NULL}};
     return run_mode(modes, argc, argv);
 }

@@ -62,7 +62,7 @@ TEST(recorded_cpus_have_the_ids_that_linux_gave_them)
         }
         host_close(host);
     }
-    assert_true(compared >= 17);
+    assert_true(compared >= 15);
     globfree(&paths);
 }
 

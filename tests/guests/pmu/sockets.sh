@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2016 # inner shells expand the quoted commands
-# guest: zen4 sockets=2 cpus=4
+# guest: zen4 sockets=2 smt=2
 # Counters that a socket shares are counted once for it. Each socket uses 100 W, and has two memory
 # controllers that read 50,000 lines a millisecond.
 
@@ -20,6 +20,10 @@ for backend in perf msr; do
     exits "$backend: all CPUs" 0 tally stat --backend $backend --csv -a -e $energy -- sleep 1
     near "$backend: each socket once" 200 "$(value_of $energy)"
 done
+
+set_rate watts 0xc001029a 5
+exits "the cores' energy" 0 tally stat --backend msr -a --csv -e power_core/energy-core/ -- sleep 1
+near "once for each core, not each thread" 10 "$(value_of power_core/energy-core/)"
 
 exits "a command" 0 tally stat --csv -e $energy,instructions -- sleep 1
 near "it gets both sockets" 200 "$(value_of $energy)"
@@ -46,3 +50,8 @@ for backend in perf msr; do
     contains "$backend: it names the CPU" "CPU 3 went offline" "$ERR"
     echo 1 >$cpus/cpu3/online
 done
+
+# Opening an energy event on a socket with no CPU online would crash Linux 6.12.
+exits "a socket goes offline" 0 tally stat --csv -a --per-socket -e $energy -- \
+    sh -c "sleep 0.1; echo 0 >$cpus/cpu3/online; echo 0 >$cpus/cpu2/online; sleep 0.5"
+equal "its energy has a gap" "estimated counted" "$(status_of $energy) $(status_of $energy socket=0)"

@@ -66,6 +66,9 @@ void leave(struct thread *thread)
     if (due < now + NSEC_PER_SEC && (thread->alarm_at <= now || due < thread->alarm_at)) {
         thread->alarm_at = due;
         set_alarm(thread, max_t(s64, due - native_sched_clock(), 0));
+    } else if (due >= now + NSEC_PER_SEC && thread->mode == HALTED && thread->alarm_at > now) {
+        thread->alarm_at = 0; /* or an idle CPU would wake at every turn */
+        set_alarm(thread, 40 * NSEC_PER_SEC);
     }
     if (thread->sibling)
         arch_spin_unlock(lock_of(thread));

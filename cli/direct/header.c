@@ -54,6 +54,8 @@ static void write_event(struct buffer *text, const char *stem,
     buffer_format(text, "#define %s_COUNTER %u\n", stem, setting->number);
     buffer_format(text, "#define %s_IS_FIXED %d\n", stem, setting->fixed);
     buffer_format(text, "#define %s_WIDTH %u\n", stem, setting->width);
+    if (setting->slots_address)
+        buffer_format(text, "#define %s_SHIFT %u\n", stem, setting->shift);
     define_wide(text, stem, "VALUE", setting->control_value);
     define_address(text, stem, "CONTROL_MSR", setting->control.address);
     define_address(text, stem, "COUNT_MSR", setting->count.address);

@@ -21,9 +21,10 @@ static json_t *recipe_json(const struct recipe *recipe)
     VECTOR_EACH (setting, &recipe->settings)
         if (setting->use == USE_EVENT)
             json_array_append_new(
-                events, json_pack("{so ss ss si}", "event", json_text(setting->event_name),
-                                  "counter", setting_name(setting).text, "register",
-                                  setting->count.name, "width", (int)setting->width));
+                events,
+                json_pack("{so ss ss si si}", "event", json_text(setting->event_name), "counter",
+                          setting_name(setting).text, "register", setting->count.name, "width",
+                          (int)setting->width, "shift", (int)setting->shift));
     VECTOR_EACH (step, &recipe->start)
         json_array_append_new(
             writes,

@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2016 # inner shells expand the quoted commands
-# The msr back end, on a model of the registers. In `poke CPU 0xe00CCCCC N`, N events of code CCCCC
-# happen in user mode; 0xe10CCCCC is kernel mode.
+# The msr back end on the CPUs and faults that no guest has; tests/guests/pmu/msr*.sh has the rest.
+# In `poke CPU 0xe000CCCC N`, N events of code CCCC happen in user mode; 0xe100CCCC is kernel mode.
 # shellcheck source=register_model.sh
 . "$SOURCE/tests/cli/register_model.sh"
 
@@ -24,18 +24,8 @@ expect_refusal() {
     [[ ! -e ran ]] || fail "the command ran"
 }
 
-# hold OPTION...: counts in the background until it is signalled, as the process $holder.
-hold() {
-    rm -f pids
-    modelled tally stat --backend msr -o held.json "$@" -- \
-        sh -c 'echo $PPID $$ >pids; exec sleep 100' 2>/dev/null &
-    eventually test -s pids
-    read -r holder sleeper <pids
-    trap 'kill "$sleeper" 2>/dev/null || :; wait' EXIT
-}
-
 test_every_layout_counts_and_is_restored() {
-    for model in p6 core-duo k8 haswell zen4 future; do
+    for model in p6 core-duo k8 haswell future; do
         machine $model
         count -e instructions:u,instructions:k -- poke 0 0xe00000c0 1000 0xe10000c0 7
         expect_count instructions:u 1000
@@ -43,15 +33,6 @@ test_every_layout_counts_and_is_restored() {
         expect_json result.json '.backend == "msr" and any(.notes[]; test("everything that runs"))'
         expect_restored
     done
-}
-
-test_modifiers_reach_the_selector() {
-    machine haswell
-    count -e UOPS_ISSUED.ANY:u:cmask=3:inv:edge:any=1:counter=1 -- cp root/dev/cpu/0/msr during
-    expect_text during '0x187 0x3e5010e'
-    expect_text during '0x38f 0x2'
-    count -e instructions:k:any=1,cycles:u -- cp root/dev/cpu/0/msr during
-    expect_text during '0x38d 0x25'
 }
 
 test_p6_starts_its_second_counter_through_the_first_selector() {
@@ -63,20 +44,6 @@ test_p6_starts_its_second_counter_through_the_first_selector() {
     expect_text during '0x186 0x400000'
     expect_text during '0x187 0x300c0'
     expect_restored
-}
-
-test_zen_merges_a_pair() {
-    machine zen4
-    count -e fp_ret_sse_avx_ops.all,branch-misses -- poke 0 0xe0001f03 4000 0xe000ff03 4000
-    expect_count fp_ret_sse_avx_ops.all 4000
-    expect_text root/dev/cpu/0/writes 0xf004000ff
-    expect_restored
-}
-
-test_zen_codes_have_twelve_bits() {
-    machine zen4
-    count -e r1000000c1 -- poke 0 0xe00100c1 12 0xe00000c1 500
-    expect_count r1000000c1 12
 }
 
 test_northbridge_events_are_counted_once_a_node() {
@@ -107,88 +74,6 @@ test_energy_wraps_and_is_taken_once_a_socket() {
     count -e power/energy-pkg/,power/energy-cores/ -- poke 0 0x611 0x8000 0x639 0x2001
     expect_count power/energy-pkg/ 3
     expect_count power/energy-cores/ 0.5
-}
-
-test_zen_energy_is_summed_over_cores() {
-    machine zen4 4 2
-    count -e power_core/energy-core/,power/energy-pkg/ -- \
-        sh -c 'for cpu in 0 1 2 3; do poke $cpu 0xc001029a 0x10001 0xc001029b 0x50001; done'
-    expect_count power_core/energy-core/ 2
-    expect_count power/energy-pkg/ 5
-}
-
-test_more_events_than_counters_are_estimated() {
-    machine core-duo
-    count -e instructions,branches,branch-misses -- \
-        sh -c 'for step in $(seq 60); do poke 0 0xe00000c0 9 0xe00000c4 9 0xe00000c5 9; sleep 0.003; done'
-    expect_json result.json 'all(.counts[]; .status == "estimated" and .coverage < 1 and .value > 0)'
-    expect_restored
-}
-
-test_busy_counters_are_planned_around() {
-    machine haswell
-    modelled poke 0 0x186 0x53003c 0xc1 77 0x38d 0xb0 0x30a 88 0x38f 0x200000001
-    remember_registers
-    rm root/dev/cpu/0/writes
-    count -e cycles,instructions,L2_RQSTS.MISS -- poke 0 0xe0003f24 5 0xe00000c0 6
-    expect_count L2_RQSTS.MISS 5
-    expect_count instructions 6
-    expect_count cycles 0
-    ! grep -E '^0x(186|c1|30a) |^0x38d .*[^b].$' root/dev/cpu/0/writes || fail "it took a counter"
-    expect_restored
-}
-
-test_an_event_whose_only_counter_is_busy_is_unavailable() {
-    machine haswell
-    modelled poke 0 0x188 0x43003c
-    count -e CYCLE_ACTIVITY.STALLS_L1D_PENDING,instructions -- true
-    expect_unavailable CYCLE_ACTIVITY.STALLS_L1D_PENDING counter
-    expect_equal "$(register 0 0x188)" 0x43003c
-}
-
-test_reprogramming_is_noticed_and_left_alone() {
-    machine haswell
-    count -e L2_RQSTS.MISS:counter=0 -- poke 0 0x186 0x5300c4 0xc1 123
-    expect_unavailable L2_RQSTS.MISS:counter=0 'reprogrammed to 0x5300c4'
-    expect_equal "$(register 0 0x186) $(register 0 0xc1)" '0x5300c4 0x7b'
-
-    machine haswell
-    count -e L2_RQSTS.MISS -- poke 0 0x38f 0
-    expect_unavailable L2_RQSTS.MISS 'register 0x38f'
-    expect_restored
-}
-
-test_signals_restore_the_registers() {
-    machine haswell 2
-    for signal in INT TERM HUP USR1 ALRM XCPU; do
-        hold -e cycles,L2_RQSTS.MISS
-        expect_text root/dev/cpu/1/msr 0x433f24
-        kill -$signal "$holder"
-        wait $! || :
-        kill "$sleeper" 2>/dev/null || :
-        expect_restored
-    done
-}
-
-test_the_next_run_cleans_up_after_a_killed_one() {
-    machine haswell
-    hold -e cycles,L2_RQSTS.MISS:counter=0,L2_RQSTS.REFERENCES:counter=1
-    kill -KILL "$holder"
-    wait $! || :
-    expect_equal "$(register 0 0x186)" 0x433f24
-    modelled poke 0 0x187 0x5300c4
-    count -e branches:counter=0 -- poke 0 0xe00000c4 3
-    expect_count branches:counter=0 3
-    expect_equal "$(register 0 0x186) $(register 0 0x38d) $(register 0 0x187)" '0x0 0x0 0x5300c4'
-}
-
-test_two_runs_cannot_share_a_cpu() {
-    machine haswell 2
-    hold -C 1 -e cycles
-    rm root/dev/cpu/*/writes
-    expect_refusal "(process $holder) has the registers of CPU 1" -e instructions
-    count -C 0 -e instructions -- poke 0 0xe00000c0 4
-    expect_count instructions 4
 }
 
 test_a_catalog_cannot_reach_other_registers() {
@@ -231,15 +116,6 @@ test_vanishing_writes_give_no_false_zero() {
     touch root/dev/cpu/0/deaf
     expect_exit 125 count -e instructions -- true
     expect_text err 'does not keep what is written'
-}
-
-test_a_cpu_that_goes_offline_leaves_a_gap() {
-    machine haswell 2
-    count -e instructions -- sh -c 'poke 0 0xe00000c0 5; touch root/dev/cpu/1/offline'
-    expect_json result.json '.counts[0].status != "counted" and any(.notes[]; test("CPU 1 went offline"))'
-    rm root/dev/cpu/1/offline
-    count -e cycles -- true
-    expect_restored
 }
 
 test_the_library_starts_stops_clears_and_presets() {

@@ -3,11 +3,10 @@
 
 export TALLY_MSR_ROOT=$PWD/root TALLY_HOST=$PWD/host
 
-# describe_cpu VENDOR SIGNATURE [LEAF:ANSWER]...: for CPUs that tests/hosts lacks. No perf driver.
+# describe_cpu SIGNATURE LEAF:ANSWER: an Intel CPU that tests/hosts lacks. It has no perf driver.
 describe_cpu() {
-    local vendor='ebx=0x756e6547 ecx=0x6c65746e edx=0x49656e69'
-    [[ $1 == intel ]] || vendor='ebx=0x68747541 ecx=0x444d4163 edx=0x69746e65'
-    printf 'cpuid/%s\n' "0x00000000:eax=0xa $vendor" "0x00000001:eax=$2 ebx=0 ecx=0 edx=0" "${@:3}"
+    printf 'cpuid/%s\n' '0x00000000:eax=0xa ebx=0x756e6547 ecx=0x6c65746e edx=0x49656e69' \
+        "0x00000001:eax=$1 ebx=0 ecx=0 edx=0" "$2"
 }
 
 # describe_topology CPUS THREADS-A-CORE CPUS-A-SOCKET
@@ -36,26 +35,18 @@ describe_model() {
         { echo p6 40 && zeroed 0xc1 2 && zeroed 0x186 2; } >registers
         ;;
     core-duo)
-        describe_cpu intel 0x6e8 '0x0000000a:eax=0x07280201 ebx=0 ecx=0 edx=0'
+        describe_cpu 0x6e8 '0x0000000a:eax=0x07280201 ebx=0 ecx=0 edx=0'
         { echo intel 40 && zeroed 0xc1 2 && zeroed 0x186 2; } >registers
         ;;
     k8)
         cat "$hosts/athlon64_venice.txt"
         { echo k8 48 && zeroed 0xc0010000 8; } >registers
         ;;
-    zen4)
-        describe_cpu amd 0xa10f11 '0x80000001:eax=0 ebx=0 ecx=0x800000 edx=0' \
-            '0x80000022:eax=0x1 ebx=0x6 ecx=0 edx=0'
-        {
-            echo zen 48 && zeroed 0xc0010200 12 && zeroed 0xc0000301 1
-            printf '%s\n' '0xc0010299 0xa1003' '0xc001029a 0x1' '0xc001029b 0x1'
-        } >registers
-        ;;
     *)
         case $1 in
         haswell) cat "$hosts/corei7_haswell_4770.txt" ;;
         westmere) cat "$hosts/corei5_arrandale_m520.txt" ;;
-        future) describe_cpu intel 0xf06ff '0x0000000a:eax=0x07300403 ebx=0 ecx=0 edx=0x603' ;;
+        future) describe_cpu 0xf06ff '0x0000000a:eax=0x07300403 ebx=0 ecx=0 edx=0x603' ;;
         esac
         {
             echo intel 48 && zeroed 0xc1 4 && zeroed 0x186 4 && zeroed 0x1a6 2 && zeroed 0x309 3

@@ -48,8 +48,12 @@ test_events_without_registers_are_refused() {
     expect_text err "CPU's own counters"
     expect_exit 125 tally plan --cpu haswell -e MEM_TRANS_RETIRED.LOAD_LATENCY_GT_4 --registers
     expect_text err 'only while it is sampled'
-    expect_exit 125 tally plan --cpu icelake -e topdown-retiring --registers
-    expect_text err 'only the perf back end'
+}
+
+test_shares_are_cleared_after_their_slots_and_enabled_with_them() {
+    expect_writes icelake topdown-retiring,topdown-be-bound IA32_FIXED_CTR3=0x0 IA32_PERF_METRICS=0x0 \
+        IA32_FIXED_CTR_CTRL=0x3000 IA32_PERF_GLOBAL_CTRL=0x1000800000000
+    expect_json out '[.slices[0].events[] | select(.counter == "metrics") | .shift] == [0, 24]'
 }
 
 test_the_header_is_freestanding() {

@@ -90,25 +90,20 @@ static void add(struct model *model, uint64_t address, uint64_t events)
 
 static bool globally_enabled(struct model *model, unsigned bit)
 {
-    const uint64_t *global = find(model, is_kind(model, "zen") ? 0xc0000301 : 0x38f);
+    const uint64_t *global = find(model, 0x38f);
     return !global || *global >> bit & 1;
 }
 
 static void count_general(struct model *model, uint64_t code, bool kernel, uint64_t events)
 {
-    bool zen = is_kind(model, "zen"), k8 = is_kind(model, "k8");
-    uint64_t selectors = zen ? 0xc0010200 : k8 ? 0xc0010000 : 0x186, stride = zen ? 2 : 1;
-    uint64_t counts = zen ? 0xc0010201 : k8 ? 0xc0010004 : 0xc1;
-    for (unsigned n = 0; n < (k8 ? 4 : 8) && find(model, selectors + n * stride); n++) {
-        uint64_t selector = *find(model, selectors + n * stride);
+    bool k8 = is_kind(model, "k8");
+    uint64_t selectors = k8 ? 0xc0010000 : 0x186, counts = k8 ? 0xc0010004 : 0xc1;
+    for (unsigned n = 0; n < 4 && find(model, selectors + n); n++) {
+        uint64_t selector = *find(model, selectors + n);
         uint64_t enabler = is_kind(model, "p6") ? *find(model, 0x186) : selector;
-        if (((selector & 0xffff) | (selector >> 32 & 0xf) << 16) != code || !(enabler & ENABLE) ||
-            !(selector >> (kernel ? 17 : 16) & 1) || !globally_enabled(model, n))
-            continue;
-        /* Without the merge event beside it, Zen's event 0x003 loses counts. */
-        bool unmerged = zen && (code & 0xf00ff) == 3 &&
-                        (n % 2 || *find(model, selectors + (n + 1) * stride) != 0xf004000ff);
-        add(model, counts + n * stride, unmerged ? events / 2 : events);
+        if ((selector & 0xffff) == code && enabler & ENABLE && selector >> (kernel ? 17 : 16) & 1 &&
+            globally_enabled(model, n))
+            add(model, counts + n, events);
     }
 }
 
@@ -144,8 +139,8 @@ static int write_register(struct model *model, uint64_t address, uint64_t value)
 {
     char name[PATH_MAX + 32];
     if (address >= EVENTS) {
-        count_general(model, address & 0xfffff, address >> 24 & 1, value);
-        count_fixed(model, address & 0xfffff, address >> 24 & 1, value);
+        count_general(model, address & 0xffff, address >> 24 & 1, value);
+        count_fixed(model, address & 0xffff, address >> 24 & 1, value);
         return 0;
     }
     snprintf(name, sizeof name, "%s/writes", model->folder);

@@ -9,7 +9,7 @@
 
 enum {
     SELECTOR_INTERRUPT = 1 << 20,
-    FIXED_INTERRUPTS = 0x8888
+    FIXED_INTERRUPTS = 0x8888888
 };
 
 /* This is code and not data, so that no catalog file can widen it. */
@@ -17,14 +17,15 @@ static const struct allowed_range {
     uint32_t first, last, stride;
     uint64_t interrupts;
 } allowlist[] = {
-    {0xc1, 0xc8, 1, 0},                              /* Intel: counts */
-    {0x186, 0x18d, 1, SELECTOR_INTERRUPT},           /* selectors */
+    {0xc1, 0xca, 1, 0},                              /* Intel: counts */
+    {0x186, 0x18f, 1, SELECTOR_INTERRUPT},           /* selectors */
     {0x1a6, 0x1a7, 1, 0},                            /* offcore response */
-    {0x309, 0x30c, 1, 0},                            /* fixed counts */
+    {0x309, 0x30f, 1, 0},                            /* fixed counts */
+    {0x329, 0x329, 1, 0},                            /* shares of the slots */
     {0x38d, 0x38d, 1, FIXED_INTERRUPTS},             /* fixed control */
     {0x38f, 0x38f, 1, 0},                            /* global control */
     {0x3f7, 0x3f7, 1, 0},                            /* front-end filter */
-    {0x4c1, 0x4c8, 1, 0},                            /* full-width counts */
+    {0x4c1, 0x4ca, 1, 0},                            /* full-width counts */
     {0xc0000301, 0xc0000301, 1, 0},                  /* AMD: global control */
     {0xc0010000, 0xc0010003, 1, SELECTOR_INTERRUPT}, /* selectors */
     {0xc0010004, 0xc0010007, 1, 0},                  /* counts */

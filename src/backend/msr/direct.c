@@ -31,6 +31,9 @@ static int keep_own_parts(struct selection *selection, const struct core_type *c
         if (!kept)
             return FAIL(error, ENOTSUP, "%s is not counted by this CPU's own counters",
                         event->name);
+        if (event->parts.items[0].constraints.needs_slots)
+            return FAIL(error, ENOTSUP, "%s is a share of the slots counter, and has no counter",
+                        event->name);
         if (kept > 1)
             return FAIL(error, EINVAL, "%s is a sum (%s); name its parts instead", event->name,
                         event->resolved);

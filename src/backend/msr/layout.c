@@ -12,6 +12,7 @@ static const char *const role_names[ROLE_LIMIT] = {
     [ROLE_WIDE_COUNT] = "wide-count",
     [ROLE_FIXED_CONTROL] = "fixed-control",
     [ROLE_FIXED_COUNT] = "fixed-count",
+    [ROLE_SHARES] = "shares",
     [ROLE_GLOBAL] = "global",
     [ROLE_GLOBAL_CLEAR] = "global-clear",
     [ROLE_SHARED_ENABLE] = "shared-enable",

@@ -11,6 +11,7 @@ enum register_role {
     ROLE_WIDE_COUNT, /* another address of the count, which takes all of its bits */
     ROLE_FIXED_CONTROL,
     ROLE_FIXED_COUNT,
+    ROLE_SHARES,        /* fields that divide the slots counter up */
     ROLE_GLOBAL,        /* one enable bit for each counter */
     ROLE_GLOBAL_CLEAR,  /* where the global register can only set bits */
     ROLE_SHARED_ENABLE, /* one bit for all counters */
@@ -35,9 +36,9 @@ struct register_bank {
     struct text name; /* # stands for the counter's number */
     uint64_t address; /* 0 if it is no MSR */
     uint64_t stride, limit, bit, bits;
-    uint64_t enabled;    /* a counter is in use if its control has one of these bits */
-    uint64_t merge;      /* the selector of a pair's second counter */
-    uint64_t code;       /* the event code and unit mask that choose a second extra register */
+    uint64_t enabled; /* a counter is in use if its control has one of these bits */
+    uint64_t merge;   /* the selector of a pair's second counter */
+    uint64_t code;    /* event code and unit mask: of a second extra register, or the first share */
     uint64_t capability; /* a register in which `bit` says that this one exists */
 };
 

@@ -22,6 +22,7 @@ struct msr_backend {
 struct gauge {
     uint32_t address; /* 0 if another CPU counts it */
     unsigned width, shift;
+    const struct counter_setting *share; /* if it is one, of the slots counter */
     uint64_t last, total;
 };
 
@@ -33,7 +34,7 @@ struct msr_group {
     struct counters counters; /* with no settings, for energy */
     VECTOR(struct gauge) gauges;
     double seconds_to_wrap;
-    bool running;
+    bool running, has_shares;
     uint64_t read_at, nanoseconds;
 };
 
@@ -84,11 +85,16 @@ static int open_core(struct msr_group *group, const struct selection *selection,
                           counters->thread->busy_general, &refusal->placement, &refusal->error))
         return -1;
     leave_shared_to_first(counters);
-    VECTOR_EACH (setting, &counters->settings)
-        if (setting->use == USE_EVENT)
-            watch(group, setting->placement,
-                  (struct gauge){.address = setting->count.address, .width = setting->width},
-                  MOST_EVENTS_A_SECOND);
+    VECTOR_EACH (setting, &counters->settings) {
+        struct gauge gauge = {.address = setting->count.address, .width = setting->width};
+        if (setting->slots_address) {
+            gauge.share = setting;
+            group->gauges.items[setting->placement] = gauge;
+            group->has_shares = true;
+        } else if (setting->use == USE_EVENT) {
+            watch(group, setting->placement, gauge, MOST_EVENTS_A_SECOND);
+        }
+    }
     return counters_claim(counters, &refusal->placement, &refusal->error);
 }
 
@@ -173,6 +179,18 @@ static struct backend_group *open_group(struct backend *backend, const struct se
     return NULL;
 }
 
+/* The slots that a share stands for, since the counters were cleared. */
+static int read_share(const struct msr_device *device, const struct counter_setting *share,
+                      uint64_t *value, tally_error *error)
+{
+    uint64_t slots = 0, fields = 0, whole = low_bits(share->width);
+    if (device_read(device, share->slots_address, &slots, error) ||
+        device_read(device, share->count.address, &fields, error))
+        return -1;
+    *value = slots * (fields >> share->shift & whole) / whole;
+    return 0;
+}
+
 /* Adds what the registers have counted since the last call. */
 static int gather(struct msr_group *group, tally_error *error)
 {
@@ -184,9 +202,10 @@ static int gather(struct msr_group *group, tally_error *error)
                     seconds_of(gap), device->cpu);
     VECTOR_EACH (gauge, &group->gauges) {
         uint64_t value = 0;
-        if (gauge->address && device_read(device, gauge->address, &value, error))
+        if (gauge->share ? read_share(device, gauge->share, &value, error)
+                         : gauge->address && device_read(device, gauge->address, &value, error))
             return -1;
-        gauge->total += (value - gauge->last) & low_bits(gauge->width);
+        gauge->total += gauge->share ? value : (value - gauge->last) & low_bits(gauge->width);
         gauge->last = value;
     }
     group->nanoseconds += gap;
@@ -227,13 +246,24 @@ static int stop_group(struct backend_group *handle, tally_error *error)
     return counters_stop(&group->counters, error) ? -1 : gather(group, error);
 }
 
+/*
+ * A share is a ratio of all the slots since the last clearing, so its counters start again at each
+ * reading, as in Linux. Others run on, and are checked after they are read, to cover the values.
+ */
+static int catch_up(struct backend_group *handle, tally_error *error)
+{
+    struct msr_group *group = group_of(handle);
+    if (group->has_shares)
+        return stop_group(handle, error) ? -1 : start_group(handle, error);
+    return gather(group, error) ? -1 : counters_verify(&group->counters, error);
+}
+
 static int read_group(struct backend_group *handle, struct reading *readings, tally_error *error)
 {
     struct msr_group *group = group_of(handle);
     if (group->delegate)
         return group->owner->perf->operations->read(group->delegate, readings, error);
-    /* In this order, the check vouches for the values. */
-    if (group->running && (gather(group, error) || counters_verify(&group->counters, error)))
+    if (group->running && catch_up(handle, error))
         return -1;
     VECTOR_EACH (gauge, &group->gauges)
         *readings++ = (struct reading){gauge->total << gauge->shift, group->nanoseconds,

@@ -55,9 +55,10 @@ struct counter_setting setting_of_counter(const struct register_layout *layout, 
 
 struct counter_name setting_name(const struct counter_setting *setting)
 {
-    struct counter_name name;
-    snprintf(name.text, sizeof name.text, "%s%u", setting->fixed ? "fixed" : "pmc",
-             setting->number);
+    struct counter_name name = {"metrics"};
+    if (!setting->slots_address)
+        snprintf(name.text, sizeof name.text, "%s%u", setting->fixed ? "fixed" : "pmc",
+                 setting->number);
     return name;
 }
 
@@ -100,10 +101,6 @@ static int check_placement(const struct register_layout *layout, const struct pl
                            const struct event *event, tally_error *error)
 {
     const struct event_part *part = &event->parts.items[placement->part];
-    if (placement->kind == COUNTER_SLOTS_METRIC)
-        return FAIL(error, ENOTSUP,
-                    "%s is a share of the slots counter, which only the perf back end reads",
-                    event->name);
     if (placement->kind == COUNTER_ANY || !part->has_native)
         return FAIL(error, ENOTSUP,
                     "only the kernel knows the code of %s on this CPU; name one of the CPU's own "
@@ -114,6 +111,8 @@ static int check_placement(const struct register_layout *layout, const struct pl
                     event->name);
     if (check_extra(layout, placement, event, error))
         return -1;
+    if (placement->kind == COUNTER_SLOTS_METRIC)
+        return 0;
     uint64_t reached = placement->kind == COUNTER_FIXED ? layout->fixed : layout->general;
     uint64_t needed = part->constraints.needs_pair ? 3 : 1;
     if (placement->counter >= GENERAL_LIMIT || (reached >> placement->counter & needed) != needed)
@@ -156,6 +155,34 @@ static bool add_event(setting_list *settings, struct arena *arena,
     return VECTOR_PUSH(arena, settings, second);
 }
 
+/* The slots counter leads its slice, and so has the first setting. */
+static int add_share(setting_list *settings, struct arena *arena,
+                     const struct register_layout *layout, const struct event_part *part,
+                     size_t index, const char *event_name, tally_error *error)
+{
+    const struct register_bank *bank = &layout->banks[ROLE_SHARES];
+    uint64_t field = ((event_register_value(part) & CODE_BITS) - bank->code) >> 8;
+    if (!bank->present || !bank->bits || field >= 64 / bank->bits || !settings->count)
+        return FAIL(error, ENOTSUP, "the register layout has no field for %s", event_name);
+    struct counter_setting setting = settings->items[0];
+    setting.placement = index;
+    setting.event_name = event_name;
+    setting.slots_address = setting.count.address;
+    setting.count = layout_register(layout, ROLE_SHARES, 0);
+    setting.global_bit = bit_of(layout, ROLE_SHARES);
+    setting.width = (unsigned)bank->bits;
+    setting.shift = (unsigned)(field * bank->bits);
+    if (!VECTOR_PUSH(arena, settings, setting))
+        return FAIL_NO_MEMORY(error);
+    /* Shares follow their slots at once, so that its control guards their restoration. */
+    for (struct counter_setting *at = VECTOR_LAST(settings);
+         at > settings->items + 1 && !at[-1].slots_address; at--) {
+        *at = at[-1];
+        at[-1] = setting;
+    }
+    return 0;
+}
+
 static bool add_idle(setting_list *settings, struct arena *arena,
                      const struct register_layout *layout, uint64_t busy)
 {
@@ -182,8 +209,12 @@ int settings_of_slice(setting_list *settings, struct arena *arena,
         *culprit = i;
         if (check_placement(layout, placement, event, error))
             return -1;
+        bool is_share = placement->kind == COUNTER_SLOTS_METRIC;
+        if (is_share && add_share(settings, arena, layout, placed_part(selection, placement), i,
+                                  event->name, error))
+            return -1;
         *culprit = NO_INDEX;
-        if (!add_event(settings, arena, layout, slice, i, event))
+        if (!is_share && !add_event(settings, arena, layout, slice, i, event))
             return FAIL_NO_MEMORY(error);
     }
     if (!add_idle(settings, arena, layout, busy))
@@ -263,7 +294,7 @@ static void add_clear(struct sequence *sequence)
 static void add_controls(struct sequence *sequence, enum counter_use use)
 {
     VECTOR_EACH (setting, sequence->settings)
-        if (setting->use == use)
+        if (setting->use == use && !setting->slots_address)
             add_write(sequence, setting->control, setting->control_mask, setting->control_value,
                       setting->event_name);
 }

@@ -25,6 +25,10 @@ struct counter_setting {
     uint64_t global_bit;                  /* 0 with no global register */
     uint32_t extra_address;               /* 0 for none */
     uint64_t extra_value;
+
+    /* A share has the controls of the slots counter. Its count is `width` bits from `shift` up. */
+    uint32_t slots_address; /* 0 if it is no share */
+    unsigned shift;
 };
 
 enum {
@@ -36,7 +40,7 @@ typedef VECTOR(struct counter_setting) setting_list;
 /* A counter with nothing to count. */
 struct counter_setting setting_of_counter(const struct register_layout *layout, bool fixed,
                                           unsigned number);
-/* "pmc2" or "fixed0". */
+/* "pmc2", "fixed0" or "metrics". */
 struct counter_name {
     char text[16];
 } setting_name(const struct counter_setting *setting);

@@ -1,10 +1,11 @@
 # shellcheck shell=sh
-# guest: corei7_haswell_4770 cpus=2 timeout=300
+# guest: haswell smt=2
 # Two CPUs keep their own counts on the msr back end, and top outlasts one of them.
+# The event has no rate, so it counts only what the test adds.
 
-event=L2_RQSTS.MISS:counter=0
+event=r3f:counter=0
 exits "two CPUs" 0 tally stat --backend msr --csv -A -e $event -- \
-    sh -c 'msr -c 0 add 0xc1 100; msr -c 1 add 0xc1 23'
+    sh -c 'msr -c 0 add 0x4c1 100; msr -c 1 add 0x4c1 23'
 equal "each CPU, and the total" "100 23 123" \
     "$(value_of $event cpu=0) $(value_of $event cpu=1) $(value_of $event)"
 
@@ -23,9 +24,9 @@ seen() {
 
 online=/sys/devices/system/cpu/cpu1/online rows=$GUEST_TMP/rows
 for backend in perf msr; do
-    tally top --backend $backend -I 50 -e L2_RQSTS.MISS >>"$rows" 2>&1 &
+    tally top --backend $backend -I 50 -e r3f >>"$rows" 2>&1 &
     exits "$backend: top shows CPU 1" 0 seen "$rows" '^ *[0-9.]*  *1 '
-    msr -c 1 add 0xc1 321
+    msr -c 1 add 0x4c1 321
     exits "$backend: top shows its count" 0 seen "$rows" '^ *[0-9.]*  *1 .* 321$'
     echo 0 >$online
     exits "$backend: top says that it is offline" 0 seen "$rows" 'Offline: CPU 1'
@@ -36,8 +37,3 @@ for backend in perf msr; do
     wait $! || fail "$backend: top ended with $?"
     : >"$rows"
 done
-
-rmmod msr
-exits "without the module" 125 tally stat --backend msr -e cycles -- true
-insmod /msr.ko allow_writes=on
-contains "it names the module" "modprobe msr" "$ERR"

@@ -1,6 +1,6 @@
 /* The header has macros alone, so it suits assembly too and needs no other file. */
 #include "direct/listing.h"
-#include "direct/recipe.h"
+#include "direct/slice_writes.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -74,15 +74,15 @@ static void write_steps(struct buffer *text, const char *prefix, const char *ver
     buffer_add(text, "\n");
 }
 
-static void write_slice(struct buffer *text, const char *prefix, const struct recipe *recipe)
+static void write_slice(struct buffer *text, const char *prefix, const struct slice_writes *listed)
 {
     string_list taken = {0};
-    VECTOR_EACH (setting, &recipe->settings)
+    VECTOR_EACH (setting, &listed->settings)
         if (setting->use == USE_EVENT)
             write_event(text, macro_stem(text->arena, &taken, prefix, setting->event_name),
                         setting);
-    write_steps(text, prefix, "START", &recipe->start);
-    write_steps(text, prefix, "STOP", &recipe->stop);
+    write_steps(text, prefix, "START", &listed->start);
+    write_steps(text, prefix, "STOP", &listed->stop);
 }
 
 int listing_write_header(struct output *output, struct machine *machine,
@@ -90,9 +90,9 @@ int listing_write_header(struct output *output, struct machine *machine,
                          tally_error *error)
 {
     struct buffer *text = &output->pending;
-    recipe_list recipes = {0};
+    slice_writes_list slices = {0};
     string_list left_out = {0};
-    if (recipes_make(&recipes, &left_out, text->arena, machine, selection, plan, error))
+    if (slice_writes_make(&slices, &left_out, text->arena, machine, selection, plan, error))
         return -1;
     buffer_format(text,
                   "/*\n * Counter registers, from 'tally plan --header'.\n"
@@ -100,17 +100,17 @@ int listing_write_header(struct output *output, struct machine *machine,
                   " * The address is 0 where the register is no MSR.\n */\n"
                   "#ifndef TALLY_PLAN_H\n#define TALLY_PLAN_H\n\n"
                   "#define TALLY_CPU \"%s\"\n#define TALLY_SLICES %zu\n",
-                  plain(text->arena, machine_name(machine)), recipes.count);
+                  plain(text->arena, machine_name(machine)), slices.count);
     VECTOR_EACH (name, &left_out)
         buffer_format(text, "/* %s has no counter register. */\n", plain(text->arena, *name));
-    for (size_t i = 0; i < recipes.count; i++) {
-        const struct recipe *recipe = &recipes.items[i];
-        if (recipes.count > 1)
+    for (size_t i = 0; i < slices.count; i++) {
+        const struct slice_writes *listed = &slices.items[i];
+        if (slices.count > 1)
             buffer_format(text, "\n/* Slice %zu, for %s */\n", i + 1,
-                          plain(text->arena, recipe->slice->pmu_name));
-        write_slice(
-            text, recipes.count > 1 ? arena_format(text->arena, "TALLY_SLICE%zu", i + 1) : "TALLY",
-            recipe);
+                          plain(text->arena, listed->slice->pmu_name));
+        write_slice(text,
+                    slices.count > 1 ? arena_format(text->arena, "TALLY_SLICE%zu", i + 1) : "TALLY",
+                    listed);
     }
     buffer_add(text, "\n#endif\n");
     return 0;

@@ -1,6 +1,6 @@
 #include "direct/listing.h"
 
-#include "direct/recipe.h"
+#include "direct/slice_writes.h"
 #include "support/table.h"
 
 #include <inttypes.h>
@@ -15,35 +15,35 @@ static json_t *hexadecimal(uint64_t number)
     return json_sprintf("0x%" PRIx64, number);
 }
 
-static json_t *recipe_json(const struct recipe *recipe)
+static json_t *slice_json(const struct slice_writes *listed)
 {
     json_t *events = json_array(), *writes = json_array();
-    VECTOR_EACH (setting, &recipe->settings)
+    VECTOR_EACH (setting, &listed->settings)
         if (setting->use == USE_EVENT)
             json_array_append_new(
                 events,
                 json_pack("{so ss ss si si}", "event", json_text(setting->event_name), "counter",
                           setting_name(setting).text, "register", setting->count.name, "width",
                           (int)setting->width, "shift", (int)setting->shift));
-    VECTOR_EACH (step, &recipe->start)
+    VECTOR_EACH (step, &listed->start)
         json_array_append_new(
             writes,
             json_pack("{ss so so ss so}", "register", step->target.name, "address",
                       step->target.address ? hexadecimal(step->target.address) : json_null(),
                       "value", hexadecimal(step->value), "step", phase_name(step->phase), "event",
                       json_text(step->event_name)));
-    return json_pack("{so so so}", "pmu", json_text(recipe->slice->pmu_name), "events", events,
+    return json_pack("{so so so}", "pmu", json_text(listed->slice->pmu_name), "events", events,
                      "writes", writes);
 }
 
-static void write_json(struct output *output, struct machine *machine, const recipe_list *recipes,
-                       const string_list *left_out)
+static void write_json(struct output *output, struct machine *machine,
+                       const slice_writes_list *slices, const string_list *left_out)
 {
-    json_t *slices = json_array();
-    VECTOR_EACH (recipe, recipes)
-        json_array_append_new(slices, recipe_json(recipe));
+    json_t *array = json_array();
+    VECTOR_EACH (listed, slices)
+        json_array_append_new(array, slice_json(listed));
     output_json(output,
-                json_pack("{so so so}", "cpu", json_text(machine_name(machine)), "slices", slices,
+                json_pack("{so so so}", "cpu", json_text(machine_name(machine)), "slices", array,
                           "left_out", json_strings(left_out)),
                 false);
 }
@@ -63,7 +63,7 @@ static void add_step(struct table *table, size_t slice, const char *pmu_name,
     table_text(table, STYLE_PLAIN, step->event_name);
 }
 
-static void write_table(struct output *output, const recipe_list *recipes)
+static void write_table(struct output *output, const slice_writes_list *slices)
 {
     struct table table = {.arena = output->pending.arena};
     table_column(&table, "slice", ALIGN_RIGHT);
@@ -74,11 +74,11 @@ static void write_table(struct output *output, const recipe_list *recipes)
     table_column(&table, "value", ALIGN_RIGHT);
     table_column(&table, "event", ALIGN_LEFT);
     bool hybrid = false;
-    for (size_t i = 1; i < recipes->count; i++)
-        hybrid |= recipes->items[i].slice->core != recipes->items[0].slice->core;
-    for (size_t i = 0; i < recipes->count; i++)
-        VECTOR_EACH (step, &recipes->items[i].start)
-            add_step(&table, i + 1, hybrid ? recipes->items[i].slice->pmu_name : NULL, step);
+    for (size_t i = 1; i < slices->count; i++)
+        hybrid |= slices->items[i].slice->core != slices->items[0].slice->core;
+    for (size_t i = 0; i < slices->count; i++)
+        VECTOR_EACH (step, &slices->items[i].start)
+            add_step(&table, i + 1, hybrid ? slices->items[i].slice->pmu_name : NULL, step);
     table_write(&table, output);
 }
 
@@ -86,15 +86,16 @@ int listing_write_registers(struct output *output, struct machine *machine,
                             const struct selection *selection, const struct plan *plan,
                             tally_error *error)
 {
-    recipe_list recipes = {0};
+    slice_writes_list slices = {0};
     string_list left_out = {0};
-    if (recipes_make(&recipes, &left_out, output->pending.arena, machine, selection, plan, error))
+    if (slice_writes_make(&slices, &left_out, output->pending.arena, machine, selection, plan,
+                          error))
         return -1;
     if (output->format == FORMAT_JSON) {
-        write_json(output, machine, &recipes, &left_out);
+        write_json(output, machine, &slices, &left_out);
         return 0;
     }
-    write_table(output, &recipes);
+    write_table(output, &slices);
     VECTOR_EACH (name, &left_out)
         output_paragraph(output, STYLE_DIM, "%s has no counter register.", *name);
     return 0;

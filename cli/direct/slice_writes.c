@@ -1,4 +1,4 @@
-#include "direct/recipe.h"
+#include "direct/slice_writes.h"
 
 static uint64_t last_value(const step_list *steps, const struct register_id *target)
 {
@@ -24,54 +24,54 @@ static step_list steps_of(struct arena *arena, const struct register_layout *lay
     return steps;
 }
 
-static bool is_on_counter(const recipe_list *recipes, size_t event)
+static bool is_on_counter(const slice_writes_list *slices, size_t event)
 {
-    VECTOR_EACH (recipe, recipes)
-        VECTOR_EACH (placement, &recipe->slice->placements)
+    VECTOR_EACH (listed, slices)
+        VECTOR_EACH (placement, &listed->slice->placements)
             if (placement->event == event)
                 return true;
     return false;
 }
 
-static int find_left_out(const recipe_list *recipes, string_list *left_out, struct arena *arena,
-                         const struct selection *selection, const struct plan *plan,
-                         tally_error *error)
+static int find_left_out(const slice_writes_list *slices, string_list *left_out,
+                         struct arena *arena, const struct selection *selection,
+                         const struct plan *plan, tally_error *error)
 {
     for (size_t i = 0; i < selection->events.count; i++) {
         const struct event *event = &selection->events.items[i];
         const char *reason = event->reason ? event->reason : plan->refusals[i];
-        if (is_on_counter(recipes, i))
+        if (is_on_counter(slices, i))
             continue;
         if (reason && i < selection->asked_count)
             return FAIL(error, EINVAL, "%s: %s", event->name, reason);
         VECTOR_PUSH(arena, left_out, event->name);
     }
-    if (!recipes->count)
+    if (!slices->count)
         return FAIL(error, EINVAL,
                     "none of these events is counted by the CPU's own counters; 'tally list' "
                     "shows those that are");
     return 0;
 }
 
-int recipes_make(recipe_list *recipes, string_list *left_out, struct arena *arena,
-                 struct machine *machine, const struct selection *selection,
-                 const struct plan *plan, tally_error *error)
+int slice_writes_make(slice_writes_list *slices, string_list *left_out, struct arena *arena,
+                      struct machine *machine, const struct selection *selection,
+                      const struct plan *plan, tally_error *error)
 {
     VECTOR_EACH (slice, &plan->slices) {
         struct register_layout layout;
-        struct recipe recipe = {.slice = slice};
+        struct slice_writes listed = {.slice = slice};
         size_t culprit = NO_INDEX;
         if (!slice->core)
             continue;
         /* A host that hides its counters is listed as its model would be. */
         struct host *host = slice->core->pmu ? machine->host : NULL;
         if (msr_layout_read(&layout, slice->core, host, error) ||
-            settings_of_slice(&recipe.settings, arena, &layout, selection, slice, 0, &culprit,
+            settings_of_slice(&listed.settings, arena, &layout, selection, slice, 0, &culprit,
                               error))
             return -1;
-        recipe.start = steps_of(arena, &layout, &recipe.settings, PHASE_ALL, NULL);
-        recipe.stop = steps_of(arena, &layout, &recipe.settings, PHASE_STOP, &recipe.start);
-        VECTOR_PUSH(arena, recipes, recipe);
+        listed.start = steps_of(arena, &layout, &listed.settings, PHASE_ALL, NULL);
+        listed.stop = steps_of(arena, &layout, &listed.settings, PHASE_STOP, &listed.start);
+        VECTOR_PUSH(arena, slices, listed);
     }
-    return find_left_out(recipes, left_out, arena, selection, plan, error);
+    return find_left_out(slices, left_out, arena, selection, plan, error);
 }

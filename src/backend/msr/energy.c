@@ -7,8 +7,8 @@
 enum {
     UNIT_SHIFT = 8,
     UNIT_MASK = 0x1f,
-    COARSEST_UNIT =
-        10, /* 2^-10 J. Where the field is less, as on some Atoms, it is no such power */
+    /* 2^-10 J. A smaller field, as on some Atoms, is not a negative power of two. */
+    COARSEST_UNIT = 10,
     UNUSED_PMU_TYPE = INT32_MAX
 };
 

@@ -37,10 +37,12 @@ static int read_layouts(struct thread_set *set, tally_error *error)
 
 static const struct register_layout *layout_of_cpu(const struct thread_set *set, int cpu)
 {
-    VECTOR_EACH (layout, &set->layouts)
-        if (set->layouts.count == 1 ||
-            (layout->core->pmu && id_list_has(&layout->core->pmu->cpus, cpu)))
+    VECTOR_EACH (layout, &set->layouts) {
+        /* A hybrid has one layout too, while its other cores are offline. */
+        const struct pmu *pmu = layout->core->pmu;
+        if (pmu && pmu->lists_cpus ? id_list_has(&pmu->cpus, cpu) : set->layouts.count == 1)
             return layout;
+    }
     return NULL;
 }
 

@@ -11,7 +11,7 @@ case $GUEST_MODEL in
 zen3) selector=0xc0010200 stride=2 counters=6 others='' ;;
 zen*) selector=0xc0010200 stride=2 counters=6 others=0xc0000301 ;;
 haswell) selector=0x186 stride=1 counters=4 others='0x38d 0x38f' ;;
-lunarlake | arrowlake) selector=0x186 stride=1 counters=10 others='0x38d 0x38f' ;;
+lunarlake) selector=0x186 stride=1 counters=10 others='0x38d 0x38f' ;;
 *) selector=0x186 stride=1 counters=8 others='0x38d 0x38f' ;;
 esac
 controls="$(seq $((selector)) $stride $((selector + (counters - 1) * stride))) $others"
@@ -52,6 +52,15 @@ for threshold in $(seq $counters); do
 done
 exits "an event for each counter" 0 tally stat --backend msr --pin 0 --csv -e $events -- $loop
 equal "all count at once" $counters "$(echo "$ERR" | grep -c '^count,branches.*,2[0-9]\{6\},,counted')"
+
+if [ "$GUEST_MODEL" = alderlake-p ]; then
+    # Retiring goes from 40% to 70% of the slots, at the back end's cost.
+    exits "shares in intervals" 0 tally stat --backend msr -I 10 --csv -e slots,topdown-retiring -- sh -c "
+        $loop; $loop; printf 'core 0x8000 2100000\ncore 0x8300 0\n' >/proc/pmu; $loop; $loop"
+    share() { ratio "$(value_of topdown-retiring 'time=*' | sed -n "$1p")" "$(value_of slots 'time=*' | sed -n "$1p")"; }
+    near "the first interval" 0.4 "$(share 1)" 2
+    near "the fourth has only its own slots" 0.7 "$(share 4)" 2
+fi
 
 # The listing, written to the registers as firmware would. On a hybrid, its first slice is a P-core's.
 listing=$(tally plan --registers -x ' ' -e instructions:u,branch-misses:u | awk '$1 == 1 {

@@ -51,11 +51,6 @@ int result_write(struct result_writer *writer, struct result *result, tally_erro
 {
     struct output *output = writer->output;
     bool after_intervals = writer->started || output->streaming;
-    if (output->format == FORMAT_FOLDED || output->format == FORMAT_PPROF)
-        return FAIL(
-            error, EINVAL,
-            "cannot write %s: these counts have no profile; use .json, .csv, .md, .html or .txt",
-            output->path ? output->path : "stacks");
     result_conclude(result);
     start(writer, result);
     if (output->format == FORMAT_JSON) {

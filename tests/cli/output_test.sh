@@ -157,8 +157,8 @@ test_a_misleading_extension_is_refused() {
     write_counts
     for name in x.svg x.xlsx x.json.gz x.pb.gz x.folded x.callgrind x.PDF; do
         expect_exit 125 tally report -o $name counts.csv
-        expect_text err $name
         expect_exit 125 tally list -o $name
+        expect_text err $name
         [[ ! -e $name ]]
     done
     tally report -o x.tsv counts.csv

@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2016 # inner shells expand these
-# guest: haswell icelake icelake-vm sapphirerapids sapphirerapids-vm alderlake-p zen3 zen4 zen5 cpus=2
-# guest: alderlake lunarlake
+# guest: haswell icelake icelake-vm sapphirerapids sapphirerapids-vm alderlake-p zen3 zen4 zen5 cpus=2 timeout=240
+# guest: alderlake lunarlake timeout=480
 # Whole CPUs, running processes and tally top give the model's rates.
 
 is_hybrid() { grep -qs . /sys/devices/cpu_atom/cpus; }
@@ -31,7 +31,7 @@ whole_cpus() {
         set_kernel perf_event_paranoid 0
     fi
     exits "-a -A" 0 tally stat --csv -a -A -M ipc,branch_miss_rate -- \
-        sh -c 'for cpu; do taskset -c $cpu workload loop 2000000; done' sh "$@"
+        sh -c 'for cpu; do taskset -c $cpu workload loop 1000000; done' sh "$@"
     check_cpus "-a -A" "$*"
     equal "-a -A: the total" counted "$(status_of ipc)"
     loops=
@@ -67,20 +67,22 @@ process() {
 
 # Equal times at IPCs of 2 and 1 make 4/3.
 migration() {
-    attach 'workload hops 3000000 6'
+    attach 'workload hops 2000000 6'
     equal "a thread that migrates: the status" counted "$(status_of instructions:u)"
-    between "its instructions" 36000000 38000000 "$(value_of instructions:u)"
+    between "its instructions" 24000000 26000000 "$(value_of instructions:u)"
     near "its IPC" 1.3333 "$(value_of ipc)" 5
 }
 
+# scopes CPU...
 scopes() {
-    whole_cpus 0 1
+    whole_cpus "$@"
     process
-    is_hybrid || return 0
-    migration
-    echo 0 >/sys/devices/system/cpu/cpu1/online
-    whole_cpus 0
-    process
-    echo 1 >/sys/devices/system/cpu/cpu1/online
+    if is_hybrid && [ $# = 2 ]; then migration; fi
 }
-in_each_setup scopes
+
+in_each_setup scopes 0 1
+if is_hybrid; then
+    echo 0 >/sys/devices/system/cpu/cpu1/online
+    in_each_setup scopes 0
+    echo 1 >/sys/devices/system/cpu/cpu1/online
+fi

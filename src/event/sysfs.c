@@ -90,6 +90,8 @@ static bool find_term_field(struct resolver *resolver, const struct event_part *
 static int fail_unknown_term(struct resolver *resolver, const struct event_part *part,
                              struct text key)
 {
+    if (!resolver->error)
+        return -1;
     struct suggestions nearest = {.wanted = key};
     struct buffer fields = {.arena = resolver->arena};
     static const char *const folders[] = {"format", "events"};

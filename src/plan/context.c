@@ -5,11 +5,13 @@ struct inquiry {
     struct machine *machine;
     struct arena *arena;
     constant_list used; /* the host's constants that formulas have asked for */
+    /* Formulas ask about the same few names many times, and a miss searches the whole catalog. */
+    struct map asked;
+    VECTOR(struct event_facts) answers;
 };
 
-static struct event_facts find_event(void *owner, struct text name)
+static struct event_facts resolve_facts(const struct inquiry *inquiry, struct text name)
 {
-    struct inquiry *inquiry = owner;
     struct event event;
     if (event_resolve(inquiry->machine, inquiry->arena, name, &event, NULL))
         return (struct event_facts){0};
@@ -18,6 +20,18 @@ static struct event_facts find_event(void *owner, struct text name)
                                 .countable = part != NULL,
                                 .on_core = part && part->kind == PMU_CORE,
                                 .sources = inquiry->machine->host ? event.parts.count : 0};
+}
+
+static struct event_facts find_event(void *owner, struct text name)
+{
+    struct inquiry *inquiry = owner;
+    struct map_entry *entry = map_add(&inquiry->asked, inquiry->arena, name.start, name.length);
+    if (entry && entry->index != NO_INDEX)
+        return inquiry->answers.items[entry->index];
+    struct event_facts facts = resolve_facts(inquiry, name);
+    if (entry && VECTOR_PUSH(inquiry->arena, &inquiry->answers, facts))
+        entry->index = inquiry->answers.count - 1;
+    return facts;
 }
 
 static const char CPU_FOLDER[] = "/sys/devices/system/cpu";

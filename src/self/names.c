@@ -37,6 +37,10 @@ static bool is_metric(struct arena *arena, struct machine *machine, const char *
     if (!event_resolve_list(machine, arena, text_of(item), &events, NULL) ||
         metric_context_of(&context, arena, machine, NULL, NULL))
         return false;
+    /* Expanding a group only to learn that it exists would double the time to open it. */
+    struct record group;
+    if (catalog_find(context.sources.items->cpu, "group", text_of(item), &group))
+        return true;
     return !metric_set_add(&metrics, arena, &context, text_of(item), &as_metric) ||
            (suggests_a_name(&as_metric) &&
             event_resolve_list(machine, arena, text_of(item), &events, &as_event) &&

@@ -321,6 +321,12 @@ size_t columns_find(struct columns *columns, const char *name, double *scale)
     double from =
         column == NO_INDEX ? 0 : unit_size(text_of(columns->result->events.items[column].unit));
     double to = known ? unit_size(text_of(event.unit)) : 0;
+    const char *unit = column == NO_INDEX ? "" : columns->result->events.items[column].unit;
+    if (to > 0 && from <= 0 && *unit) {
+        result_note(columns->result, "%s is in '%s', which Tally cannot convert to %s.", name, unit,
+                    event.unit);
+        return NO_INDEX;
+    }
     *scale = columns->saved_factor > 0 ? columns->saved_factor : from > 0 && to > 0 ? from / to : 1;
     return column;
 }

@@ -7,31 +7,43 @@ enum {
     LONGEST_ROW = 1 << 24
 };
 
-static const char *find_separator(const struct fields *fields, const char *at, const char *end)
+static inline const char *find_separator(struct text separator, const char *at, const char *end)
 {
-    struct text separator = fields->separator;
     /* Cells are too short for memchr to pay. */
-    for (; at + separator.length <= end; at++)
-        if (*at == *separator.start &&
-            (separator.length == 1 || memcmp(at, separator.start, separator.length) == 0))
+    for (const char first = *separator.start; at < end; at++)
+        if (*at == first &&
+            (separator.length == 1 || ((size_t)(end - at) >= separator.length &&
+                                       memcmp(at, separator.start, separator.length) == 0)))
             return at;
     return end;
 }
 
-/* Gives what follows the closing quote, or NULL if there is none. */
-static const char *take_quoted(struct buffer *unquoted, const char *at, const char *end,
-                               struct text *cell)
+enum quoting {
+    QUOTES_NONE, /* a quote is an ordinary letter unless it encloses the whole cell */
+    QUOTES_CLOSED,
+    QUOTES_OPEN
+};
+
+/* For closed quotes, gives the cell and moves `start` to its end. */
+static enum quoting take_quoted(struct fields *fields, const char **start, const char *end,
+                                struct text *cell)
 {
-    char *copy = unquoted->bytes + unquoted->length;
-    *cell = (struct text){copy, 0};
-    for (at++; at < end; at++) {
-        if (*at == '"' && (++at == end || *at != '"')) {
-            unquoted->length += cell->length;
-            return at;
+    char *copy = fields->unquoted.bytes + fields->unquoted.length;
+    size_t length = 0;
+    for (const char *at = *start + 1; at < end; at++) {
+        if (*at != '"' || (++at < end && *at == '"')) {
+            copy[length++] = *at;
+            continue;
         }
-        copy[cell->length++] = *at;
+        const char *next = find_separator(fields->separator, at, end);
+        if (text_trim((struct text){at, (size_t)(next - at)}).length)
+            return QUOTES_NONE;
+        fields->unquoted.length += length;
+        *cell = (struct text){copy, length};
+        *start = next;
+        return QUOTES_CLOSED;
     }
-    return NULL;
+    return fields->in_one_line ? QUOTES_NONE : QUOTES_OPEN;
 }
 
 bool fields_split(struct fields *fields, struct text line)
@@ -40,32 +52,27 @@ bool fields_split(struct fields *fields, struct text line)
     fields->unquoted.length = 0;
     buffer_extend(&fields->unquoted, line.length + 1);
     fields->unquoted.length = fields->cells.count = 0;
+    const struct text separator = fields->separator;
     const char *end = line.start + line.length;
-    for (const char *at = line.start;; at += fields->separator.length) {
-        while (at < end && *at == ' ' && *fields->separator.start != ' ')
+    for (const char *at = line.start;; at += separator.length) {
+        while (at < end && *at == ' ' && *separator.start != ' ')
             at++;
         struct text cell = {at, 0};
-        const char *after =
-            at < end && *at == '"' ? take_quoted(&fields->unquoted, at, end, &cell) : at;
-        if (!after && !fields->in_one_line)
+        enum quoting quoting =
+            at < end && *at == '"' ? take_quoted(fields, &at, end, &cell) : QUOTES_NONE;
+        if (quoting == QUOTES_OPEN)
             return false;
-        const char *next = fields->cells.count < MOST_CELLS
-                               ? find_separator(fields, after ? after : at, end)
-                               : end;
-        /* A quote is an ordinary letter unless it encloses the whole cell. */
-        bool quoted =
-            after && after > at && !text_trim((struct text){after, (size_t)(next - after)}).length;
-        if (!quoted && after && after > at)
-            next = find_separator(fields, at, end);
-        cell.start = quoted ? cell.start : at;
-        at = next;
-        if (!quoted) {
+        if (quoting == QUOTES_NONE) {
+            at = find_separator(separator, at, end);
             cell.length = (size_t)(at - cell.start);
             while (cell.length && ascii_is_space(cell.start[cell.length - 1]))
                 cell.length--;
         }
-        if (fields->cells.count == fields->cells.capacity)
+        if (fields->cells.count == fields->cells.capacity) {
+            if (fields->cells.count >= MOST_CELLS)
+                return true;
             VECTOR_RESERVE(fields->unquoted.arena, &fields->cells, 1);
+        }
         fields->cells.items[fields->cells.count++] = cell;
         if (at == end)
             return true;
@@ -144,8 +151,9 @@ size_t fields_event_width(const struct fields *fields, size_t first)
     size_t slashes = 0;
     for (size_t last = first; last < fields->cells.count; last++) {
         struct text cell = fields->cells.items[last];
-        for (size_t i = 0; i < cell.length; i++)
-            slashes += cell.start[i] == '/';
+        const char *end = cell.start + cell.length;
+        for (const char *at = cell.start; (at = memchr(at, '/', (size_t)(end - at))); at++)
+            slashes++;
         if (slashes % 2 == 0)
             return last - first + 1;
     }

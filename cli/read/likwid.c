@@ -16,7 +16,6 @@ enum likwid_table {
 struct likwid_reader {
     struct collector *collector;
     struct fields fields;
-    size_t first; /* the cell of a row's name: 1 after a bar */
     enum likwid_table table;
     size_t first_number;
     string_list places;
@@ -27,7 +26,7 @@ struct likwid_reader {
 
 static struct text cell(const struct likwid_reader *reader, size_t index)
 {
-    return fields_at(&reader->fields, reader->first + index);
+    return fields_at(&reader->fields, index);
 }
 
 /* "HWThread 3", and "Core 3" before LIKWID 5. likwid-mpirun's are "host:rank:cpu". */
@@ -50,10 +49,14 @@ static bool heads_counts(const struct likwid_reader *reader)
 static bool split(struct likwid_reader *reader, struct text line)
 {
     fields_split(&reader->fields, line);
-    while (reader->fields.cells.count && !VECTOR_LAST(&reader->fields.cells)->length)
-        reader->fields.cells.count--;
-    reader->first = *reader->fields.separator.start == '|';
-    return reader->fields.cells.count > reader->first + 1;
+    /* LIKWID leaves no cell empty, but its bars, its padding and spreadsheets add some. */
+    field_list *cells = &reader->fields.cells;
+    size_t kept = 0;
+    VECTOR_EACH (each, cells)
+        if (each->length)
+            cells->items[kept++] = *each;
+    cells->count = kept;
+    return kept > 1 && (*reader->fields.separator.start != '|' || *text_trim(line).start == '|');
 }
 
 struct text likwid_find_separator(struct lines preview, struct arena *arena)
@@ -148,7 +151,7 @@ static int read_row(struct likwid_reader *reader, tally_error *error)
     bool is_calls = text_is(name, "call count") || text_is(name, "Region calls");
     if (!is_time && !is_calls && (reader->table != LIKWID_COUNTS || text_is(name, "MERGE")))
         return 0;
-    if (reader->fields.cells.count != reader->first + reader->first_number + reader->places.count)
+    if (reader->fields.cells.count != reader->first_number + reader->places.count)
         return FAIL(
             error, EINVAL,
             "the row has not as many cells as its header; if the file was cut off, delete it");
@@ -178,8 +181,8 @@ static int read_row(struct likwid_reader *reader, tally_error *error)
 
 static int read_line(struct likwid_reader *reader, struct text line, tally_error *error)
 {
-    bool is_row = split(reader, line) && !(reader->first && fields_at(&reader->fields, 0).length) &&
-                  !text_is(cell(reader, 0), "TABLE") && !text_is(cell(reader, 0), "STRUCT");
+    bool is_row = split(reader, line) && !text_is(cell(reader, 0), "TABLE") &&
+                  !text_is(cell(reader, 0), "STRUCT");
     if (!is_row) {
         if (text_trim(line).length && reader->fields.cells.count &&
             !has_prefix(text_trim(line), "+-"))

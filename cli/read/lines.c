@@ -6,6 +6,7 @@
 
 enum {
     READ_SIZE = 1 << 16,
+    LONGEST_CODE = 32,
     HEAD_SIZE = 1 << 20,
     MOST_MEBIBYTES_AT_ONCE = 512
 };
@@ -19,25 +20,39 @@ static void stop_reading(struct lines *lines, int failure)
         lines->failure = failure;
 }
 
-static void replace_no_break_spaces(struct lines *lines, size_t from)
+/* The length of a terminal's colour code at `at`, such as ESC[1;32m; else 0. */
+static size_t colour_code_length(const char *at, const char *end)
+{
+    const char *last = at + 2;
+    if (*at != '\033' || last >= end || at[1] != '[')
+        return 0;
+    while (last < end && (ascii_is_digit(*last) || *last == ';'))
+        last++;
+    return last < end && ascii_is_letter(*last) ? (size_t)(last + 1 - at) : 0;
+}
+
+/* From a little before `from`, since a sequence may span two reads. */
+static void make_plain(struct lines *lines, size_t from)
 {
     char *start = lines->window.bytes + (lines->rest.start - lines->window.bytes);
     char *end = start + lines->rest.length;
-    char *kept = memchr(start + from, '\xc2', lines->rest.length - from);
-    if (!kept)
+    char *kept = start + (from > LONGEST_CODE ? from - LONGEST_CODE : 0);
+    if (!memchr(kept, '\xc2', (size_t)(end - kept)) && !memchr(kept, '\033', (size_t)(end - kept)))
         return;
-    for (const char *at = kept; at < end; at++) {
+    for (const char *at = kept; at < end;) {
+        size_t code = colour_code_length(at, end);
         bool is_space = at[0] == '\xc2' && at + 1 < end && at[1] == '\xa0';
-        *kept++ = (char)(is_space ? ' ' : *at);
-        at += is_space;
+        if (!code)
+            *kept++ = (char)(is_space ? ' ' : *at);
+        at += code ? code : is_space ? 2 : 1;
     }
     lines->rest.length = (size_t)(kept - start);
 }
 
-void lines_use_plain_spaces(struct lines *lines)
+void lines_use_plain_text(struct lines *lines)
 {
-    lines->plain_spaces = true;
-    replace_no_break_spaces(lines, 0);
+    lines->is_plain = true;
+    make_plain(lines, 0);
 }
 
 static void read_more(struct lines *lines)
@@ -54,8 +69,8 @@ static void read_more(struct lines *lines)
     else if (kept >> 20 >= MOST_MEBIBYTES_AT_ONCE)
         stop_reading(lines, EFBIG);
     lines->rest = (struct text){window->bytes, kept + (got > 0 ? (size_t)got : 0)};
-    if (lines->plain_spaces)
-        replace_no_break_spaces(lines, kept ? kept - 1 : 0);
+    if (lines->is_plain)
+        make_plain(lines, kept);
 }
 
 /* As PowerShell and Excel save text. */

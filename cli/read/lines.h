@@ -17,7 +17,7 @@ struct lines {
 
     int descriptor; /* -1 once all is read */
     char ending;    /* '\r' in a file that has no '\n' */
-    bool plain_spaces;
+    bool is_plain;
     struct buffer window;
 };
 
@@ -26,8 +26,8 @@ int lines_open(struct lines *lines, struct arena *arena, const char *path, tally
 /* Fails if the lines ended early. */
 int lines_close(struct lines *lines, tally_error *error);
 
-/* From here on, no-break spaces are spaces, as text pasted from a web page needs. */
-void lines_use_plain_spaces(struct lines *lines);
+/* From here on, no-break spaces are spaces and colours are left out, as pasted text needs. */
+void lines_use_plain_text(struct lines *lines);
 
 /* Without its line end, and valid until the next call. */
 bool lines_next(struct lines *lines, struct text *line);

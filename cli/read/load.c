@@ -85,7 +85,7 @@ static bool is_perf_json(const struct lines *lines)
 
 static int read_foreign(struct collector *collector, struct lines *lines, tally_error *error)
 {
-    lines_use_plain_spaces(lines);
+    lines_use_plain_text(lines);
     struct lines preview = lines_preview(lines);
     struct arena *arena = collector->arena;
     collector->result->backend = FROM_PERF;

@@ -228,9 +228,10 @@ double unit_size(struct text unit)
     static const struct {
         const char *name;
         double size;
-    } units[] = {{"ns", 1},       {"us", 1e3},      {"ms", 1e6}, {"msec", 1e6}, {"s", 1e9},
-                 {"sec", 1e9},    {"seconds", 1e9}, {"B", 1},    {"Bytes", 1},  {"KiB", 0x1p10},
-                 {"MiB", 0x1p20}, {"GiB", 0x1p30},  {"MB", 1e6}, {"kB", 1e3}};
+    } units[] = {{"ns", 1},       {"us", 1e3},      {"ms", 1e6}, {"msec", 1e6},    {"s", 1e9},
+                 {"sec", 1e9},    {"seconds", 1e9}, {"B", 1},    {"Bytes", 1},     {"KiB", 0x1p10},
+                 {"MiB", 0x1p20}, {"GiB", 0x1p30},  {"MB", 1e6}, {"\u00b5s", 1e3}, {"usec", 1e3},
+                 {"nsec", 1},     {"kB", 1e3}};
     for (size_t i = 0; i < COUNT_OF(units); i++)
         if (text_is(unit, units[i].name))
             return units[i].size;
@@ -245,4 +246,22 @@ bool unit_is_of_a_level(struct text unit)
         if (text_equals(unit, units[i]))
             return true;
     return false;
+}
+
+bool name_has_any(struct text name, const char *words)
+{
+    struct text rest = text_of(words);
+    for (struct text word; text_split(&rest, '|', &word);)
+        for (size_t at = 0; at + word.length <= name.length; at++)
+            if (text_starts_with((struct text){name.start + at, name.length - at}, word))
+                return true;
+    return false;
+}
+
+bool name_is_of_a_ratio(struct text name)
+{
+    return text_is(name, "ipc") || text_is(name, "cpi") || text_take_suffix(&name, "/s") ||
+           text_take_suffix(&name, "_rate") || text_take_suffix(&name, "_ratio") ||
+           text_take_prefix(&name, "tma_") ||
+           name_has_any(name, "%| per | rate| ratio|/sec|GHz|MHz|of all|mpki|percent| bandwidth");
 }

@@ -37,5 +37,9 @@ enum lone_mark numeral_evidence(struct text text);
 double unit_size(struct text unit);
 /* Of a temperature, a speed, a power or the like, which do not add up over time. */
 bool unit_is_of_a_level(struct text unit);
+/* Whether a name holds one of the words, which are given as "a|b". */
+bool name_has_any(struct text name, const char *words);
+/* Whether a table's column is titled like a metric, and not like an event. */
+bool name_is_of_a_ratio(struct text name);
 
 #endif

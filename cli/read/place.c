@@ -7,7 +7,7 @@ enum {
 };
 
 /* Takes a prefix and a number. An id that the machine does not know is -1. */
-static bool take_numbered(struct text *text, const char *prefix, int64_t *number)
+static inline bool take_numbered(struct text *text, const char *prefix, int64_t *number)
 {
     struct text rest = *text;
     size_t at = 0;
@@ -84,13 +84,15 @@ bool place_time(struct text text, int64_t *nanoseconds)
     if (text.length < TIME_DECIMALS + 2 || text.length > 2 * TIME_DECIMALS + 1)
         return false;
     size_t mark = text.length - TIME_DECIMALS - 1;
+    if (text.start[mark] != '.' && text.start[mark] != ',')
+        return false;
     uint64_t time = 0;
     for (size_t i = 0; i < text.length; i++) {
-        char letter = text.start[i];
-        if (i == mark ? letter != '.' && letter != ',' : !ascii_is_digit(letter))
+        i += i == mark;
+        unsigned digit = (unsigned char)text.start[i] - (unsigned)'0';
+        if (digit > 9)
             return false;
-        if (i != mark)
-            time = 10 * time + (uint64_t)(letter - '0');
+        time = 10 * time + digit;
     }
     *nanoseconds = (int64_t)time;
     return true;

@@ -133,3 +133,9 @@ test_other_files_are_runs_that_complete_each_other() {
     tally report --json first.csv second.csv >result.json
     expect_json result.json '[.counts[].value] == [200, 400, 50] and (.runs | length) == 2'
 }
+
+test_a_damaged_key_is_named() {
+    printf 'kind,name,value,status,run\ncount,cycles,5,counted,#REF!\n' >saved.csv
+    expect_exit 125 tally report saved.csv
+    expect_text err "saved.csv:2: '#REF!' is no run"
+}

@@ -146,3 +146,9 @@ test_too_many_numbers_are_refused_before_they_take_room() {
         expect_json cost.json '.peak_memory_bytes < 200e6'
     done
 }
+
+test_colours_are_left_out_and_an_unknown_unit_feeds_no_formula() {
+    expect_table 'event,count\n\033[1;32mcycles\033[0m,1234567\ninstructions,2469134\n'
+    printf 'event,count,unit\ntask-clock,5,fortnights\nduration_time,1,s\n' | tally report --json -M cpus_used >result.json
+    expect_equal "$(metric_of result.json cpus_used status)" unavailable
+}

@@ -101,14 +101,15 @@ static size_t column_of(struct collector *collector, const struct count_line *li
                                  .unit = arena_copy(kept, line->unit.start, line->unit.length)};
     struct text stem = {event.name, metric_unscoped_length(name)};
     bool is_elapsed = text_is(stem, METRIC_DURATION);
-    VECTOR_PUSH(collector->arena, &collector->columns,
-                (struct collected_column){.event = event,
-                                          .is_ratio = unit_is_of_a_level(line->unit),
-                                          .is_of_core_type =
-                                              pmu_is_core_type(name) && strchr(event.name, '/'),
-                                          .is_elapsed = is_elapsed,
-                                          .is_time = is_elapsed || text_is(stem, "user_time") ||
-                                                     text_is(stem, "system_time")});
+    VECTOR_PUSH(
+        collector->arena, &collector->columns,
+        (struct collected_column){
+            .event = event,
+            .is_ratio =
+                unit_is_of_a_level(line->unit) || (collector->is_table && name_is_of_a_ratio(name)),
+            .is_of_core_type = pmu_is_core_type(name) && strchr(event.name, '/'),
+            .is_elapsed = is_elapsed,
+            .is_time = is_elapsed || text_is(stem, "user_time") || text_is(stem, "system_time")});
     return entry->index = collector->columns.count - 1;
 }
 

@@ -330,6 +330,9 @@ int collector_finish(struct collector *collector, tally_error *error)
                     "of the first run that counted the event.",
                     runs);
     }
+    if (collector->repeats > 1 && !result->elapsed.count)
+        result_note(result, "These are the means of %llu runs.",
+                    (unsigned long long)collector->repeats);
     if (result->interval_count && result->total->seconds <= 0) {
         result->timeline.items[0]->seconds = 0;
         result_note(result, "The file does not show when its first interval began, so that one "

@@ -180,7 +180,8 @@ static bool parse_thread(const struct fields *fields, size_t at, struct parsed_r
                       : 0;
     for (size_t width = most < LONGEST_THREAD_NAME ? most : LONGEST_THREAD_NAME; width; width--) {
         struct text last = fields_at(fields, at + width - 1);
-        if (!memchr(last.start, '-', last.length) || place_kind_of(last) != PLACE_THREAD ||
+        if (last.length < 2 || !ascii_is_digit(last.start[last.length - 1]) ||
+            !memchr(last.start, '-', last.length) || place_kind_of(last) != PLACE_THREAD ||
             (parse_count(fields, at + width, row) != ROW_FULL &&
              !starts_metric(fields, at + width)))
             continue;
@@ -221,8 +222,12 @@ static size_t score(struct lines preview, struct arena *arena, struct text separ
 {
     struct fields fields = {.separator = separator, .unquoted.arena = arena, .in_one_line = true};
     size_t points = 0;
+    /* The command's own output may come first, but nearly any text has spaces. */
+    size_t lines = *separator.start == ' ' ? ENOUGH_ROWS : SAMPLE_LINES;
+    if (!memmem(preview.rest.start, preview.rest.length, separator.start, separator.length))
+        return 0;
     for (size_t full = 0;
-         full < ENOUGH_ROWS && preview.number < SAMPLE_LINES && fields_next(&fields, &preview);) {
+         full < ENOUGH_ROWS && preview.number < lines && fields_next(&fields, &preview);) {
         struct parsed_row row;
         enum row_kind kind = parse_row(&fields, false, &row);
         bool spaced = ascii_is_space(*separator.start);
@@ -284,8 +289,10 @@ static int read_row(struct perf_csv_reader *reader, tally_error *error)
     struct collector *collector = reader->collector;
     struct parsed_row row;
     enum row_kind kind = parse_row(&reader->fields, collector_in_intervals(collector), &row);
-    struct text first = fields_span(&reader->fields, 0, reader->fields.cells.count);
-    if (kind != ROW_FULL && *first.start == '#' && (first.length == 1 || first.start[1] == ' ')) {
+    struct text first =
+        fields_span(&reader->fields, 0, kind == ROW_FULL ? 1 : reader->fields.cells.count);
+    if (kind != ROW_FULL && first.length && *first.start == '#' &&
+        (first.length == 1 || first.start[1] == ' ')) {
         if (text_take_prefix(&first, PERF_RUN_START)) {
             collector_next_run(collector);
             reader->rows_of_run = reader->cgroup_fields = 0;

@@ -30,12 +30,16 @@ static bool is_blank(char letter)
     return letter == ' ' || letter == '\t';
 }
 
-static void skip_blanks(struct text *line)
+static inline void skip_blanks(struct text *line)
 {
     const char *at = line->start;
     const char *end = at + line->length;
     /* Most of perf's text is padding. */
-    while (end - at >= 4 && memcmp(at, "    ", 4) == 0)
+    if (at < end && !is_blank(*at))
+        return;
+    while (end - at >= 8 && memcmp(at, "        ", 8) == 0)
+        at += 8;
+    if (end - at >= 4 && memcmp(at, "    ", 4) == 0)
         at += 4;
     while (at < end && is_blank(*at))
         at++;
@@ -60,7 +64,7 @@ static struct text take_bytes(struct text *line, size_t length)
 
 static size_t word_end(struct text line, size_t from)
 {
-    while (from < line.length && !is_blank(line.start[from]))
+    while (from < line.length && (line.start[from] > ' ' || !is_blank(line.start[from])))
         from++;
     return from;
 }
@@ -130,7 +134,8 @@ static void skip_cpu_count(struct text *line)
         *line = rest;
 }
 
-static void take_place(struct text *line, struct count_line *count, bool in_threads)
+/* Gives whether it is a thread. */
+static bool take_place(struct text *line, struct count_line *count, bool in_threads)
 {
     struct text word = {line->start, word_end(*line, 0)};
     enum place_kind kind = starts_count(word) ? PLACE_NONE : place_kind_of(word);
@@ -144,6 +149,7 @@ static void take_place(struct text *line, struct count_line *count, bool in_thre
         count->place = take_bytes(line, thread ? thread : word.length);
     if (!thread && kind == PLACE_OF_CPUS)
         skip_cpu_count(line);
+    return thread;
 }
 
 /* A percentage in brackets at the end, such as "(83.33%)", or "( +- 0.72% )" for the prefix "+-".
@@ -179,16 +185,16 @@ static bool is_known_unit(struct text word)
 
 /* A unit stands one space after its count, and is padded much less than an event. */
 static void take_unit(struct text *line, struct count_line *count, struct text numeral,
-                      bool is_padded)
+                      struct text whole)
 {
     struct text rest = *line;
     struct text word = take_word(&rest);
-    if (!rest.length || strchr("#([", *rest.start))
+    if (!rest.length || *rest.start == '#' || *rest.start == '(' || *rest.start == '[')
         return;
     bool follows_count = word.start == numeral.start + numeral.length + 1;
     bool precedes_event = rest.start - word.start <= WIDEST_UNIT;
     if (follows_count && precedes_event
-            ? is_padded || is_known_unit(word)
+            ? has_padding(whole) || is_known_unit(word)
             : (follows_count || precedes_event) && is_known_unit(word)) {
         count->unit = word;
         *line = rest;
@@ -244,6 +250,7 @@ enum line_kind {
 
 struct parsed_line {
     struct count_line count;
+    bool is_of_thread;
     struct text numeral;
     struct text rest; /* what follows the numeral, or else the cgroup; of another line, its place */
 };
@@ -281,8 +288,7 @@ static enum line_kind parse_line(const struct text_reader *reader, struct text l
     if (!(reader->in_block && reader->has_titles) && rest.length &&
         place_time(parsed->numeral, &count->time))
         line = rest;
-    if (line.length)
-        take_place(&line, count, reader->in_threads);
+    parsed->is_of_thread = line.length && take_place(&line, count, reader->in_threads);
     parsed->rest = line;
     if (!line.length || *line.start == '#')
         return LINE_METRIC;
@@ -291,7 +297,7 @@ static enum line_kind parse_line(const struct text_reader *reader, struct text l
     parsed->numeral = take_count(&line);
     if (!line.length || parsed->numeral.start[parsed->numeral.length - 1] == '%')
         return LINE_RATIOS;
-    take_unit(&line, count, parsed->numeral, has_padding(whole));
+    take_unit(&line, count, parsed->numeral, whole);
     count->event = take_event(&line, count);
     if (!ascii_is_letter(*count->event.start) || count->event.length == 3)
         if (is_ratio(count->event))
@@ -384,9 +390,6 @@ static int read_title(struct text_reader *reader, struct lines *lines, struct te
     collector->repeats = take_title_end(&subject);
     if (text_take_prefix(&subject, "'"))
         text_take_suffix(&subject, "'");
-    if (collector->repeats > 1 && !collector->result->subject)
-        result_note(collector->result, "These are the means of %llu runs.",
-                    (unsigned long long)collector->repeats);
     *reader =
         (struct text_reader){collector, .has_titles = true, .in_block = true, .lone = reader->lone};
     return collector_add_title(collector, subject, error);
@@ -447,7 +450,7 @@ static int read_count(struct text_reader *reader, struct parsed_line *parsed, ta
         !collector_in_intervals(reader->collector))
         collector_next_run(reader->collector);
     reader->in_block = !count->time;
-    reader->in_threads = count->place.length && place_kind_of(count->place) == PLACE_THREAD;
+    reader->in_threads = parsed->is_of_thread;
     reader->awaits_coverage = parsed->rest.length && count->percent_running == 100;
     return collector_add(reader->collector, count, error);
 }
@@ -499,7 +502,7 @@ static int read_line(struct text_reader *reader, struct lines *lines, struct tex
             reader->collector->last.percent_error = count->percent_error;
     }
     reader->awaits_coverage &= kind == LINE_METRIC && count->percent_running == 100;
-    if (!count->time && is_title(line))
+    if (!count->time && kind != LINE_COUNT && is_title(line))
         return read_title(reader, lines, line, error);
     if (kind == LINE_METRIC)
         read_remark(reader, line);

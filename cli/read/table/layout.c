@@ -267,10 +267,6 @@ static struct table_layout layout_with(struct text separator, struct lines previ
 {
     struct fields fields = {.separator = separator, .unquoted.arena = arena};
     struct table_layout best = {.separator = separator};
-    if (find_header(&best, preview, &fields)) {
-        best.rows = count_rows(&best, preview, &fields);
-        return best;
-    }
     struct table_layout wide = {.separator = separator};
     find_event_columns(&wide, preview, &fields);
     if (wide.events.count) {
@@ -291,16 +287,26 @@ static struct table_layout layout_with(struct text separator, struct lines previ
     return best;
 }
 
+/* A comma or a space may be part of a number, so the others come first. */
+static const char separators[] = "\t;|, ";
+
+struct table_layout table_layout_titled(struct lines preview, struct arena *arena)
+{
+    for (const char *letter = separators; *letter; letter++) {
+        struct table_layout layout = {.separator = {letter, 1}};
+        struct fields fields = {.separator = layout.separator, .unquoted.arena = arena};
+        if (memchr(preview.rest.start, *letter, preview.rest.length) &&
+            find_header(&layout, preview, &fields))
+            return layout;
+    }
+    return (struct table_layout){0};
+}
+
 struct table_layout table_layout_find(struct lines preview, struct arena *arena)
 {
-    /* A comma or a space may be part of a number, so the others come first. */
-    static const char separators[] = "\t;|, ";
-    struct table_layout best = {0};
-    for (const char *letter = separators; *letter; letter++) {
+    struct table_layout best = table_layout_titled(preview, arena);
+    for (const char *letter = best.header_line ? "" : separators; *letter; letter++) {
         struct table_layout layout = layout_with((struct text){letter, 1}, preview, arena);
-        bool titled = layout.header_line && !layout.events.count;
-        if (titled)
-            return layout;
         if (layout.rows > best.rows)
             best = layout;
     }

@@ -25,7 +25,9 @@ struct table_layout {
     size_t rows;               /* that hold a count, in the preview */
 };
 
-/* `rows` is 0 if this is no table. */
+/* That of a table whose header names the events and the counts; else `header_line` is 0. */
+struct table_layout table_layout_titled(struct lines preview, struct arena *arena);
+/* That, or else one with `rows`, which is 0 if this is no table. */
 struct table_layout table_layout_find(struct lines preview, struct arena *arena);
 /* The next row that is not a comment, with unquoted commas put back in names and numbers. */
 bool table_next_row(const struct table_layout *layout, struct fields *fields, struct lines *lines);

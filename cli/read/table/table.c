@@ -20,8 +20,8 @@ struct table_reader {
 
 bool is_count_table(struct lines preview, struct arena *arena, bool titled)
 {
-    struct table_layout layout = table_layout_find(preview, arena);
-    return (layout.header_line && !layout.events.count) || (layout.rows && !titled);
+    return titled ? table_layout_titled(preview, arena).header_line
+                  : table_layout_find(preview, arena).rows;
 }
 
 static struct text cell(const struct table_reader *reader, enum role role)
@@ -82,12 +82,15 @@ static int take_keys(struct table_reader *reader, struct count_line *line, tally
     struct text cpu = cell(reader, ROLE_CPU);
     text_take_prefix(&cpu, "CPU");
     cpu = text_trim(cpu);
+    size_t digits = 0;
+    while (digits < cpu.length && ascii_is_digit(cpu.start[digits]))
+        digits++;
+    /* pandas writes 3 as 3.0. */
     struct value number;
     reader->place.length = 0;
-    if (numeral_read(cpu, MARK_IS_DECIMAL, &number) == NUMERAL_READ && number.is_integer) {
-        size_t digits = 0;
-        while (digits < cpu.length && ascii_is_digit(cpu.start[digits]))
-            digits++;
+    if (digits &&
+        (digits == cpu.length ||
+         (numeral_read(cpu, MARK_IS_DECIMAL, &number) == NUMERAL_READ && number.is_integer))) {
         buffer_add(&reader->place, "CPU");
         buffer_add_text(&reader->place, (struct text){cpu.start, digits});
     } else if (cpu.length && reader->collector->rows.count > 1) {
@@ -98,7 +101,8 @@ static int take_keys(struct table_reader *reader, struct count_line *line, tally
     }
     line->place = (struct text){reader->place.bytes, reader->place.length};
     double seconds = 0;
-    if (numeral_plain(cell(reader, ROLE_TIME), &seconds))
+    if (!place_time(cell(reader, ROLE_TIME), &line->time) &&
+        numeral_plain(cell(reader, ROLE_TIME), &seconds))
         line->time = place_nanoseconds(seconds);
     return 0;
 }
@@ -111,31 +115,13 @@ static bool lacks_time_unit(const struct count_line *line)
            text_is(line->event, METRIC_DURATION);
 }
 
-static bool has_any(struct text name, const char *words)
-{
-    struct text rest = text_of(words);
-    for (struct text word; text_split(&rest, '|', &word);)
-        for (size_t at = 0; at + word.length <= name.length; at++)
-            if (text_starts_with((struct text){name.start + at, name.length - at}, word))
-                return true;
-    return false;
-}
-
-/* A table may hold metrics beside its counts. Their names tell, or their small fractions. */
-static bool is_ratio(const struct table_reader *reader, const struct count_line *line)
+/* A table may hold metrics beside its counts. A count has no small fraction, unless it has a unit.
+ */
+static bool is_small_fraction(const struct count_line *line)
 {
     const struct value *value = &line->value;
-    if (value_known(value) && !value->is_integer && value->number < LARGEST_RATIO &&
-        !line->unit.length && !has_any(line->event, "clock|time|energy|joules|sec|/"))
-        return true;
-    if (map_find(&reader->collector->event_index, line->event.start, line->event.length) !=
-        NO_INDEX)
-        return false;
-    struct text name = line->event;
-    return text_is(name, "ipc") || text_is(name, "cpi") || text_take_suffix(&name, "/s") ||
-           text_take_suffix(&name, "rate") || text_take_suffix(&name, "_ratio") ||
-           text_take_prefix(&name, "tma_") ||
-           has_any(name, "%| per | ratio|/sec|GHz|MHz|of all|mpki|percent|bandwidth");
+    return value_known(value) && !value->is_integer && value->number < LARGEST_RATIO &&
+           !line->unit.length && !name_has_any(line->event, "clock|time|energy|joules|sec|/");
 }
 
 static int add_count(struct table_reader *reader, struct count_line *line, struct text numeral,
@@ -164,7 +150,7 @@ static int add_count(struct table_reader *reader, struct count_line *line, struc
     for (tally_status status = TALLY_ESTIMATED; status <= TALLY_SIMULATED; status++)
         if (value_known(&line->value) && text_is(cell(reader, ROLE_STATUS), status_name(status)))
             line->value.status = status;
-    line->is_ratio = is_ratio(reader, line);
+    line->is_ratio = is_small_fraction(line);
     return collector_add(reader->collector, line, error);
 }
 
@@ -189,7 +175,7 @@ static bool has_stray_number(const struct table_reader *reader)
     return next.length && ascii_is_digit(*next.start);
 }
 
-/* Where events are columns: the header again, or a remark on a line of its own. */
+/* Where events are columns: the header again, a row of dashes, or a remark by itself. */
 static bool is_heading(const struct table_reader *reader)
 {
     const field_list *events = &reader->layout.events;
@@ -198,7 +184,10 @@ static bool is_heading(const struct table_reader *reader)
         if (events->items[i].length &&
             text_same_name(events->items[i], fields_at(&reader->fields, i)))
             return true;
-    return reader->fields.cells.count == 1 && !ascii_is_digit(*first.start);
+    bool is_empty = true;
+    VECTOR_EACH (each, &reader->fields.cells)
+        is_empty &= table_cell_is_absent(*each);
+    return is_empty || (reader->fields.cells.count == 1 && !ascii_is_digit(*first.start));
 }
 
 /* perf's --metric-only ends each line of ratios with the separator, and its header too. */
@@ -222,7 +211,7 @@ static bool is_metric_only(const struct table_reader *reader, struct lines previ
         struct text number = fields_at(&fields, i);
         if (!name.length || !number.length || text_is(name, "cpus") || text_is(name, "ctrs"))
             continue;
-        if (!memchr(number.start, '.', number.length) && !has_any(name, " |GHz"))
+        if (!memchr(number.start, '.', number.length) && !name_has_any(name, " |GHz"))
             return false;
         fractions++;
     }
@@ -236,8 +225,10 @@ static int read_row(struct table_reader *reader, tally_error *error)
     struct count_line line = {
         .event = cell(reader, ROLE_EVENT), .unit = cell(reader, ROLE_UNIT), .percent_running = 100};
     struct text numeral = cell(reader, ROLE_COUNT);
-    bool is_caption = !numeral.length && !layout->events.count &&
-                      (!line.event.length || memchr(line.event.start, ' ', line.event.length));
+    bool is_caption =
+        !layout->events.count &&
+        (line.event.length ? !numeral.length && memchr(line.event.start, ' ', line.event.length)
+                           : table_cell_is_absent(numeral));
     if (layout->events.count && (text_is(fields_at(&reader->fields, 0), "total") ||
                                  text_is(cell(reader, ROLE_CPU), "total") || is_heading(reader)))
         return 0;

@@ -98,14 +98,22 @@ static struct stored_field field_in(const struct csv_reader *reader, struct text
     return (struct stored_field){name, text_cell(reader, column), number_in(reader, column)};
 }
 
-static struct result_key key_in(struct csv_reader *reader)
+static int read_key(struct csv_reader *reader, struct result_key *key, tally_error *error)
 {
-    struct result_key key = {0};
-    for (enum dimension by = 0; by < DIMENSION_COUNT; by++)
-        if (cell(reader, CSV_KEYS + by).length)
-            key = stored_key_with(&reader->stored, key, by,
-                                  field_in(reader, text_of(""), CSV_KEYS + by));
-    return key;
+    *key = (struct result_key){0};
+    for (enum dimension by = 0; by < DIMENSION_COUNT; by++) {
+        if (!cell(reader, CSV_KEYS + by).length)
+            continue;
+        struct value number = {0};
+        if (!dimension_is_label(by) &&
+            tally_csv_numeral(reader, reader->position[CSV_KEYS + by], &number, NULL))
+            return FAIL(error, EINVAL, "'%.*s' is no %s; write a number",
+                        TEXT_ARGUMENT(cell(reader, CSV_KEYS + by)), dimension_name(by));
+        *key = stored_key_with(&reader->stored, *key, by,
+                               (struct stored_field){.text = text_cell(reader, CSV_KEYS + by),
+                                                     .number = number.number});
+    }
+    return 0;
 }
 
 int tally_csv_value(struct csv_reader *reader, struct value *value, tally_error *error)
@@ -220,7 +228,15 @@ static int read_line(struct csv_reader *reader, tally_error *error)
 {
     struct result *result = reader->stored.result;
     struct text kind = cell(reader, CSV_KIND);
-    struct result_row *row = stored_row(&reader->stored, key_in(reader));
+    struct result_key key;
+    if (text_is(kind, csv_column_name(CSV_KIND)))
+        return FAIL(error, EINVAL, "a second result starts here; give each its own file");
+    /* A spreadsheet's user may add a remark, or a row of sums. */
+    if (reader->fields.cells.count == 1 || text_is(kind, "total"))
+        return 0;
+    if (read_key(reader, &key, error))
+        return -1;
+    struct result_row *row = stored_row(&reader->stored, key);
     if (text_is(kind, "count") || text_is(kind, "slice"))
         return read_count(reader, row, text_is(kind, "slice"), error);
     if (text_is(kind, "metric"))
@@ -235,9 +251,7 @@ static int read_line(struct csv_reader *reader, tally_error *error)
         VECTOR_PUSH(result->arena, &result->constants,
                     (struct metric_constant){stored_string(&reader->stored, cell(reader, CSV_NAME)),
                                              number_in(reader, CSV_VALUE)});
-    else if (text_is(kind, csv_column_name(CSV_KIND)))
-        return FAIL(error, EINVAL, "a second result starts here; give each its own file");
-    else if (kind.length && fields_at(&reader->fields, 1).length)
+    else
         return FAIL(error, EINVAL, "'%.*s' is no kind of line in Tally's CSV", TEXT_ARGUMENT(kind));
     return 0;
 }

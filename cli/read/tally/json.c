@@ -211,6 +211,8 @@ static int read_document(struct stored *stored, json_t *document, bool *ended, t
         return FAIL(error, EINVAL, "a second result starts here; give each its own file");
     struct result_key key = {0};
     *ended = !json_object_get(document, "time");
+    if (!*ended && !json_is_number(json_object_get(document, "time")))
+        return FAIL(error, EINVAL, "an interval's \"time\" must be a number");
     if (*ended)
         describe_run(stored, document);
     else

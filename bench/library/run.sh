@@ -20,7 +20,9 @@ on_host() {
     local tally=$programs/library_cost_tally region
     region=$(cost "$tally" region 9)
     versus "Region on two software events" us "$region" "two bare read() calls" \
-        "$(cost "$programs/library_cost_kernel" region 9)" "0.87x (within 15%)"
+        "$(cost "$programs/library_cost_kernel" region 9)" ''
+    versus "The same" us "$region" "two reads that first check their descriptor" \
+        "$(CHECK_DESCRIPTOR=1 cost "$programs/library_cost_kernel" region 9)" "0.87x (within 15%)"
     [[ -d $papi ]] || ! command -v micromamba >/dev/null ||
         micromamba create -y -q -p "$papi" -c conda-forge papi=7.2 >&2
     if [[ ! -d $papi ]]; then

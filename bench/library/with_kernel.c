@@ -3,6 +3,8 @@
 
 #include <linux/perf_event.h>
 #include <stdint.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -27,7 +29,9 @@ bool library_open(bool hardware)
 bool library_read(long times)
 {
     uint64_t words[3];
-    while (times && read(leader, words, sizeof words) > 0)
+    bool checks = getenv("CHECK_DESCRIPTOR");
+    while (times && !(checks && ioctl(leader, PERF_EVENT_IOC_ID, words)) &&
+           read(leader, words, sizeof words) > 0)
         times--;
     return !times;
 }

@@ -29,6 +29,18 @@ test_random_markers_equal_the_reference_when_simulated() {
     expect_reference 120000
 }
 
+test_the_simulator_pairs_markers_across_forks_and_deep_calls() {
+    need_simulated_workloads
+    expect_exit 0 tally stat --regions --sim -e instructions -o r.json -- \
+        sh -c 'marked forks 1000; marked deep 5000; marked computed 1000'
+    expect_equal "$(region across '[.calls, .counts[0].status]')" '[1,"simulated"]'
+    expect_equal "$(region recursive '[.calls, .counts[0].status]')" '[5000,"simulated"]'
+    local whole
+    whole=$(region recursive '.counts[0].value')
+    expect_between "$(region 'after abandoned' '.counts[0].value')" $((whole - 100)) $((whole + 100))
+    expect_json r.json '[.regions[] | select(.name | startswith("xxx"))] | length == 2'
+}
+
 test_thousands_of_open_calls_lose_nothing() {
     measure -- marked deep 10000
     expect_region 'after abandoned' 10000 10000 estimated

@@ -219,6 +219,7 @@ static void clears_environment(long rounds)
     call("work", rounds);
 }
 
+/* Whoever calls it leaves by _exit, since LeakSanitizer needs /proc. */
 static void shut_in(void)
 {
     REQUIRE(!chroot("empty") && !chdir("/"));
@@ -230,12 +231,14 @@ static void forks_after_chroot(long rounds)
     shut_in();
     for (int i = 0; i < 10; i++)
         call_in_child("work", rounds);
+    _exit(0);
 }
 
 static void starts_after_chroot(long rounds)
 {
     shut_in();
     call("work", rounds);
+    _exit(0);
 }
 
 static void forbid(int number)

@@ -4,28 +4,21 @@
 # shellcheck source=regions.sh
 . "$SOURCE/tests/cli/regions.sh"
 RELEASED=$SOURCE/tests/released
-
-build_program() {
-    [[ -z ${SANITIZE:-} ]] || skip "needs a library without sanitizers"
-    cc -O2 -I"$RELEASED/include" "$RELEASED/program.c" -L"$BUILD" -l:libtally.so.0 \
-        -Wl,-rpath,"$BUILD" -o program
-}
+PROGRAM=$BUILD/tests/released/released_program
 
 test_a_program_built_with_its_headers_runs() {
-    build_program
-    expect_exit 0 ./program catalog 10
+    expect_exit 0 "$PROGRAM" catalog 10
     # shellcheck source=register_model.sh
     . "$SOURCE/tests/cli/register_model.sh"
     machine haswell
-    expect_exit 0 modelled ./program direct 1000
+    expect_exit 0 modelled "$PROGRAM" direct 1000
     expect_restored
 }
 
 test_a_program_built_with_its_headers_counts() {
     need_breakpoints
-    build_program
-    expect_exit 0 ./program counters 50
-    measure -- ./program regions 5
+    expect_exit 0 "$PROGRAM" counters 50
+    measure -- "$PROGRAM" regions 5
     expect_region recursive 10 100
     expect_equal "$(region recursive '.counts[0].spread | [.min, .max]')" '[50,50]'
     expect_region plain 1 5

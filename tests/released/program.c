@@ -95,7 +95,7 @@ static void catalog(long least_entries)
 
 static void direct(long preset)
 {
-    uint64_t value;
+    uint64_t value = 0;
     tally_direct *cpu = tally_direct_open("L2_RQSTS.MISS:counter=3", 0, NULL);
     REQUIRE(cpu && tally_direct_count(cpu) == 1 && tally_direct_width(cpu, 0) == 48);
     REQUIRE(!strcmp(tally_direct_counter(cpu, 0), "pmc3"));

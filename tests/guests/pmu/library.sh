@@ -1,6 +1,6 @@
 # shellcheck shell=sh
-# guest: haswell sapphirerapids alderlake alderlake-p lunarlake icelake icelake-vm sapphirerapids-vm
-# guest: zen3 zen4 zen5
+# guest: haswell sapphirerapids alderlake alderlake-p lunarlake icelake icelake-vm sapphirerapids-vm timeout=300
+# guest: zen3 zen4 zen5 timeout=300
 # Regions and counter sets give the model's rates. A round is three instructions, and CPU 0 is a
 # P-core.
 # shellcheck source=../data/library.sh

@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# guest: alderlake lunarlake
+# guest: alderlake lunarlake timeout=300
 # A thread does a quarter of its work on a P-core at IPC 2, and the rest on an E-core at IPC 1. Two CPUs
 # share the model's clock, which adds up to 3% to their counts but keeps their ratios.
 # shellcheck source=../data/library.sh

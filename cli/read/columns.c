@@ -183,6 +183,7 @@ static index_list gather(const struct columns *columns, struct text key, enum lo
                          const struct column_name *wanted)
 {
     index_list found = {0};
+    struct map pmus = {.ignore_case = true};
     size_t next = map_find(&columns->chains[lookup], key.start, key.length);
     while (next != NO_INDEX) {
         size_t column = next;
@@ -190,8 +191,7 @@ static index_list gather(const struct columns *columns, struct text key, enum lo
         next = name->next[lookup];
         bool skipped = name->privilege != wanted->privilege ||
                        (lookup == LOOKUP_NAME && !pmu_serves(name->pmu, wanted->pmu));
-        VECTOR_EACH (earlier, &found)
-            skipped |= text_same_name(columns->names.items[*earlier].pmu, name->pmu);
+        skipped |= map_find(&pmus, name->pmu.start, name->pmu.length) != NO_INDEX;
         if (skipped)
             continue;
         bool alone = !name->pmu.length || text_is(name->pmu, "cpu");
@@ -201,6 +201,7 @@ static index_list gather(const struct columns *columns, struct text key, enum lo
         else if (alone)
             continue;
         VECTOR_PUSH(columns->result->arena, &found, column);
+        map_add(&pmus, columns->result->arena, name->pmu.start, name->pmu.length)->index = column;
     }
     return found;
 }

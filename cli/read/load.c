@@ -62,6 +62,9 @@ static const char *refusal(const struct lines *lines)
         return "is compressed; pipe it through zcat to 'tally report -'";
     if (memchr(head.start, '\0', head.length))
         return "is binary, or text in UTF-16 without a byte order mark; save it as UTF-8";
+    if (lines->descriptor >= 0 && *text_trim(head).start != '{' && *text_trim(head).start != '[' &&
+        !memchr(head.start, lines->ending, head.length))
+        return "starts with a line of more than a megabyte; split the input";
     if (has_line_starting(lines_preview(lines), "# GID"))
         return "is a timeline of LIKWID's, which holds ratios; save likwid-perfctr's tables "
                "without -t";

@@ -182,7 +182,8 @@ void profile_summarize(struct profile *profile)
 
 double margin_percent(double weight, double sum_of_squared_weights)
 {
-    return weight > 0 ? 100 * Z_95 / 2 * __builtin_sqrt(sum_of_squared_weights) / weight : 100;
+    double margin = 100 * Z_95 / 2 * __builtin_sqrt(sum_of_squared_weights);
+    return margin < 100 * weight ? margin / weight : 100;
 }
 
 /* The bounds treat samples as a Poisson count, so no samples still leave room for a few. */

@@ -41,10 +41,26 @@ test_splits_time_75_to_25() {
 
 test_splits_page_faults_75_to_25() {
     profile -e page-faults --every 25 --stack 1 -- quarters faults 8000
-    expect_between "$(of_function heavy_part self_samples)" 230 250
-    expect_between "$(of_function light_part self_samples)" 70 90
+    expect_between "$(of_function heavy_part self_samples)" 222 258
+    expect_between "$(of_function light_part self_samples)" 62 98
     # Starting up adds a few faults, and thousands under a sanitizer.
-    expect_between "$(of_function heavy_part self_percent)" "600000 / $(count_of result.json page-faults) - 3" 77
+    expect_between "$(of_function heavy_part self_percent)" "600000 / $(count_of result.json page-faults) - 5" 80
+}
+
+# expect_margin_holds EVENT PERIOD MODE AMOUNT: each of 150 rounds lasts one period. A fair sampler
+# misses its margin once in 20, so it gets four tries.
+expect_margin_holds() {
+    for _ in 1 2 3 4; do
+        profile -e "$1" --every "$2" --stack 4 -- quarters "$3" "$4" 150
+        ! jq -e ".profile.events[0].margin_percent | . < 13 and
+            . >= ($(of_function heavy_part total_percent) + 0 - 75 | fabs)" result.json || return 0
+    done
+    fail "$(of_function heavy_part total_percent)% of $1, not 75%"
+}
+
+test_margin_holds_for_work_at_the_sampling_period() {
+    expect_margin_holds page-faults 400 faults 60000
+    expect_margin_holds cpu-clock 4ms time 600
 }
 
 test_weighs_samples_by_their_period() {
@@ -264,9 +280,9 @@ test_samples_every_cpu() {
 test_gives_a_metric_by_function() {
     profile -M 'minor_share=100*minor\-faults/page\-faults' --every 10 --stack 1 -- quarters faults 1600
     jq '.profile.metrics_by_function[] | select(.name == "heavy_part")' result.json >heavy.json
-    expect_between "$(metric_of heavy.json minor_share)" 95 105
+    expect_between "$(metric_of heavy.json minor_share)" 86 116
     expect_equal "$(metric_of heavy.json minor_share status)" estimated
-    expect_between "$(count_of heavy.json page-faults)" 1150 1250
+    expect_between "$(count_of heavy.json page-faults)" 1070 1330
 }
 
 # The ring overflows while Tally is stopped, and no later record announces it.

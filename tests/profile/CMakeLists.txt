@@ -11,7 +11,7 @@ foreach(target tangle tangle_plugin)
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs)
 endforeach()
 
-foreach(name record ring process)
+foreach(name dither record ring process)
   tally_unit_test(profile_${name}_test ${name}_test.c)
   target_link_libraries(profile_${name}_test PRIVATE tally_profile)
 endforeach()

@@ -1,5 +1,5 @@
 /*
- * quarters time MILLISECONDS | faults PAGES | loops COUNT
+ * quarters time MILLISECONDS | faults PAGES | loops COUNT [ROUNDS]
  * Does three quarters of the work in heavy_part, and a quarter in light_part.
  */
 #include <stdio.h>
@@ -9,11 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
-enum {
-    ROUNDS = 4
-};
-
 static char mode;
+static long deadline; /* of the current part, so that rounds keep time */
 
 static long cpu_microseconds(void)
 {
@@ -49,7 +46,7 @@ static inline __attribute__((always_inline)) void work(long amount)
     else if (mode == 'l')
         spin(amount);
     else
-        for (long end = cpu_microseconds() + amount; cpu_microseconds() < end;)
+        for (deadline += amount; cpu_microseconds() < deadline;)
             spin(100000);
 }
 
@@ -65,13 +62,15 @@ __attribute__((noinline)) void light_part(long quarter)
 
 int main(int argc, char **argv)
 {
-    if (argc != 3 || !strchr("tfl", argv[1][0])) {
-        fputs("usage: quarters time MILLISECONDS | faults PAGES | loops COUNT\n", stderr);
+    if (argc < 3 || !strchr("tfl", argv[1][0])) {
+        fputs("usage: quarters time MILLISECONDS | faults PAGES | loops COUNT [ROUNDS]\n", stderr);
         return 2;
     }
     mode = argv[1][0];
-    long quarter = strtol(argv[2], NULL, 10) * (mode == 't' ? 1000 : 1) / ROUNDS / 4;
-    for (int round = 0; round < ROUNDS; round++) {
+    long rounds = argc > 3 ? strtol(argv[3], NULL, 10) : 4;
+    long quarter = strtol(argv[2], NULL, 10) * (mode == 't' ? 1000 : 1) / rounds / 4;
+    deadline = cpu_microseconds();
+    for (int round = 0; round < rounds; round++) {
         heavy_part(quarter);
         light_part(quarter);
     }

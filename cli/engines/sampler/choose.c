@@ -2,6 +2,7 @@
 
 #include "backend/perf/admit.h"
 #include "backend/perf/syscall.h"
+#include "base/clock.h"
 
 #define DEFAULT_EVENT "cpu-clock"
 
@@ -18,8 +19,8 @@ static const char *sampling_obstacle(struct sampler *sampler, const struct event
     if (part->constraints.needs_slots || part->constraints.is_slots)
         return "the CPU can count top-down slots but cannot sample them";
     struct counter counter = {.event = event, .part = part, .precision = part->precise};
-    struct pace trial = pace_default(event, sampler->machine->host);
-    int code = sampler_try(sampler, &counter, &trial);
+    counter.dither.pace = pace_default(event, sampler->machine->host);
+    int code = sampler_try(sampler, &counter);
     if (code == 0)
         return NULL;
     if ((code == EINVAL || code == EOPNOTSUPP) && part->precise)
@@ -119,7 +120,7 @@ static void raise_precision(struct sampler *sampler, struct counter *counter)
 {
     unsigned asked = counter->part->precise;
     counter->precision = counter->part->kind == PMU_CORE ? 3 : asked;
-    while (counter->precision > asked && sampler_try(sampler, counter, &sampler->pace))
+    while (counter->precision > asked && sampler_try(sampler, counter))
         counter->precision--;
 }
 
@@ -136,6 +137,9 @@ static int add_event(struct sampler *sampler, const struct event *event, tally_e
     VECTOR_EACH (part, &event->parts) {
         struct counter counter = {
             .event = event, .part = part, .profile_event = (uint32_t)profile->events.count};
+        counter.dither =
+            dither_make(&sampler->pace, event_is_clock(event),
+                        pace_shortest_time(sampler->machine->host), clock_nanoseconds());
         raise_precision(sampler, &counter);
         if (counter.precision < sampled.precision)
             sampled.precision = counter.precision;

@@ -8,8 +8,12 @@ static void add_sample(struct sampler *sampler, uint32_t index, const struct rin
 {
     struct counter *counter = &sampler->counters.items[index];
     struct profile *profile = sampler->profile;
-    uint64_t period = sampler->layout.has_period ? record->sample.period : sampler->pace.amount;
-    struct amount amount = {1, (double)period};
+    counter->taken++;
+    if (!dither_keeps(&counter->dither))
+        return;
+    struct amount amount = {1, pace_varies(&sampler->pace, counter->event)
+                                   ? (double)record->sample.period / counter->dither.kept
+                                   : (double)sampler->pace.amount};
     amount_add(&counter->amount, amount);
     counter->squared_weights += amount.weight * amount.weight;
     uint64_t time = record->time > sampler->started_at ? record->time - sampler->started_at : 0;

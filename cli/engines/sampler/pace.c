@@ -59,6 +59,13 @@ static uint64_t highest_frequency(struct host *host)
     return setting && text_to_unsigned(text_of(setting), &limit) ? limit : UINT64_MAX;
 }
 
+uint64_t pace_shortest_time(struct host *host)
+{
+    uint64_t limit = highest_frequency(host);
+    uint64_t time = limit ? NANOSECONDS_PER_SECOND / limit + 1 : 0;
+    return time > SHORTEST_TIMER_NANOSECONDS ? time : SHORTEST_TIMER_NANOSECONDS;
+}
+
 /* Events come in bursts, and the kernel needs many samples to find a period for each. */
 struct pace pace_default(const struct event *event, struct host *host)
 {

@@ -21,6 +21,8 @@ struct pace pace_default(const struct event *event, struct host *host);
 /* Fails for a pace that the kernel would refuse, or silently change. */
 int pace_check(const struct pace *pace, const struct event *event, struct host *host,
                tally_error *error);
+/* The shortest time between samples that the kernel allows, in nanoseconds. */
+uint64_t pace_shortest_time(struct host *host);
 void pace_apply(const struct pace *pace, const struct event *event, struct perf_event_attr *attr);
 
 /* Whether the kernel keeps adjusting the period, so that samples weigh differently. */

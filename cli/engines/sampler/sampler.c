@@ -41,8 +41,9 @@ static void describe(const struct sampler *sampler, const struct event_part *par
 }
 
 static void describe_sampling(const struct sampler *sampler, const struct counter *counter,
-                              const struct pace *pace, struct perf_event_attr *attr)
+                              struct perf_event_attr *attr)
 {
+    const struct pace *pace = &counter->dither.pace;
     struct record_layout layout = layout_of(pace);
     describe(sampler, counter->part, attr);
     pace_apply(pace, counter->event, attr);
@@ -69,11 +70,10 @@ struct target sampler_trial_target(const struct sampler *sampler, const struct e
                            .cgroup = -1};
 }
 
-int sampler_try(const struct sampler *sampler, const struct counter *counter,
-                const struct pace *pace)
+int sampler_try(const struct sampler *sampler, const struct counter *counter)
 {
     struct perf_event_attr attr;
-    describe_sampling(sampler, counter, pace, &attr);
+    describe_sampling(sampler, counter, &attr);
     int descriptor = perf_open(&attr, sampler_trial_target(sampler, counter->part), -1);
     return descriptor < 0 ? errno : close(descriptor);
 }
@@ -91,7 +91,7 @@ static uint64_t peak_bytes_per_second(const struct sampler *sampler)
 {
     uint64_t rate = 0;
     VECTOR_EACH (counter, &sampler->counters)
-        rate += pace_peak_rate(&sampler->pace, counter->event);
+        rate += pace_peak_rate(&counter->dither.pace, counter->event);
     return rate * (sampler->stack_bytes + SAMPLE_BYTES_BESIDE_STACK);
 }
 
@@ -191,7 +191,7 @@ static int add_target(struct sampler *sampler, struct target target, tally_error
         return errno == ESRCH ? 0 : fail_to_open(sampler, &PERF_DUMMY_PART, target, error);
     for (source.counter = 0; source.counter < sampler->counters.count; source.counter++) {
         const struct counter *counter = &sampler->counters.items[source.counter];
-        describe_sampling(sampler, counter, &sampler->pace, &attr);
+        describe_sampling(sampler, counter, &attr);
         if (perf_counts_on(counter->part, target.cpu) && add_source(sampler, &attr, target, source))
             return errno == ESRCH ? 0 : fail_to_open(sampler, counter->part, target, error);
     }

@@ -3,7 +3,7 @@
 #define ENGINES_SAMPLER_SAMPLER_H
 
 #include "backend/backend.h"
-#include "engines/sampler/pace.h"
+#include "engines/sampler/dither.h"
 #include "engines/sampler/stacks.h"
 #include "plan/selection.h"
 #include "run/ring.h"
@@ -14,7 +14,9 @@ struct counter {
     const struct event_part *part;
     uint32_t profile_event;
     unsigned precision;
+    struct dither dither;
 
+    uint64_t taken; /* samples, kept or not */
     struct amount amount;
     double squared_weights;
     uint64_t lost;          /* samples */
@@ -60,8 +62,7 @@ struct sampler {
 /* Tally's own thread, or a whole CPU, on a CPU that can count the part. */
 struct target sampler_trial_target(const struct sampler *sampler, const struct event_part *part);
 /* Opens the counter there and closes it again. Gives 0, or the errno. */
-int sampler_try(const struct sampler *sampler, const struct counter *counter,
-                const struct pace *pace);
+int sampler_try(const struct sampler *sampler, const struct counter *counter);
 
 int sampler_open(struct sampler *sampler, tally_error *error);
 /* Replaces the threads to sample, where -1 stands for any. One that has gone is no failure. */

@@ -20,8 +20,8 @@ static double weight_factor(const struct counter *counter)
     double factor = counter->part->scale;
     if (counter->reading.running && counter->reading.running < counter->reading.enabled)
         factor *= (double)counter->reading.enabled / (double)counter->reading.running;
-    if (counter->amount.samples)
-        factor *= 1 + (double)counter->lost / (double)counter->amount.samples;
+    if (counter->taken)
+        factor *= 1 + (double)counter->lost / (double)counter->taken;
     return factor;
 }
 
@@ -67,6 +67,7 @@ static struct value sum_counters(const struct sampler *sampler, const struct eve
         struct value count = count_of(counter);
         double factor = weight_factor(counter);
         value_add(&total, &count);
+        factor *= dither_margin_factor(&counter->dither, sampled->amount.samples);
         squared_weights += counter->squared_weights * factor * factor;
         sampled->lost += counter->lost;
         sampled->throttled += counter->throttled;

@@ -239,6 +239,11 @@ void profile_compute_metrics(struct profile *profile)
                 rows[share->function]->counts[column] = count_of(event, share->self);
         }
     }
-    VECTOR_EACH (function, &profile->function_rows)
-        result_evaluate_row(profile->result, function->row);
+    struct result *result = profile->result;
+    VECTOR_EACH (function, &profile->function_rows) {
+        for (size_t i = 0; i < result->events.count; i++)
+            if (result_misses_work(&result->total->counts[i]))
+                value_mark_partial(&function->row->counts[i]);
+        result_evaluate_row(result, function->row);
+    }
 }

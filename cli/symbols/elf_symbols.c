@@ -69,7 +69,7 @@ void elf_symbols_add(struct symbols *symbols, const struct image *image)
          (section = elf_nextscn(image->elf, section)) && gelf_getshdr(section, &header);) {
         const char *name = elf_strptr(image->elf, names, header.sh_name);
         if (name && strncmp(name, ".plt", strlen(".plt")) == 0)
-            symbols_add(symbols, header.sh_addr, header.sh_size, "[linkage stubs]", RANK_OF_STUBS);
+            symbols_add(symbols, header.sh_addr, header.sh_size, STUBS_NAME, RANK_OF_STUBS);
         else if (name && strcmp(name, ".eh_frame_hdr") == 0)
             add_nameless(symbols, elf_getdata(section, NULL), header.sh_addr);
     }

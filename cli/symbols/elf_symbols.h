@@ -5,6 +5,8 @@
 #include "symbols/image.h"
 #include "symbols/symbols.h"
 
+#define STUBS_NAME "[linkage stubs]"
+
 /* Adds every function, at the file's own addresses. Those whose names were stripped have an empty
  * name, and are known from the index of the call frame information. */
 void elf_symbols_add(struct symbols *symbols, const struct image *image);

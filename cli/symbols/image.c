@@ -9,10 +9,29 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/auxv.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define VDSO_NAME "[vdso]"
+
+enum {
+    SPARE_DESCRIPTORS = 6 /* for /proc, debug files, and the files that were put aside */
+};
+
+static bool can_keep(int descriptor)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) ||
+           (rlim_t)descriptor + SPARE_DESCRIPTORS < limit.rlim_cur;
+}
+
+static void close_file(struct image *image)
+{
+    if (image->descriptor >= 0)
+        close(image->descriptor);
+    image->descriptor = -1;
+}
 
 static struct image *add_image(struct images *images, enum code_kind kind, const char *path)
 {
@@ -44,16 +63,22 @@ struct image *images_generated(struct images *images, uint32_t pid)
     struct image *image = add_image(images, CODE_GENERATED, "[generated]");
     image->pid = pid;
     image->descriptor = perf_map_open(pid);
+    if (!can_keep(image->descriptor))
+        close_file(image);
     return image;
 }
 
 /* Devices go uncompared and inodes only in their low half, since overlays and subvolumes show stat
  * other numbers than they show the sampler. */
+static bool is_mapped(const struct stat *status, const struct mapped_file *map)
+{
+    return S_ISREG(status->st_mode) && (uint32_t)status->st_ino == (uint32_t)map->inode;
+}
+
 static int open_if_same(const char *path, const struct mapped_file *map)
 {
     struct stat status;
-    if (stat(path, &status) || !S_ISREG(status.st_mode) ||
-        (uint32_t)status.st_ino != (uint32_t)map->inode)
+    if (stat(path, &status) || !is_mapped(&status, map))
         return -1;
     return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
@@ -86,7 +111,13 @@ static struct timespec modification_time(int descriptor)
 
 bool image_changed(const struct image *image)
 {
+    struct stat status;
     struct timespec now = modification_time(image->descriptor);
+    if (image->descriptor < 0) {
+        if (!image->is_put_aside || stat(image->path, &status) || !is_mapped(&status, &image->map))
+            return false;
+        now = status.st_mtim;
+    }
     return now.tv_sec != image->modified.tv_sec || now.tv_nsec != image->modified.tv_nsec;
 }
 
@@ -128,8 +159,14 @@ struct image *images_mapped(struct images *images, uint32_t pid, const struct ma
         entry->index = image->index;
     }
     if (image->descriptor < 0 && !image->is_loaded) {
+        image->pid = pid;
+        image->map = *map;
+        image->map.path = image->path;
         image->descriptor = open_mapped_file(pid, map);
         image->modified = modification_time(image->descriptor);
+        image->is_put_aside = image->descriptor >= 0 && !can_keep(image->descriptor);
+        if (image->is_put_aside)
+            close_file(image);
     }
     return image;
 }
@@ -151,6 +188,8 @@ static int provide_elf(Dwfl_Module *module, void **image_pointer, const char *na
     /* Read, not mapped: a mapped file that someone truncates would end us with SIGBUS. */
     *elf = strcmp(image->path, VDSO_NAME) == 0 ? open_own_vdso()
                                                : elf_begin(image->descriptor, ELF_C_READ, NULL);
+    if (*elf && image->is_put_aside)
+        elf_cntl(*elf, ELF_C_FDREAD);
     *file_name = *elf ? strdup(image->path) : NULL;
     return -1;
 }
@@ -160,6 +199,8 @@ static void load(struct image *image)
     static const Dwfl_Callbacks callbacks = {.find_elf = provide_elf,
                                              .find_debuginfo = debug_file_find};
     image->is_loaded = true;
+    if (image->is_put_aside)
+        image->descriptor = open_mapped_file(image->pid, &image->map);
     if ((image->kind != CODE_PROGRAM && image->kind != CODE_LIBRARY) || image_changed(image))
         return;
     image->session = dwfl_begin(&callbacks);
@@ -178,6 +219,8 @@ bool image_address(struct image *image, uint64_t offset, uint64_t *address)
 {
     if (!image->is_loaded)
         load(image);
+    if (image->is_put_aside) /* it was read whole */
+        close_file(image);
     GElf_Phdr segment;
     for (int i = 0; image->elf && gelf_getphdr(image->elf, i, &segment); i++) {
         if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz) {
@@ -188,11 +231,26 @@ bool image_address(struct image *image, uint64_t offset, uint64_t *address)
     return false;
 }
 
+bool image_read(const struct image *image, uint64_t offset, void *bytes, size_t size)
+{
+    if (image->descriptor >= 0 && image->elf)
+        return pread(image->descriptor, bytes, size, (off_t)offset) == (ssize_t)size;
+    size_t length = 0;
+    const char *whole = image->elf ? elf_rawfile(image->elf, &length) : NULL;
+    return whole && offset <= length && size <= length - offset &&
+           memcpy(bytes, whole + offset, size);
+}
+
+void image_close(struct image *image)
+{
+    dwfl_end(image->session);
+    image->session = NULL;
+    image->elf = NULL;
+    close_file(image);
+}
+
 void images_close(struct images *images)
 {
-    VECTOR_EACH (image, &images->all) {
-        dwfl_end((*image)->session);
-        if ((*image)->descriptor >= 0)
-            close((*image)->descriptor);
-    }
+    VECTOR_EACH (image, &images->all)
+        image_close(*image);
 }

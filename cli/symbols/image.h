@@ -19,7 +19,9 @@ struct image {
     const char *path, *name;
     int descriptor; /* of the file or the perf map, opened early in case it is deleted; or -1 */
     struct timespec modified;
-    uint32_t pid; /* of generated code */
+    uint32_t pid; /* of generated code, or of a process that mapped the file */
+    struct mapped_file map;
+    bool is_put_aside; /* the file was closed for lack of descriptors, and must be opened again */
 
     bool is_loaded;
     Elf *elf; /* NULL if the file cannot be read */
@@ -39,6 +41,8 @@ struct image *images_named(struct images *images, enum code_kind kind, const cha
 struct image *images_generated(struct images *images, uint32_t pid);
 /* NULL for memory that no file backs. */
 struct image *images_mapped(struct images *images, uint32_t pid, const struct mapped_file *map);
+/* Frees what only unwinding and naming need. */
+void image_close(struct image *image);
 void images_close(struct images *images);
 
 /* Whether the file was overwritten in place after it was mapped. */
@@ -46,5 +50,8 @@ bool image_changed(const struct image *image);
 
 /* The file's own address for an offset in it. Loads the file, and is false if that fails. */
 bool image_address(struct image *image, uint64_t offset, uint64_t *address);
+
+/* False if the bytes are not all in a file that is loaded. */
+bool image_read(const struct image *image, uint64_t offset, void *bytes, size_t size);
 
 #endif

@@ -65,6 +65,9 @@ static const char *load_file(struct naming *naming)
     image_address(naming->image, 0, &ignored);
     if (image_changed(naming->image))
         return "the file was overwritten during the run";
+    if (!naming->image->elf && naming->image->is_put_aside)
+        return "there was no file descriptor to hold it by, and it is gone or not ELF; raise "
+               "ulimit -n";
     if (!naming->image->elf)
         return "the file is gone, unreadable or not ELF";
     elf_symbols_add(&naming->symbols, naming->image);
@@ -128,6 +131,7 @@ void names_resolve(struct profile *profile, const struct images *images,
         VECTOR_EACH (index, own)
             profile->locations.items[*index] = location_of(&naming, addresses[*index].offset);
         arena_free(&naming.scratch);
+        image_close(*image);
     }
     arena_free(&scratch);
 }

@@ -38,8 +38,9 @@ static void handle(void *context, const uint8_t *bytes, size_t size)
         return;
     confine(&record);
     if (record.kind == RECORD_SAMPLE) {
-        stacks_add(stacks, &record);
-        stacks_thread(stacks, &record);
+        struct sample_key key = {.node = stacks_add(stacks, &record, (enum skid)(record.time % 3)),
+                                 .thread = stacks_thread(stacks, &record)};
+        samples_add(&stacks->profile->samples, key, (struct amount){1, 1});
     }
     processes_update(&stacks->processes, &record);
 }
@@ -62,6 +63,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     stacks_init(&stacks, &profile);
     rings_drain(&ring, 1, handle, &stacks);
     REQUIRE(control.data_tail == control.data_head);
+    stacks.kernel->kind = CODE_UNKNOWN; /* reading its symbols would take most of the time */
+    stacks_name(&stacks);
+    profile_free(&profile);
     stacks_close(&stacks);
     arena_free(&arena);
     return 0;

@@ -89,7 +89,7 @@ TEST(memory_does_not_grow_with_processes_or_samples)
         send(pid, (struct ring_record){.kind = RECORD_NAME, .name = {"short", true}});
         struct ring_record sample = {
             .pid = pid, .tid = pid, .sample = {.address = 7, .in_kernel = true}};
-        stacks_add(&stacks, &sample);
+        stacks_add(&stacks, &sample, SKID_NONE);
         stacks_thread(&stacks, &sample);
         send(pid, (struct ring_record){.kind = RECORD_EXIT});
     }

@@ -11,6 +11,39 @@ struct sampling_admission {
     struct perf_admission counting;
 };
 
+enum {
+    /* On Intel's newer cores, the level above works on one counter alone. */
+    HIGHEST_SHARED_PRECISION = 2
+};
+
+/* Arm's driver accepts any precision and gives none, so the PMU must claim it. */
+static unsigned highest_precision(const struct sampler *sampler, const struct event_part *part)
+{
+    const char *text =
+        part->kind == PMU_CORE && part->pmu
+            ? host_pmu_file(sampler->machine->host, part->pmu, "caps", text_of("max_precise"))
+            : NULL;
+    uint64_t level = 0;
+    return text && text_to_unsigned(text_of(text), &level) && level <= 3 ? (unsigned)level : 0;
+}
+
+/* AMD's driver hands a precise event to IBS, which is a PMU of its own. */
+static bool has_ibs(const struct sampler *sampler)
+{
+    return host_pmu(sampler->machine->host, text_of("ibs_op"));
+}
+
+static void set_precision(const struct sampler *sampler, struct counter *counter,
+                          unsigned precision)
+{
+    bool is_precise = precision && counter->part->kind == PMU_CORE;
+    counter->precision = precision;
+    counter->skid = is_precise ? SKID_OF_REGISTERS : SKID_NONE;
+    if (text_starts_with(text_of(counter->part->pmu_name), text_of("ibs_")) ||
+        (is_precise && has_ibs(sampler)))
+        counter->skid = SKID_OF_ADDRESS;
+}
+
 static const char *sampling_obstacle(struct sampler *sampler, const struct event *event,
                                      const struct event_part *part)
 {
@@ -18,9 +51,13 @@ static const char *sampling_obstacle(struct sampler *sampler, const struct event
         return "it belongs to a whole socket, so no function can be blamed for it";
     if (part->constraints.needs_slots || part->constraints.is_slots)
         return "the CPU can count top-down slots but cannot sample them";
-    struct counter counter = {.event = event, .part = part, .precision = part->precise};
+    if (event->has_period)
+        return "all events share one pace; leave out period= and use --every N";
+    struct counter counter = {.event = event, .part = part};
+    set_precision(sampler, &counter, part->precise);
     counter.dither.pace = pace_default(event, sampler->machine->host);
-    int code = sampler_try(sampler, &counter);
+    bool is_false = counter.skid == SKID_OF_REGISTERS && !highest_precision(sampler, part);
+    int code = is_false ? EOPNOTSUPP : sampler_try(sampler, &counter);
     if (code == 0)
         return NULL;
     if ((code == EINVAL || code == EOPNOTSUPP) && part->precise)
@@ -116,15 +153,21 @@ static int want_metrics(struct sampler *sampler, bool *wanted, tally_error *erro
     return failures && failures == sampler->selection.metrics.metrics.count ? -1 : 0;
 }
 
-static void raise_precision(struct sampler *sampler, struct counter *counter)
+/* Unless the user says otherwise, as precise as costs no samples. IBS counts other things. */
+static void choose_precision(struct sampler *sampler, struct counter *counter, bool is_alone)
 {
-    unsigned asked = counter->part->precise;
-    counter->precision = counter->part->kind == PMU_CORE ? 3 : asked;
-    while (counter->precision > asked && sampler_try(sampler, counter))
-        counter->precision--;
+    unsigned precision = counter->part->precise;
+    if (!precision && !has_ibs(sampler))
+        precision = highest_precision(sampler, counter->part);
+    if (!counter->part->precise && !is_alone && precision > HIGHEST_SHARED_PRECISION)
+        precision = HIGHEST_SHARED_PRECISION;
+    set_precision(sampler, counter, precision);
+    while (counter->precision > counter->part->precise && sampler_try(sampler, counter))
+        set_precision(sampler, counter, counter->precision - 1);
 }
 
-static int add_event(struct sampler *sampler, const struct event *event, tally_error *error)
+static int add_event(struct sampler *sampler, const struct event *event, bool is_alone,
+                     tally_error *error)
 {
     struct profile *profile = sampler->profile;
     if (pace_check(&sampler->pace, event, sampler->machine->host, error))
@@ -140,7 +183,7 @@ static int add_event(struct sampler *sampler, const struct event *event, tally_e
         counter.dither =
             dither_make(&sampler->pace, event_is_clock(event),
                         pace_shortest_time(sampler->machine->host), clock_nanoseconds());
-        raise_precision(sampler, &counter);
+        choose_precision(sampler, &counter, is_alone);
         if (counter.precision < sampled.precision)
             sampled.precision = counter.precision;
         VECTOR_PUSH(sampler->arena, &sampler->counters, counter);
@@ -169,13 +212,19 @@ int choose_events(struct sampler *sampler, const struct run_request *request, ta
     if (want_metrics(sampler, wanted, error))
         return -1;
     bool has_pace = sampler->pace.amount;
-    for (size_t i = 0; i < events->count && !has_pace; i++) {
+    size_t core_counters = 0;
+    for (size_t i = 0; i < events->count; i++) {
+        if (!wanted[i])
+            continue;
         struct pace pace = pace_default(&events->items[i], sampler->machine->host);
-        if (wanted[i] && (!sampler->pace.amount || pace.amount < sampler->pace.amount))
+        if (!has_pace && (!sampler->pace.amount || pace.amount < sampler->pace.amount))
             sampler->pace = pace;
+        VECTOR_EACH (part, &events->items[i].parts)
+            core_counters += part->kind == PMU_CORE &&
+                             (part == events->items[i].parts.items || part->term != part[-1].term);
     }
     for (size_t i = 0; i < events->count; i++)
-        if (wanted[i] && add_event(sampler, &events->items[i], error))
+        if (wanted[i] && add_event(sampler, &events->items[i], core_counters == 1, error))
             return -1;
     return sampler->counters.count ? 0 : FAIL(error, EINVAL, "name an event or a metric to sample");
 }

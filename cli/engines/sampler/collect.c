@@ -17,7 +17,7 @@ static void add_sample(struct sampler *sampler, uint32_t index, const struct rin
     amount_add(&counter->amount, amount);
     counter->squared_weights += amount.weight * amount.weight;
     uint64_t time = record->time > sampler->started_at ? record->time - sampler->started_at : 0;
-    struct sample_key key = {index, stacks_add(&sampler->stacks, record),
+    struct sample_key key = {index, stacks_add(&sampler->stacks, record, counter->skid),
                              stacks_thread(&sampler->stacks, record), profile_slot(profile, time)};
     samples_add(&profile->samples, key, amount);
 }

@@ -8,6 +8,7 @@
 
 enum {
     SAMPLE_BYTES_BESIDE_STACK = 512,
+    LARGEST_STACK_BESIDE_REGISTERS = 62 << 10, /* or the kernel overflows the 16 bits of a size */
     SMALLEST_RING = 128 << 10,
     USUAL_RING = 512 << 10, /* what any user may lock, for each CPU */
     LARGEST_RING = 32 << 20,
@@ -51,7 +52,14 @@ static void describe_sampling(const struct sampler *sampler, const struct counte
     attr->sample_type = record_sample_type(&layout);
     attr->sample_regs_user = REGISTERS_SAMPLED;
     attr->sample_stack_user = sampler->stack_bytes;
-    attr->exclude_callchain_user = 1;
+    attr->exclude_callchain_user = !counter->skid; /* it starts with the interrupt's address */
+    /* Only newer kernels give PEBS's registers unasked, and a sample does not say whose it has. */
+    if (counter->skid == SKID_OF_REGISTERS) {
+        attr->sample_type |= PERF_SAMPLE_REGS_INTR;
+        attr->sample_regs_intr = 1;
+        if (attr->sample_stack_user > LARGEST_STACK_BESIDE_REGISTERS)
+            attr->sample_stack_user = LARGEST_STACK_BESIDE_REGISTERS;
+    }
     attr->exclude_callchain_kernel = counter->part->exclude_kernel;
     attr->exclude_idle |= event_is_clock(counter->event);
 }

@@ -14,6 +14,7 @@ struct counter {
     const struct event_part *part;
     uint32_t profile_event;
     unsigned precision;
+    enum skid skid;
     struct dither dither;
 
     uint64_t taken; /* samples, kept or not */

@@ -1,12 +1,18 @@
 #include "engines/sampler/stacks.h"
 
+#include "engines/sampler/skid.h"
+
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    FEWEST_CREDIBLE_FRAMES = 2
+};
 
 /* The sites of one stack, from the sampled one outwards. */
 struct frames {
     uint32_t count;
-    uint32_t sites[STACK_DEPTH_LIMIT + 2]; /* with the gap and the process's name */
+    uint32_t sites[STACK_DEPTH_LIMIT + STACK_EXTRA_FRAMES];
 };
 
 void stacks_init(struct stacks *stacks, struct profile *profile)
@@ -21,14 +27,15 @@ void stacks_init(struct stacks *stacks, struct profile *profile)
     stacks->gap = images_named(&stacks->images, CODE_GAP, GAP_NAME);
 }
 
-static uint32_t site_in(struct stacks *stacks, struct image *image, uint64_t offset)
+uint32_t stacks_site(struct stacks *stacks, struct image *image, uint64_t offset)
 {
     uint64_t place[] = {image->index, offset};
     struct map_entry *entry =
         map_add(&stacks->sites_by_address, stacks->arena, place, sizeof place);
     if (entry->index == NO_INDEX) {
         entry->index = stacks->sites.count;
-        VECTOR_PUSH(stacks->arena, &stacks->sites, (struct site){.code = {image, offset}});
+        VECTOR_PUSH(stacks->arena, &stacks->sites,
+                    (struct site){.code = {image, offset}, .callee = NO_ITEM});
     }
     return (uint32_t)entry->index;
 }
@@ -37,12 +44,12 @@ static uint32_t site_at(struct stacks *stacks, struct process *process,
                         const struct mapping *mapping, uint64_t address)
 {
     if (!mapping)
-        return site_in(stacks, stacks->unknown, 0);
+        return stacks_site(stacks, stacks->unknown, 0);
     if (mapping->image)
-        return site_in(stacks, mapping->image, mapping_offset(mapping, address));
+        return stacks_site(stacks, mapping->image, mapping_offset(mapping, address));
     if (!process->generated)
         process->generated = images_generated(&stacks->images, process->pid);
-    return site_in(stacks, process->generated, address);
+    return stacks_site(stacks, process->generated, address);
 }
 
 /* A large program has only a few hundred distinct rules, so shared ones stay in the cache. */
@@ -63,19 +70,56 @@ static const struct unwind_rule *rule_at(struct stacks *stacks, uint32_t index)
     return site->rule;
 }
 
-/* The chain starts with the interrupted address, which a precise sample improves on. */
-static void add_kernel_frames(struct stacks *stacks, const struct record_sample *sample,
-                              struct frames *frames)
+static void push(struct frames *frames, uint32_t site)
 {
-    frames->sites[frames->count++] = site_in(stacks, stacks->kernel, sample->address);
-    size_t seen = 0;
-    for (size_t i = 0; i < sample->call_chain.size && frames->count < STACK_DEPTH_LIMIT;
-         i += sizeof(uint64_t)) {
-        uint64_t address = 0;
-        memcpy(&address, sample->call_chain.data + i, sizeof address);
-        if (address < (uint64_t)PERF_CONTEXT_MAX && seen++ > 0)
-            frames->sites[frames->count++] = site_in(stacks, stacks->kernel, address - 1);
+    frames->sites[frames->count++] = site;
+}
+
+static uint32_t site_of(struct stacks *stacks, struct process *process, uint64_t address,
+                        bool in_kernel)
+{
+    return in_kernel ? stacks_site(stacks, stacks->kernel, address)
+                     : site_at(stacks, process, process_mapping(process, address), address);
+}
+
+/* The kernel's call chain is always that of the interrupt. It starts with the kernel's frames. */
+struct interrupt {
+    struct record_bytes kernel_frames;
+    uint64_t user_address; /* 0 unless the sample is precise */
+};
+
+static uint64_t word_at(struct record_bytes bytes, size_t position)
+{
+    uint64_t word = 0;
+    memcpy(&word, bytes.data + position, sizeof word);
+    return word;
+}
+
+static struct interrupt interrupt_of(struct record_bytes chain)
+{
+    struct interrupt interrupt = {0};
+    uint64_t context = 0;
+    for (size_t at = 0; at < chain.size && !interrupt.user_address; at += sizeof context) {
+        uint64_t word = word_at(chain, at);
+        if (word >= (uint64_t)PERF_CONTEXT_MAX) {
+            context = word;
+        } else if (context == (uint64_t)PERF_CONTEXT_USER) {
+            interrupt.user_address = word;
+        } else {
+            if (!interrupt.kernel_frames.size)
+                interrupt.kernel_frames.data = chain.data + at;
+            interrupt.kernel_frames.size += sizeof word;
+        }
     }
+    return interrupt;
+}
+
+static void add_kernel_callers(struct stacks *stacks, struct record_bytes chain,
+                               struct frames *frames)
+{
+    for (size_t at = sizeof(uint64_t); at < chain.size && frames->count < STACK_DEPTH_LIMIT;
+         at += sizeof(uint64_t))
+        push(frames, stacks_site(stacks, stacks->kernel, word_at(chain, at) - 1));
 }
 
 /* As site_at, but a repeated call needs no look-up. */
@@ -111,47 +155,93 @@ static bool add_callers(struct stacks *stacks, struct process *process, struct u
         if (!mapping)
             return false;
         site = caller_at(stacks, process, site, mapping, address);
-        frames->sites[frames->count++] = site;
+        push(frames, site);
     }
     return false;
 }
 
-static bool add_user_frames(struct stacks *stacks, struct process *process,
-                            const struct record_sample *sample, struct frames *frames)
+/* Where to unwind from, and what to add to the stack pointer first. */
+struct unwind_start {
+    uint64_t address, stack_bytes;
+};
+
+static bool add_user_callers(struct stacks *stacks, struct process *process,
+                             const struct record_sample *sample, struct unwind_start start,
+                             struct frames *frames)
 {
     struct unwind_state state = {.stack = sample->stack};
-    if (!sample->in_kernel)
-        frames->sites[frames->count++] =
-            site_at(stacks, process, process_mapping(process, sample->address), sample->address);
-    if (!registers_load(&state.registers, sample))
-        return sample->in_kernel;
-
-    uint64_t address = state.registers.program_counter;
-    const struct mapping *mapping = process_mapping(process, address);
-    if (!mapping)
+    const struct mapping *mapping = process_mapping(process, start.address);
+    if (!mapping || sample->register_abi != PERF_SAMPLE_REGS_ABI_64 ||
+        !registers_load(&state.registers, sample))
         return false;
-    uint32_t site = site_at(stacks, process, mapping, address);
-    if (sample->in_kernel)
-        frames->sites[frames->count++] = site;
     state.stack_start = state.registers.values[REGISTER_STACK];
-    return sample->register_abi == PERF_SAMPLE_REGS_ABI_64 &&
-           add_callers(stacks, process, &state, site, frames);
+    state.registers.values[REGISTER_STACK] += start.stack_bytes;
+    state.registers.program_counter = start.address;
+    return add_callers(stacks, process, &state, site_at(stacks, process, mapping, start.address),
+                       frames);
 }
 
-uint32_t stacks_add(struct stacks *stacks, const struct ring_record *record)
+/*
+ * The registers are those after the event's instruction, which may have moved the stack pointer. If
+ * they lead nowhere, it is taken for a call, and then for a push, pop, add or sub of each length.
+ */
+static bool add_event_callers(struct stacks *stacks, struct process *process,
+                              const struct record_sample *sample, struct frames *frames)
+{
+    static const struct unwind_start tries[] = {{0, 0}, {0, 8}, {1, 0}, {2, 0}, {4, 0}, {7, 0}};
+    uint32_t before = frames->count;
+    for (size_t i = 0; i < COUNT_OF(tries); i++) {
+        struct unwind_start start = {sample->address + tries[i].address, tries[i].stack_bytes};
+        bool is_whole = add_user_callers(stacks, process, sample, start, frames);
+        if (is_whole || frames->count > before + FEWEST_CREDIBLE_FRAMES)
+            return is_whole;
+        frames->count = before;
+    }
+    return false;
+}
+
+/* Adds the frames that follow the sample's own address. True if they reach the outermost one. */
+static bool add_rest(struct stacks *stacks, struct process *process,
+                     const struct record_sample *sample, enum skid skid, struct frames *frames)
+{
+    struct interrupt interrupt = interrupt_of(sample->call_chain);
+    bool in_kernel = skid ? interrupt.kernel_frames.size : sample->in_kernel;
+    uint64_t address = !skid       ? sample->address
+                       : in_kernel ? word_at(interrupt.kernel_frames, 0)
+                                   : interrupt.user_address;
+    if (skid) {
+        /* In the kernel, only the address is the event's. */
+        skid = sample->in_kernel ? SKID_OF_ADDRESS : skid;
+        stacks->has_skid = true;
+        push(frames, stacks_site(stacks, stacks->gap, skid));
+        push(frames, site_of(stacks, process, address, in_kernel));
+    }
+    if (skid == SKID_OF_REGISTERS)
+        return add_event_callers(stacks, process, sample, frames);
+    if (in_kernel) {
+        struct registers registers;
+        add_kernel_callers(stacks, interrupt.kernel_frames, frames);
+        /* After skid into the kernel, the registers are not the user's. */
+        if (!sample->in_kernel || !registers_load(&registers, sample))
+            return sample->in_kernel;
+        address = registers.program_counter;
+        if (process_mapping(process, address))
+            push(frames, site_of(stacks, process, address, false));
+    }
+    return add_user_callers(stacks, process, sample, (struct unwind_start){address, 0}, frames);
+}
+
+uint32_t stacks_add(struct stacks *stacks, const struct ring_record *record, enum skid skid)
 {
     const struct record_sample *sample = &record->sample;
     struct process *process = processes_get(&stacks->processes, record->pid);
     struct frames frames;
     frames.count = 0;
-    if (sample->in_guest)
-        frames.sites[frames.count++] = site_in(stacks, stacks->guest, 0);
-    if (sample->in_kernel)
-        add_kernel_frames(stacks, sample, &frames);
-    bool is_whole = !sample->in_guest && add_user_frames(stacks, process, sample, &frames);
-    if (!is_whole)
-        frames.sites[frames.count++] = site_in(stacks, stacks->gap, 0);
-    frames.sites[frames.count++] = site_in(stacks, process->name, 0);
+    push(&frames, sample->in_guest ? stacks_site(stacks, stacks->guest, 0)
+                                   : site_of(stacks, process, sample->address, sample->in_kernel));
+    if (sample->in_guest || !add_rest(stacks, process, sample, skid, &frames))
+        push(&frames, stacks_site(stacks, stacks->gap, SKID_NONE));
+    push(&frames, stacks_site(stacks, process->name, 0));
     uint32_t node = NO_ITEM;
     while (frames.count)
         node = profile_node(stacks->profile, node, frames.sites[--frames.count]);
@@ -169,11 +259,17 @@ uint32_t stacks_thread(struct stacks *stacks, const struct ring_record *record)
 
 void stacks_name(struct stacks *stacks)
 {
+    if (stacks->has_skid) {
+        stacks->gap_site = stacks_site(stacks, stacks->gap, SKID_NONE);
+        skid_find_callees(stacks);
+    }
     struct code_address *addresses =
         ARENA_NEW(stacks->arena, struct code_address, stacks->sites.count);
     for (size_t i = 0; i < stacks->sites.count; i++)
         addresses[i] = stacks->sites.items[i].code;
     names_resolve(stacks->profile, &stacks->images, addresses, stacks->sites.count);
+    if (stacks->has_skid)
+        skid_repair(stacks);
 }
 
 void stacks_close(struct stacks *stacks)

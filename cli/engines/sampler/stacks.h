@@ -7,7 +7,15 @@
 #include "symbols/names.h"
 
 enum {
-    STACK_DEPTH_LIMIT = 4400 /* the largest copy full of the smallest frames, and the kernel's */
+    STACK_DEPTH_LIMIT = 4400, /* the largest copy full of the smallest frames, and the kernel's */
+    STACK_EXTRA_FRAMES = 4
+};
+
+/* What a sample has from the moment of its event, and not from the later interrupt. */
+enum skid {
+    SKID_NONE,
+    SKID_OF_ADDRESS,  /* AMD's IBS */
+    SKID_OF_REGISTERS /* Intel's PEBS: those after the event's instruction, and its address */
 };
 
 /* A place in code. It becomes the profile's location of the same index. */
@@ -15,6 +23,7 @@ struct site {
     struct code_address code;
     const struct unwind_rule *rule; /* NULL until a stack passes through */
     uint32_t last_caller;           /* a site; most stacks repeat their neighbour's calls */
+    uint32_t callee;                /* the site that a direct call here leads to, or NO_ITEM */
 };
 
 struct stacks {
@@ -23,14 +32,17 @@ struct stacks {
     struct images images;
     struct processes processes;
     struct image *kernel, *unknown, *guest, *gap;
+    uint32_t gap_site;
+    bool has_skid;
     VECTOR(struct site) sites;
     VECTOR(struct unwind_rule *) rules;
     struct map sites_by_address, rules_by_bytes;
 };
 
 void stacks_init(struct stacks *stacks, struct profile *profile);
+uint32_t stacks_site(struct stacks *stacks, struct image *image, uint64_t offset);
 /* These give a sample's node and its thread in the profile. */
-uint32_t stacks_add(struct stacks *stacks, const struct ring_record *record);
+uint32_t stacks_add(struct stacks *stacks, const struct ring_record *record, enum skid skid);
 uint32_t stacks_thread(struct stacks *stacks, const struct ring_record *record);
 /* Gives the profile its locations and functions, after the last sample. */
 void stacks_name(struct stacks *stacks);

@@ -1,0 +1,71 @@
+# shellcheck shell=sh
+# guest: haswell icelake icelake-vm sapphirerapids sapphirerapids-vm alderlake-p zen3 zen4 zen5 timeout=300
+# guest: alderlake lunarlake arrowlake timeout=300
+# Profiles give the model's rates and the workload's shares.
+
+# cell KIND EVENT [FUNCTION] [COLUMN]: from the CSV that the last `run` printed.
+cell() {
+    echo "$ERR" | awk -F, -v kind="$1" -v name="$2" -v wanted="${3-}" -v column="${4:-5}" \
+        '{ sub(/:u$/, "", $2) } $1 == kind && $2 == name && $3 == wanted { print $column; exit }'
+}
+
+work='taskset 1 quarters loops 16000000'
+ipc=2
+[ "$GUEST_MODEL" != zen5 ] || ipc=2.6667
+
+# shellcheck disable=SC2086 # a command and its words
+shares() {
+    exits "IPC" 0 tally profile --csv -e cpu-clock:u -M 'ipc=instructions:u/cycles:u' --every 100000 \
+        --stack 1 -- $work
+    between "the heavy part's time" 65 85 "$(cell total cpu-clock heavy_part)"
+    near "the whole run's IPC" $ipc "$(cell metric ipc)" 2
+    near "the heavy part's IPC" $ipc "$(cell metric ipc heavy_part)" 20
+    near "its instructions" 24000000 "$(cell count instructions heavy_part)" 10
+    near "the light part's" 8000000 "$(cell count instructions light_part)" 30
+    between "stacks that reach main" 90 100 "$(cell total instructions main)"
+    equal "the total" counted "$(cell count instructions '' 6)"
+}
+in_each_setup shares
+
+# More events than counters, all at the rate of the instructions.
+events=''
+for threshold in $(seq 12); do
+    set_rate core "$(printf %#x $((threshold << 24 | 0xc0)))" 1000000
+    events=$events${events:+,}instructions:u:c=$threshold
+done
+exits "multiplexing" 0 tally profile -e "$events" --every 1000000 --stack 1 --csv \
+    --folded "$GUEST_TMP/stacks" -- taskset 1 quarters loops 40000000
+equal "a total of part of the time" estimated "$(cell count instructions:u:c=7 '' 6)"
+near "weights allow for the time without a counter" "12 * 80000000" \
+    "$(awk '{ sum += $NF } END { print sum }' "$GUEST_TMP/stacks")" 10
+
+filtered() {
+    exits "a filtered event" 125 tally profile -e cache-misses -- true
+    contains "the reason" "hypervisor filters it" "$ERR"
+    exits "one that may be filtered" 0 tally profile --csv -e r40c1:u -- true
+    equal "its zero" unavailable "$(cell count r40c1 '' 6)"
+    lacks "its note" "never happened" "$ERR"
+}
+[ "$GUEST_MODEL" != sapphirerapids-vm ] || in_each_setup filtered
+
+# CPU 0 is a P-core with an IPC of 2, and CPU 1 an E-core with 1.
+migrating() {
+    exits "a migrating thread" 0 tally profile --csv -e instructions:u,cycles:u --every 100000 \
+        --stack 1 -- workload hops 1000000 8
+    near "its instructions" 16000000 "$(cell count instructions)" 8
+    near "their samples" "16000000 / 100000" "$(cell samples instructions)" 12
+    near "the cycles' samples" "12000000 / 100000" "$(cell samples cycles)" 12
+    equal "both types count in full" counted "$(cell count cycles '' 6)"
+    exits "one type's event" 0 tally profile -e L1-dcache-load-misses:u -- workload hops 100000 2
+    contains "what it covers" cpu_core "$ERR"
+}
+if [ -e /sys/devices/cpu_atom ]; then
+    in_each_setup migrating
+    echo 0 >/sys/devices/system/cpu/cpu1/online
+    in_setup nobody 1 shares
+    echo 1 >/sys/devices/system/cpu/cpu1/online
+fi
+
+# shellcheck disable=SC2086 # a command and its words
+exits "whole CPUs" 0 tally profile --csv -a -e cycles:u --every 100000 --stack 1 -- $work
+near "the heavy part's samples" "24000000 / $ipc / 100000" "$(cell self cycles heavy_part 7)" 15

@@ -1,0 +1,55 @@
+# shellcheck shell=sh
+# guest: haswell sapphirerapids alderlake zen4 with=linux-perf timeout=300
+# Precise sampling: who gets it, what it costs in samples, and stacks despite skid.
+cd "$GUEST_TMP" || exit
+
+precisions() { grep -o '"precision": [0-9]' "$1" | cut -d ' ' -f 2 | tr -d '\n'; }
+
+precise=cycles:upp
+case $GUEST_MODEL in
+zen*) alone=0 shared=000 precise=cycles:pp ;; # IBS cannot leave out the kernel
+haswell) alone=2 shared=222 ;;
+*) alone=3 shared=222 ;;
+esac
+three=cycles:u,instructions:u,branches:u
+
+run tally profile -e cycles:u -o alone.json -- true
+equal "the default for one event" $alone "$(precisions alone.json)"
+run tally profile -e $precise -o asked.json -- true
+equal "the modifier is obeyed" 2 "$(precisions asked.json)"
+
+beside_perf() {
+    cd "$GUEST_TMP" || exit
+    work='taskset 1 quarters loops 30000000'
+    # shellcheck disable=SC2086 # a command and its words
+    run tally profile -e $three --every 100000 --stack 1 -o three.json -- $work
+    equal "the default for three" $shared "$(precisions three.json)"
+    # shellcheck disable=SC2086
+    run perf record -q -N --no-bpf-event -o perf.data -e $three -c 100000 -- $work
+    perf script -f -i perf.data -F event >events
+    run tally report three.json --csv
+    for event in cycles instructions branches; do
+        ours=$(echo "$OUT" | awk -F, -v name=$event:u '$1 == "samples" && $2 == name { print $5 }')
+        between "samples of $event over perf's" 0.9 1.5 "$(ratio "$ours" "$(grep -c $event events)")"
+    done
+}
+in_setup root 0 beside_perf
+in_setup nobody 1 beside_perf
+
+# share PATTERN: the percentage of the samples in the two chains whose stack matches.
+share() {
+    pattern=$1 awk '/(left|right)_/ { all += $NF; if ($0 ~ ENVIRON["pattern"]) some += $NF }
+        END { print 100 * some / all }' stacks.folded
+}
+
+# The interrupt comes some 700 instructions after the event.
+for steps in 20 150 1000; do
+    run tally profile -e $precise --every 60000 --stack 4 --top 4 -o stacks.folded -- \
+        chains $((4000000 / steps)) $steps
+    possible='(;main|;\[callers unknown\]);(left_outer(;left_inner)?|right_outer(;right_inner)?)[ ;]'
+    equal "$steps steps: impossible callers" '' \
+        "$(grep -E '(left|right)_' stacks.folded | grep -vE "$possible|unknown\];(left|right)_inner[ ;]")"
+    equal "$steps steps: stacks with both chains" '' "$(grep left_ stacks.folded | grep right_)"
+    between "$steps steps: the left chain's share" 60 87 "$(share left_)"
+    between "$steps steps: whole stacks" 90 100 "$(share ';main;')"
+done

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2016 # jq has variables too
 # tally profile. The workloads are tests/programs/quarters.c and tests/profile/tangle.c.
 # shellcheck source=hosts.sh
 . "$SOURCE/tests/cli/hosts.sh"
@@ -100,6 +101,8 @@ test_refuses_before_running_the_command() {
     refused "absent/stacks" --folded absent/stacks
     refused "whole run" -e user_time
     refused "its own file" --folded same --pprof same
+    refused "its own file" -o ./same --folded same
+    refused "--every N" -e software/config=2,period=10/
     refused "elapsed time" -M 'rate=page\-faults/duration_time'
     expect_exit 125 tally profile
     expect_text err "give a command"
@@ -250,6 +253,71 @@ test_gives_no_zero_for_a_setuid_command() {
     [[ $(./other -u) == 65534 ]] || skip "setuid has no effect here"
     profile -- ./other
     expect_json result.json '.counts[0] | .value == null and (.reason | contains("setuid"))'
+}
+
+test_marks_totals_that_miss_a_setuid_child() {
+    need_root
+    cp /usr/bin/id other
+    chown 65534 other
+    chmod u+s other
+    [[ $(./other -u) == 65534 ]] || skip "setuid has no effect here"
+    profile -M 'doubled=2*page\-faults' --every 10 --stack 1 -- sh -c 'quarters faults 400; ./other'
+    expect_json result.json '[.counts[0], .profile.metrics_by_function[0].counts[0]]
+        | all(.status == "estimated" and .high == null)'
+    expect_json result.json 'any(.notes[]; contains("hides other"))'
+}
+
+test_samples_or_marks_children_that_outlive_the_command() {
+    profile -e page-faults --every 10 --stack 1 -- sh -c '(sleep 0.05; quarters faults 1600) &'
+    expect_json result.json '.counts[0] | .status == "estimated" or .value > 1600'
+    # shellcheck disable=SC2016 # the inner shell expands it
+    profile -e page-faults --every 10 --stack 1 -- sh -c 'sleep 60 & echo $!'
+    kill "$(cat out)"
+    expect_equal "$(count_of result.json page-faults status)" estimated
+}
+
+test_marks_totals_when_records_of_processes_are_lost() {
+    printf '%s\n' 6.0 "$(uname -r)" | sort -CV || skip "the kernel counts losses from 6.0 on"
+    # A stopped Tally reads nothing, so the rings fill up, first with samples and then to the brim.
+    # shellcheck disable=SC2016 # the inner shell expands it
+    profile -e page-faults --every 1 -- taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')" sh -c \
+        'kill -STOP $PPID; quarters faults 4000; for i in $(seq 100); do env true; done; kill -CONT $PPID'
+    expect_equal "$(count_of result.json page-faults status)" estimated
+    expect_json result.json 'any(.notes[]; contains("records of mappings"))'
+}
+
+test_keeps_threads_and_coarse_time() {
+    profile --every 1ms -- sh -c 'quarters time 400; tangle thread 400'
+    expect_json result.json '.profile.record as $record | $record.samples
+        | [.thread, .slot, .samples] | transpose
+        | map({thread: $record.threads[.[0]], slot: .[1], samples: .[2]})
+        | map(select(.thread.name == "quarters")) as $first
+        | map(select(.thread.name == "tangle" and .thread.tid != .thread.pid)) as $second
+        | ($first, $second | map(.samples) | add > 200)
+        and ($first | map(.slot) | max) <= ($second | map(.slot) | min)
+        and ($second | map(.slot) | max | . >= 16 and . < 64)
+        and $record.slot_seconds > 0.01'
+}
+
+test_writes_no_kernel_address() {
+    need_kernel_samples
+    profile --every 250us --pprof cpu.pb.gz -- dd if=/dev/zero of=/dev/null bs=1M count=1000
+    expect_json result.json '.profile.record as $record | [$record.locations | .function, .offset]
+        | transpose | map(select($record.functions[.[0]].kind == "kernel")[1]) | unique == [0]'
+    # The file holds nothing that the JSON does not.
+    tally report result.json --pprof again.pb.gz >/dev/null
+    cmp cpu.pb.gz again.pb.gz
+}
+
+test_names_functions_with_few_descriptors() {
+    need_perf_event
+    for copy in {1..40}; do cp "$BUILD/programs/quarters" "copy$copy"; done
+    # shellcheck disable=SC2016 # the inner shell expands it
+    expect_exit 0 prlimit --nofile=$((24 + 3 * $(getconf _NPROCESSORS_ONLN))) \
+        tally profile -e page-faults --every 10 --stack 4 -o result.json -- \
+        sh -c 'for copy in ./copy*; do $copy faults 160; done'
+    expect_json result.json '.notes | all(contains("No function names for /") | not)'
+    expect_json result.json '[.profile.events[0].functions[] | select(.name == "main")] | length == 40'
 }
 
 test_attaches_to_a_process() {

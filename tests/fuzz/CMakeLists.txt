@@ -24,6 +24,7 @@ tally_fuzzer(catalog catalog_fuzzer.c select.c)
 # One call reads both kinds of file. Their seeds lead the fuzzers into different parsers.
 tally_fuzzer(perf_stat report_fuzzer.c)
 tally_fuzzer(result report_fuzzer.c)
+tally_fuzzer(profile profile_fuzzer.c)
 tally_fuzzer(record record_fuzzer.c)
 target_link_libraries(record_fuzzer PRIVATE tally_profile)
 target_compile_definitions(record_fuzzer PRIVATE MAPPED_PROGRAM="$<TARGET_FILE:tangle>")

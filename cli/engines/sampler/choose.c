@@ -148,7 +148,8 @@ static int want_metrics(struct sampler *sampler, bool *wanted, tally_error *erro
             continue;
         if (failures++ == 0)
             error_format(error, EINVAL, "no %s by function: %s", metric->name, obstacle);
-        result_note(sampler->profile->result, "No %s by function: %s.", metric->name, obstacle);
+        if (metric->formulas.count) /* or else the result warns that it is unavailable */
+            result_note(sampler->profile->result, "No %s by function: %s.", metric->name, obstacle);
     }
     return failures && failures == sampler->selection.metrics.metrics.count ? -1 : 0;
 }

@@ -193,7 +193,8 @@ static bool add_event_callers(struct stacks *stacks, struct process *process,
     for (size_t i = 0; i < COUNT_OF(tries); i++) {
         struct unwind_start start = {sample->address + tries[i].address, tries[i].stack_bytes};
         bool is_whole = add_user_callers(stacks, process, sample, start, frames);
-        if (is_whole || frames->count > before + FEWEST_CREDIBLE_FRAMES)
+        /* A saved register that holds 0 looks like the end of the stack. */
+        if (frames->count > before + (is_whole ? 0 : FEWEST_CREDIBLE_FRAMES))
             return is_whole;
         frames->count = before;
     }

@@ -177,6 +177,8 @@ void profile_write_tables(const struct profile *profile, size_t row_limit, struc
     if (result->metrics.metrics.count)
         write_metrics(&writer);
     summary_write_exit_status(output, result);
+    VECTOR_EACH (warning, &result->findings.warnings)
+        output_paragraph(output, STYLE_WARNING, "%s", *warning);
     VECTOR_EACH (note, &result->notes)
         output_paragraph(output, STYLE_WARNING, "%s", *note);
 }

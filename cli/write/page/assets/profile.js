@@ -3,6 +3,7 @@
 const MODULE_COLUMN = { title: "Module", kind: "muted tight", cell: (row) => row.module };
 
 function samplingFacts(sampled) {
+  if (sampled.status !== "estimated") return facts([["Shares", statusBadge(sampled)]]);
   return facts([
     ["Every", sampled.every],
     ["Samples", formatNumber(sampled.samples)],
@@ -15,6 +16,7 @@ function samplingFacts(sampled) {
 
 function functionsSection(sampled, flame) {
   function highlight(frame) {
+    if (!flame) return;
     flame.search(frame.name, (other) => other === frame);
     flame.element.scrollIntoView({ block: "nearest" });
   }
@@ -56,8 +58,8 @@ function linesSection(lines) {
 
 function sampledSections(sampled) {
   if (!sampled.samples) return null;
-  const flame = new FlameGraph(sampled);
-  return [flame.element, functionsSection(sampled, flame), sampled.lines && linesSection(sampled.lines)];
+  const flame = sampled.tree && new FlameGraph(sampled); // CSV keeps no stacks
+  return [flame?.element, functionsSection(sampled, flame), sampled.lines && linesSection(sampled.lines)];
 }
 
 // The facts of the chosen event join the page's own, in `pageFacts`.

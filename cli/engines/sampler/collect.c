@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-static void add_sample(struct sampler *sampler, uint32_t index, const struct ring_record *record)
+static void add_sample(struct sampler *sampler, uint32_t index, struct ring_record *record)
 {
     struct counter *counter = &sampler->counters.items[index];
     struct profile *profile = sampler->profile;
@@ -16,13 +16,22 @@ static void add_sample(struct sampler *sampler, uint32_t index, const struct rin
                                    : (double)sampler->pace.amount};
     amount_add(&counter->amount, amount);
     counter->squared_weights += amount.weight * amount.weight;
+    enum skid skid = counter->skid;
+    struct registers user;
+    /* An event of user mode can skid into the kernel, which is not to blame for it. */
+    if (record->sample.in_kernel && counter->part->exclude_kernel &&
+        registers_load(&user, &record->sample)) {
+        record->sample.in_kernel = false;
+        record->sample.address = user.program_counter;
+        skid = SKID_NONE;
+    }
     uint64_t time = record->time > sampler->started_at ? record->time - sampler->started_at : 0;
-    struct sample_key key = {index, stacks_add(&sampler->stacks, record, counter->skid),
+    struct sample_key key = {index, stacks_add(&sampler->stacks, record, skid),
                              stacks_thread(&sampler->stacks, record), profile_slot(profile, time)};
     samples_add(&profile->samples, key, amount);
 }
 
-static void add_to_counter(struct sampler *sampler, size_t index, const struct ring_record *record)
+static void add_to_counter(struct sampler *sampler, size_t index, struct ring_record *record)
 {
     struct counter *counter = &sampler->counters.items[index];
     if (record->kind == RECORD_SAMPLE)

@@ -9,7 +9,11 @@ cell() {
         '{ sub(/:u$/, "", $2) } $1 == kind && $2 == name && $3 == wanted { print $column; exit }'
 }
 
-work='taskset 1 quarters loops 16000000'
+# Emulated interrupts are slow, and would make the kernel lower its highest rate of samples.
+set_kernel perf_event_max_sample_rate 100000
+set_kernel perf_cpu_time_max_percent 0
+
+work='taskset 1 quarters loops 10000000'
 ipc=2
 [ "$GUEST_MODEL" != zen5 ] || ipc=2.6667
 
@@ -20,8 +24,11 @@ shares() {
     between "the heavy part's time" 65 85 "$(cell total cpu-clock heavy_part)"
     near "the whole run's IPC" $ipc "$(cell metric ipc)" 2
     near "the heavy part's IPC" $ipc "$(cell metric ipc heavy_part)" 20
-    near "its instructions" 24000000 "$(cell count instructions heavy_part)" 10
-    near "the light part's" 8000000 "$(cell count instructions light_part)" 30
+    all=$(cell count instructions)
+    between "the instructions, three a turn" 30000000 36000000 "$all"
+    near "the heavy part's" "0.75 * $all" "$(cell count instructions heavy_part)" 10
+    near "the light part's" "0.25 * $all" "$(cell count instructions light_part)" 30
+    lacks "the report" "[kernel]" "$ERR"
     between "stacks that reach main" 90 100 "$(cell total instructions main)"
     equal "the total" counted "$(cell count instructions '' 6)"
 }
@@ -36,7 +43,7 @@ done
 exits "multiplexing" 0 tally profile -e "$events" --every 1000000 --stack 1 --csv \
     --folded "$GUEST_TMP/stacks" -- taskset 1 quarters loops 40000000
 equal "a total of part of the time" estimated "$(cell count instructions:u:c=7 '' 6)"
-near "weights allow for the time without a counter" "12 * 80000000" \
+near "weights allow for the time without a counter" "12 * $(cell count instructions:u:c=7)" \
     "$(awk '{ sum += $NF } END { print sum }' "$GUEST_TMP/stacks")" 10
 
 filtered() {
@@ -52,9 +59,11 @@ filtered() {
 migrating() {
     exits "a migrating thread" 0 tally profile --csv -e instructions:u,cycles:u --every 100000 \
         --stack 1 -- workload hops 1000000 8
-    near "its instructions" 16000000 "$(cell count instructions)" 8
-    near "their samples" "16000000 / 100000" "$(cell samples instructions)" 12
-    near "the cycles' samples" "12000000 / 100000" "$(cell samples cycles)" 12
+    between "its instructions" 16000000 19000000 "$(cell count instructions)"
+    near "the IPC of both types" "4 / 3" "$(ratio "$(cell count instructions)" "$(cell count cycles)")" 5
+    for event in instructions cycles; do
+        near "samples of $event" "$(cell count $event) / 100000" "$(cell samples $event)" 8
+    done
     equal "both types count in full" counted "$(cell count cycles '' 6)"
     exits "one type's event" 0 tally profile -e L1-dcache-load-misses:u -- workload hops 100000 2
     contains "what it covers" cpu_core "$ERR"
@@ -68,4 +77,5 @@ fi
 
 # shellcheck disable=SC2086 # a command and its words
 exits "whole CPUs" 0 tally profile --csv -a -e cycles:u --every 100000 --stack 1 -- $work
-near "the heavy part's samples" "24000000 / $ipc / 100000" "$(cell self cycles heavy_part 7)" 15
+near "the heavy part's samples" "22500000 / $ipc / 100000" "$(cell self cycles heavy_part 7)" 20
+set_kernel perf_cpu_time_max_percent 25

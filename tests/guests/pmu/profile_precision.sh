@@ -2,6 +2,9 @@
 # guest: haswell sapphirerapids alderlake zen4 with=linux-perf timeout=300
 # Precise sampling: who gets it, what it costs in samples, and stacks despite skid.
 cd "$GUEST_TMP" || exit
+# Emulated interrupts are slow, and would make the kernel lower its highest rate of samples.
+set_kernel perf_event_max_sample_rate 100000
+set_kernel perf_cpu_time_max_percent 0
 
 precisions() { grep -o '"precision": [0-9]' "$1" | cut -d ' ' -f 2 | tr -d '\n'; }
 
@@ -53,3 +56,4 @@ for steps in 20 150 1000; do
     between "$steps steps: the left chain's share" 60 87 "$(share left_)"
     between "$steps steps: whole stacks" 90 100 "$(share ';main;')"
 done
+set_kernel perf_cpu_time_max_percent 25

@@ -111,7 +111,7 @@ static bool same_formula(const struct expansion *left, const struct expansion *r
 {
     if (!left->formulas.count || !right->formulas.count)
         return left->formulas.count == right->formulas.count;
-    return strcmp(left->formulas.items->text, right->formulas.items->text) == 0;
+    return formula_same(left->formulas.items->root, right->formulas.items->root);
 }
 
 static bool is_in_tree(const struct chooser *chooser, struct text name)

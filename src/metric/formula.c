@@ -164,7 +164,7 @@ bool formula_same(const struct node *left, const struct node *right)
         if (!formula_same(left->operands[i], right->operands[i]))
             return false;
     return left->kind == right->kind && left->number == right->number &&
-           left->input == right->input;
+           (left->kind != NODE_INPUT || strcmp(left->name, right->name) == 0);
 }
 
 bool formula_is_count(const struct node *node)

@@ -168,3 +168,61 @@ test_the_built_in_catalog_holds_facts_alone() {
     expect_text catalog/cpus.tally "GenuineIntel-6-F0 table=alderlake"
     if grep -r -e '"' -e UNC_ -e ^metric catalog/events; then fail "more than facts"; fi
 }
+
+# expect_value CPU METRIC VALUE: from counts.csv.
+expect_value() {
+    tally report --json --cpu "$1" --set system_tsc_freq=2e9 -M "$2" counts.csv >out
+    expect_json out ".metrics[0].value - $3 | fabs < 1e-9"
+}
+
+expect_true_formulas() {
+    printf '%s\n' event,count cycles,30000000000 ref-cycles,20000000000 msr/tsc/,20000000000 \
+        duration_time,10000000000 slots,100 topdown-retiring,40 topdown-bad-spec,10 \
+        topdown-fe-bound,20 topdown-be-bound,30 INT_MISC.UOP_DROPPING,5 >counts.csv
+    expect_value nextlake tma_clock 3
+    expect_value nextlake plain_clock 3
+    expect_value nextlake frontend_bound 20
+    expect_value nextlake tma_retiring 40
+    expect_json out '.metrics[0].better == "higher"'
+    expect_equal "$(encoded nextlake l1d-misses)" 0x451
+
+    expect_exit 125 tally encode --cpu zen5 fp_ret_sse_avx_ops:scalar_single_flops:scalar_double_flops
+    expect_text err combine
+    printf '%s\n' event,count ls_not_halted_cyc,100 ex_ret_ops,200 >counts.csv
+    expect_value amdzen9 retiring 25
+    expect_equal "$(encoded amdzen9 dtlb-misses) $(encoded amdzen9 l1i-misses)" "0xf045 0x20000df9c"
+    tally report --json --cpu amdzen9 -M memory_bandwidth counts.csv >out
+    expect_text out amd_umc
+    expect_no_text out amd_df
+
+    printf '%s\n' 'event;count' 'cpu_core/CPU_CLK_UNHALTED.REF_TSC/;30' 'msr/tsc,cpu=cpu_core/;60' >counts.csv
+    expect_value lunarlake busy_cpus 0.5
+}
+
+test_imported_formulas_mean_what_the_vendors_mean() {
+    tally import "$tables/older/perfmon" >/dev/null
+    tally import "$tables/older/linux" >/dev/null
+    expect_true_formulas
+}
+
+# older/stored is what version 0.1.0 made of those tables.
+test_an_older_import_is_mended_as_it_is_read() {
+    mkdir -p data
+    cp -R "$tables/older/stored" data/tally
+    before=$(snapshot)
+    expect_true_formulas
+    expect_equal "$(snapshot)" "$before"
+}
+
+test_an_import_says_which_metrics_will_not_work() {
+    cp -R "$tables/linux/arch/x86" odd
+    jq -n '[{bad: "cycles +* 2", loop: "1 + other", other: "loop", typo: "CPU_CYCLE", fine: "2 * cycles"} |
+        to_entries[] | {MetricName: .key, MetricExpr: .value, MetricGroup: "Odd"}]' >odd/haswell/odd.json
+    expect_exit 0 tally import odd
+    expect_text err "formulas do not load: 3, such as bad"
+    expect_text err "such as typo, which needs CPU_CYCLE"
+    echo cycles,21 >counts.csv
+    tally report --json --cpu haswell -M Odd counts.csv >out
+    expect_equal "$(metric_of out fine) $(metric_of out bad status)" "42 unavailable"
+    expect_text out "its imported formula does not load"
+}

@@ -1,18 +1,7 @@
 # shellcheck shell=bash
 
-# compute CPU METRICS EVENT=COUNT...: leaves the result in the file out.
-compute() {
-    { echo 'event;count' && printf '%s\n' "${@:3}" | sed -E 's/=([0-9]+)$/;\1/'; } >counts.csv
-    expect_exit 0 tally report --json --cpu "$1" -M "$2" counts.csv
-}
-
-# expect_metrics NAME=VALUE...
-expect_metrics() {
-    local pair
-    for pair; do
-        expect_json out ".metrics[] | select(.name == \"${pair%=*}\") | (.value - ${pair#*=} | fabs) < 1e-6"
-    done
-}
+# shellcheck source=tests/cli/formulas.sh
+. "$SOURCE/tests/cli/formulas.sh"
 
 four_wide=(cycles=1000 instructions=1100 UOPS_RETIRED.RETIRE_SLOTS=1200 UOPS_ISSUED.ANY=1400
     INT_MISC.RECOVERY_CYCLES=50 IDQ_UOPS_NOT_DELIVERED.CORE=400)
@@ -142,7 +131,7 @@ test_each_core_type_has_its_own_tree() {
     expect_metrics retiring=30 cpu_atom/retiring=60
     tally report out >table
     expect_equal "$(awk '/<- bottleneck/ { print $1 }' table | paste -sd ' ')" \
-        "backend_bound cpu_atom/frontend_bound"
+        "backend_bound frontend_bound"
 }
 
 test_perfs_names_for_topdown_need_no_import() {

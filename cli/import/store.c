@@ -84,7 +84,7 @@ static void declare(struct buffer *index, const char *subfolder, const struct im
 static struct text text_of_core(struct arena *arena, const struct conversion *core)
 {
     struct buffer text = {.arena = arena};
-    buffer_add(&text, CATALOG_IMPORT_HEADING);
+    buffer_add(&text, CATALOG_IMPORT_HEADING "\n");
     VECTOR_EACH (draft, &core->drafts.records)
         draft_write(draft, &text);
     draft_postpone_bulk(&text);

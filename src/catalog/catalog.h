@@ -11,7 +11,7 @@
 
 /* Where imports are kept in the user's folder, and the first line of those that need no mending. */
 #define CATALOG_IMPORTS "imported.d/"
-#define CATALOG_IMPORT_HEADING "# Written by 'tally import', version 2.\n"
+#define CATALOG_IMPORT_HEADING "# Written by 'tally import', version 2."
 
 /* The built-in files and the user's. */
 struct catalog;

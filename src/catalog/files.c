@@ -85,16 +85,21 @@ static int find_embedded(struct sources *sources, const struct embedded_file *fi
     return 0;
 }
 
-static int mend(struct sources *sources, struct text path, struct text *text, tally_error *error)
+static int mend(struct sources *sources, struct catalog_source *source, tally_error *error)
 {
     const struct catalog_source *rules = NULL;
-    if (!text_starts_with(path, text_of(CATALOG_IMPORTS)) ||
-        text_starts_with(*text, text_of(CATALOG_IMPORT_HEADING)))
+    struct text text = embedded_text(&source->file);
+    if (!text_starts_with(source->path, text_of(CATALOG_IMPORTS)) ||
+        text_starts_with(text, text_of(CATALOG_IMPORT_HEADING)))
         return 0;
     if (find_embedded(sources, catalog_files, text_of("imports/mends"), &rules, error))
         return -1;
-    *text = mend_import(&sources->arena, &rules->file, *text);
-    return text->start ? 0 : FAIL_NO_MEMORY(error);
+    text = mend_import(&sources->arena, &rules->file, text);
+    if (!text.start)
+        return FAIL_NO_MEMORY(error);
+    source->file.start = text.start;
+    source->file.end = text.start + text.length;
+    return 0;
 }
 
 static int load(struct sources *sources, struct text path, const struct catalog_source **found,
@@ -115,10 +120,10 @@ static int load(struct sources *sources, struct text path, const struct catalog_
     struct text text = source.mapping;
     if (!text.start && file_read(&sources->arena, name, FILE_LIMIT, &text))
         return FAIL(error, errno, "cannot read %s: %s", name, strerror(errno));
-    if (mend(sources, path, &text, error))
-        return -1;
     source.file = (struct embedded_file){name, text.start, text.start + text.length};
-    return keep(sources, source, found, error);
+    return keep(sources, source, found, error)
+               ? -1
+               : mend(sources, *VECTOR_LAST(&sources->loaded), error);
 }
 
 int sources_find(struct sources *sources, struct text path, const struct catalog_source **found,

@@ -17,7 +17,7 @@ struct sources {
     struct arena arena;
     const struct embedded_file *given; /* stand-ins for the user's files, or NULL */
     const char *folder;                /* the user's, or NULL */
-    catalog_source_list loaded;
+    VECTOR(struct catalog_source *) loaded;
 };
 
 /* The files at the top of the folders, in the order that they apply. */

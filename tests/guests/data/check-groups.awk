@@ -57,11 +57,28 @@ function conclude(name, dividend, divisor) {
     blocked = ""
 }
 
-function ratio(name, factor, top, bottom) { conclude(name, factor * sum(top, bottom), sum(bottom, top)) }
+# These describe a metric once. An empty `bottom` makes it a total, and "seconds" a rate.
+function ratio(name, factor, top, bottom) { factors[name] = factor; tops[name] = top; bottoms[name] = bottom }
 function per_1000(name, top) { ratio(name, 1000, top, "instructions") }
 function of_cycles(name, top) { ratio(name, 100, top, "cycles") }
-function per_second(name, factor, top) { conclude(name, factor * sum(top), seconds); is_total[name] }
-function total(name, top) { conclude(name, sum(top), 1); is_total[name] }
+function per_second(name, factor, top) { ratio(name, factor, top, "seconds") }
+function total(name, top) { ratio(name, 1, top, "") }
+
+function expect_ratio(name,    top, bottom) {
+    top = tops[name]
+    bottom = bottoms[name]
+    if (bottom != "" && bottom != "seconds")
+        return conclude(name, factors[name] * sum(top, bottom), sum(bottom, top))
+    is_total[name]
+    conclude(name, factors[name] * sum(top), bottom == "" ? 1 : seconds)
+}
+
+function expect_share(name) {
+    if (why[shares[name]])
+        unavailable(name, why[shares[name]])
+    else
+        expect(name, 100 * per_ms[shares[name]])
+}
 
 # Checking one result.
 
@@ -89,6 +106,10 @@ function check_row(line,    cell, name) {
     parse(line, cell)
     name = cell["name"]
     seen[name]
+    if (name in tops)
+        expect_ratio(name)
+    else if (name in shares)
+        expect_share(name)
     if (name in expected_reason) {
         if (cell["status"] != "unavailable" || cell["reason"] !~ expected_reason[name])
             fault(name " is " cell["status"] " (" cell["reason"] "), not unavailable for " expected_reason[name])
@@ -117,17 +138,12 @@ function find_times(    instructions) {
     milliseconds[group ~ /atom/ ? "atom" : "core"] = instructions / 1e6
 }
 
-function check_result(    i, name) {
+function check_result(    i) {
     find_times()
-    for (name in shares)
-        if (why[shares[name]])
-            unavailable(name, why[shares[name]])
-        else
-            expect(name, 100 * per_ms[shares[name]])
     if (!seconds || !(milliseconds["core"] + milliseconds["atom"]))
         fault("the work was not counted")
     else
-        expect_all()
+        expect_of_run()
     for (i = 1; i <= row_count; i++)
         check_row(rows[i])
     report(group)
@@ -141,14 +157,12 @@ function report(what) {
 }
 
 # Only a name or a reason can hold a comma, and no checked name does.
-function parse(line, cell,    fields, i) {
-    split(line, fields, ",")
-    for (i = 1; i <= column_count; i++)
-        cell[columns[i]] = fields[i]
-    for (; i in fields; i++)
-        cell["reason"] = cell["reason"] "," fields[i]
+function parse(line, cell,    fields, count) {
+    count = split(line, fields, ",")
+    cell["kind"] = fields[1]; cell["name"] = fields[2]; cell["value"] = fields[3]
+    cell["status"] = fields[5]; cell["low"] = fields[7]; cell["high"] = fields[8]
+    cell["reason"] = cell["status"] == "unavailable" ? substr(line, index(line, ",unavailable,") + 13) : ""
     sub(/:u$/, "", cell["name"])
-    sub(/\/u$/, "/", cell["name"])
 }
 
 FILENAME == ARGV[1] {
@@ -162,10 +176,9 @@ FNR == 1 {
     if (group)
         check_result()
     else
-        describe_cores()
+        describe()
     group = FILENAME
     sub(/.*\//, "", group)
-    column_count = split($0, columns, ",")
 }
 
 /^info,subject,nops / { size = ($2 + 0) "="; user_instructions = substr(lengths, index(lengths, size) + length(size)) + 0 }
@@ -174,13 +187,17 @@ FNR == 1 {
 /^(count|metric),/ {
     rows[++row_count] = $0
     split($0, words, ",")
-    sub(/:u$/, "", words[2]); sub(/\/u$/, "/", words[2])
+    sub(/:u$/, "", words[2])
     counted[words[2]] = words[3]
     margin[words[2]] = (words[8] - words[7]) / 2
 }
 
 END {
     check_result()
+    for (name in tops)
+        expect_ratio(name)
+    for (name in shares)
+        expect_share(name)
     for (name in expected)
         if (!(name in seen))
             fault(name " was in no result")

@@ -331,8 +331,10 @@ function software() {
     }
 }
 
-function expect_all() {
-    ratios(); socket(); software()
+function expect_of_run() { socket(); software() }
+
+function describe() {
+    describe_cores(); ratios()
     # The default events.
     total("instructions", "instructions"); total("cycles", "cycles")
     total("branches", "branches"); total("branch-misses", "branch_misses")

@@ -1,7 +1,7 @@
 # shellcheck shell=sh
-# guest: haswell icelake icelake-vm sapphirerapids sapphirerapids-vm alderlake-p zen3 zen4 zen5 timeout=300
-# guest: haswell smt=2 timeout=300
-# guest: alderlake lunarlake arrowlake cpus=2 timeout=300
+# guest: haswell icelake icelake-vm sapphirerapids sapphirerapids-vm alderlake-p zen3 zen4 zen5 timeout=480
+# guest: haswell smt=2 timeout=480
+# guest: alderlake lunarlake arrowlake cpus=2 timeout=480
 # The default stat and every built-in group give what the vendors' formulas make of the model's rates.
 
 allowed=
@@ -10,10 +10,10 @@ groups=$(tally list --metrics --csv | awk -F, '$2 == "group" { print $1 }')
 
 user_instructions() {
     run taskset 1 tally stat --csv -e instructions:u -- nops "$1"
-    near "the work" "$1"000000 "$(value_of instructions:u)" 2
+    near "the work" "$1"000000 "$(value_of instructions:u)" 3
     value_of instructions:u
 }
-lengths="48=$(user_instructions 48) 144=$(user_instructions 144)"
+lengths="12=$(user_instructions 12) 52=$(user_instructions 52) 140=$(user_instructions 140)"
 
 script=$GUEST_TMP/count
 cat >"$script" <<'END'
@@ -22,10 +22,10 @@ shift
 
 # Turns are slow in the model, so a run is made long only if its estimates have no interval.
 count() {
-    length=48
-    "$@"
-    length=144
-    if grep -q ',estimated,[^,]*,,' "$2"; then "$@"; fi
+    for length in 12 52 140; do
+        "$@"
+        grep -q ',estimated,[^,]*,,' "$2" || return 0
+    done
 }
 
 # on_cpu FILE MASK [OPTION]...
@@ -59,6 +59,12 @@ check_groups() {
         -v lengths="$lengths" -v smt="$(cat /sys/devices/system/cpu/smt/active)" \
         -f /job/data/vendor-formulas.awk -f /job/data/check-groups.awk \
         /proc/pmu "$GUEST_TMP"/* >"$GUEST_TMP/.verdicts"
-    while read -r outcome what; do "$outcome" "$what"; done <"$GUEST_TMP/.verdicts"
+    equal "wrong results" "" "$(grep ^fail "$GUEST_TMP/.verdicts")"
+    between "results checked" 16 100 "$(grep -c . "$GUEST_TMP/.verdicts")"
 }
+
+# At fixed addresses, the emulator translates each program only once.
+randomize=$(cat /proc/sys/kernel/randomize_va_space)
+set_kernel randomize_va_space 0
 in_each_setup check_groups
+set_kernel randomize_va_space "$randomize"

@@ -101,8 +101,8 @@ static int copy_totals(struct merger *merger, const struct result *file, struct 
                        size_t *columns, tally_error *error)
 {
     struct result *result = merger->stored.result;
-    row->seconds = file->total->seconds;
-    for (size_t i = 0; i < file->events.count; i++) {
+    row->seconds = file->total ? file->total->seconds : 0;
+    for (size_t i = 0; file->total && i < file->events.count; i++) {
         const struct result_event *event = &file->events.items[i];
         size_t known = result->events.count;
         columns[i] = event->is_copy

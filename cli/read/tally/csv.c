@@ -183,7 +183,8 @@ static void read_spread(struct csv_reader *reader, struct result_row *row)
     struct result *result = reader->stored.result;
     struct text name = text_cell(reader, CSV_NAME);
     double *parts = reader->spread;
-    int part = stored_choice(take_property(&name), csv_spread_parts, COUNT_OF(csv_spread_parts));
+    unsigned part =
+        stored_choice(take_property(&name), csv_spread_parts, COUNT_OF(csv_spread_parts));
     if (!part)
         parts[3] = parts[4] = NAN; /* the range may be left out */
     parts[part] = number_in(reader, CSV_VALUE);

@@ -19,11 +19,11 @@ const char *stored_string(struct stored *stored, struct text text)
     return map_add(&stored->strings, stored->result->arena, text.start, text.length)->key;
 }
 
-int stored_choice(struct text name, const char *const *names, size_t count)
+unsigned stored_choice(struct text name, const char *const *names, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         if (text_is(name, names[i]))
-            return (int)i;
+            return (unsigned)i;
     return 0;
 }
 

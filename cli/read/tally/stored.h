@@ -27,7 +27,7 @@ int stored_check_format(double format, tally_error *error);
 /* A copy that lasts as long as the result, made once for each text. */
 const char *stored_string(struct stored *stored, struct text text);
 /* Of an enum with those names; 0 if it is none of them. */
-int stored_choice(struct text name, const char *const *names, size_t count);
+unsigned stored_choice(struct text name, const char *const *names, size_t count);
 int stored_status(struct text name, tally_status *status, tally_error *error);
 
 struct value stored_unavailable(struct stored *stored, struct text cause, struct text reason);

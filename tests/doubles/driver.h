@@ -140,7 +140,7 @@ static int core_refusal(const struct perf_event_attr *attr, const char *pmu, int
     const char *cpus = fact(PMU_FOLDER, pmu, "cpus");
     if (cpus && cpu >= 0 && !list_has(cpus, cpu))
         return ENOENT;
-    if (attr->precise_ip > number_in(fact(PMU_FOLDER, pmu, "caps/max_precise"), 0))
+    if ((long)attr->precise_ip > number_in(fact(PMU_FOLDER, pmu, "caps/max_precise"), 0))
         return EOPNOTSUPP;
     if (attr->precise_ip && !attr->sample_period)
         return EINVAL;

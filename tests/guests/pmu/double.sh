@@ -11,7 +11,7 @@ repeated() { yes "$2" | head -n "$1" | xargs | tr ' ' ,; }
 
 groups() {
     echo 1:2 77:1 0:0 0:7 0:9 3:0x10000 3:0x200 0:0,0:1:D 1:2,0:0 0:0,1:2
-    for type in $(cat $pmus/cpu*/type); do
+    cat $pmus/cpu*/type | while read -r type; do
         echo "$type:0xc0" "0@$type:0xc0" "$type:0x1b7" "$type:0x12a" "4:0xc4,$type:0xc5"
         [ ! -e /sys/devices/system/cpu/cpu1 ] || echo "1@$type:0xc0"
         for count in 4 5 6 7 8 9 10 11; do

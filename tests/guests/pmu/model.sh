@@ -12,6 +12,22 @@ precise_samples() {
     perf script -i "$GUEST_TMP/perf.data" -F ip,sym | grep -c ' loop$'
 }
 
+# skidded NANOSECONDS: the percentage of precise samples whose interrupt came in another function.
+skidded() {
+    echo "$1" >/sys/module/pmu/parameters/skid
+    perf record -q -g -o "$GUEST_TMP/perf.data" -e cycles:pp -c 20000 workload faults 1000
+    perf script -i "$GUEST_TMP/perf.data" -F ip,sym -G | awk '{ print $2 }' >"$GUEST_TMP/events"
+    perf script -i "$GUEST_TMP/perf.data" -F ip,sym --max-stack 1 | awk 'NF { print $2 }' |
+        paste "$GUEST_TMP/events" - | awk '{ other += $1 != $2 } END { print 100 * other / NR }'
+}
+
+case $GUEST_MODEL in
+haswell | sapphirerapids | zen4)
+    between "no skid" 0 1 "$(skidded 0)"
+    between "the usual skid" 10 100 "$(skidded 1000)"
+    ;;
+esac
+
 case $GUEST_MODEL in
 haswell)
     contains "the erratum" "worked around, HT is on" "$(dmesg)"

@@ -53,4 +53,4 @@ equal "but each can have its own" counted "$(status_of instructions)"
 # An event with no rate counts only what is written to it.
 run direct_calls 0 r3f:counter=1 preset:0:0xfffffffffffe start '!msr write 0x4c2 3' \
     stop read:0 since:0:0xfffffffffffe clear read:0
-equal "library calls" "pmc1=3 pmc1=5 pmc1=0" "$(echo $OUT)"
+equal "library calls" "pmc1=3 pmc1=5 pmc1=0" "$(echo "$OUT" | xargs)"

@@ -8,11 +8,8 @@
  *   share.T   the percentage of a thread's time in which events of type T run
  *   refuse.T  the errno for events of type T; `refuse` is for every type
  *   timed     if 1, threads run by the clock, and events count their nanoseconds of running
- *   offline   a CPU that is offline
  *   lost      if 1, pinned groups lose their counters once the first, the trial, has closed
- *   paranoid  as perf_event_paranoid, for a user without capabilities
  *   stale     a group that goes unread for this many seconds fails from then on
- *   step      if 1, a thread runs for a further second before each read
  *   ends      if 1, an attached thread ends once a group has its leader
  *   busy      how many reads in a row give ECHILD
  *
@@ -36,8 +33,7 @@
 
 enum {
     MOST_DESCRIPTORS = 16384,
-    COUNT = 1000,
-    ANY_THREAD = 1 << 21
+    COUNT = 1000
 };
 
 struct group {
@@ -81,17 +77,11 @@ static bool is_too_large(const struct group *group, const char *limit, long extr
 static long refusal(const struct perf_event_attr *attr, int thread, int cpu,
                     const struct group *leader)
 {
-    long type = type_of(attr), paranoid = setting("paranoid", -1, 0);
+    long type = type_of(attr);
     long told = setting("refuse", type, setting("refuse", -1, 0));
-    if (paranoid > 1 && !attr->exclude_kernel)
-        return EACCES;
     int by_driver = told ? 0 : driver_refusal(attr, cpu, leader ? &leader->load : NULL);
     if (by_driver)
         return by_driver;
-    if (paranoid > 0 && (thread < 0 || (attr->type == PERF_TYPE_RAW && attr->config & ANY_THREAD)))
-        return EACCES;
-    if (cpu >= 0 && cpu == setting("offline", -1, -1))
-        return ENODEV;
     if (thread > 0 && setting("ends", -1, 0) && (leader || thread_has_ended)) {
         thread_has_ended = true;
         return leader ? ENODEV : ESRCH;
@@ -192,11 +182,10 @@ ssize_t read(int fd, void *buf, size_t nbytes)
         share = 0;
     uint64_t *words = buf;
     words[0] = group->members;
-    uint64_t seconds = setting("step", -1, 0) ? group->busy_reads : 1;
-    words[1] = seconds * enabled_time(group);
+    words[1] = enabled_time(group);
     words[2] = words[1] * share / 100;
     for (long i = 0; i < group->members; i++)
-        words[3 + i] = setting("timed", -1, 0) ? words[2] : seconds * COUNT * share / 100;
+        words[3 + i] = setting("timed", -1, 0) ? words[2] : COUNT * share / 100;
     return (ssize_t)((3 + group->members) * sizeof *words);
 }
 

@@ -17,7 +17,7 @@ one_type() {
     equal "both are counted" "counted counted" "$(status_of $atom) $(status_of instructions:u)"
     # shellcheck disable=SC2086 # a command and its words
     exits "only on the P-core" 0 taskset 1 tally stat --csv -e $atom,instructions:u -- $loop
-    equal "the E-core event is no zero" unavailable "$(status_of $atom)"
+    equal "the E-core event is a true zero" "0 counted" "$(value_of $atom) $(status_of $atom)"
 }
 in_each_setup one_type
 

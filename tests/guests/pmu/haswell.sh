@@ -10,7 +10,7 @@ memory-bound no_execute_share=30 load_stall_share=20 l1d_stall_share=15 l2_stall
 instruction-fetch icache_hit_rate=99 icache_mpki=2 icache_hits/=0.198 icache_stall_share=7
     queue_full_share=3 ipc=2 package_power=100
 rename issue_1_share=25 issue_2_share=23 issue_3_share=19 issue_4_share=13 issue_active_share=80
-    core_uops_per_cycle=1.8 core_uops_issued/=0.9 ipc=2
+    core_uops_per_cycle=1.8 core_uops_issued/=0.9 core_ipc=2
 l2-cache l2_hit_rate=75 l2_hit_bandwidth=1.92e9 l2_fill_bandwidth=7.68e8
     l2_writeback_bandwidth=2.56e8 ipc=2 package_power=100
 load-sources loads_retired/=0.3 l1_load_share=92 l2_load_share=5 l3_load_share=2 memory_load_share=1
@@ -46,14 +46,13 @@ misses() {
 # group BACKEND GROUP ANSWER...
 group() {
     what="$2 through $1"
-    exits "$what" 0 tally stat --backend "$1" --pin 0 --csv -e instructions -M "$2" -- \
-        workload loop 15000000
+    exits "$what" 0 tally stat --backend "$1" --pin 0 --csv -e instructions -M "$2" -- nops 40
     # With SMT, the watchdog's cycles leave too few counters, and so does the erratum for loads.
     if [ ! -e /sys/devices/system/cpu/cpu1 ] || { [ "$WATCHDOG" = 0 ] && [ "$2" != load-sources ]; }; then
         lacks "$what: all at once" ,estimated, "$ERR"
     fi
     shift 2
-    equal "$what: answers" "" "$(misses "$@")"
+    equal "$what: answers" "" "$(misses "$@" 2>&1)"
 }
 
 all_groups() {

@@ -28,7 +28,7 @@ same_as_perf() {
     metrics msr "$@" >"$GUEST_TMP/msr"
     between "CPU $1 has metrics of $2" 2 20 "$(wc -l <"$GUEST_TMP/perf")"
     equal "CPU $1, $2" "" "$(paste -d ' ' "$GUEST_TMP/perf" "$GUEST_TMP/msr" |
-        awk '$1 != $3 || ($2 - $4) ^ 2 > ($2 > 5 ? 0.5 + $2 / 100 : $2 / 100 + 0.01) ^ 2')"
+        awk '$1 != $3 || ($2 - $4) ^ 2 > ($2 > 5 ? 0.5 + $2 / 100 : $2 / 100 + 0.01) ^ 2' 2>&1)"
 }
 
 beside_perf() {

@@ -2,7 +2,7 @@
 # guest: zen3 zen4 zen5
 # What is particular to Zen's registers: pairs of counters, the global control, and energy.
 
-count() { exits "$1" 0 tally stat --backend msr --pin 0 --csv "$2" "$3" -- workload loop 10000000; }
+count() { exits "$1" 0 tally stat --backend msr --pin 0 --csv "$2" "$3" -- nops 20; }
 selectors=$(seq $((0xc0010200)) 2 $((0xc001020a)))
 
 zen() {

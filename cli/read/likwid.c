@@ -120,21 +120,18 @@ static void read_header(struct likwid_reader *reader, enum likwid_table table, s
     reader->has_run = table == LIKWID_TIMES;
 }
 
-static bool has_prefix(struct text text, const char *prefix)
-{
-    return text_take_prefix(&text, prefix);
-}
-
 /* An event on several units of the uncore, such as MBOX0C0 and MBOX1C0, is their sum. */
 static void name_event(struct likwid_reader *reader, struct count_line *line, bool *is_shared)
 {
     struct text options = cell(reader, 1);
     struct text counter;
     text_split(&options, ':', &counter);
-    line->is_ratio =
-        has_prefix(counter, "TMA") || has_prefix(counter, "TMP") || has_prefix(counter, "VTG");
-    *is_shared = !line->is_ratio && !has_prefix(counter, "PMC") && !has_prefix(counter, "FIXC");
-    line->unit = text_of(has_prefix(counter, "PWR") ? "Joules" : "");
+    line->is_ratio = text_starts_with(counter, text_of("TMA")) ||
+                     text_starts_with(counter, text_of("TMP")) ||
+                     text_starts_with(counter, text_of("VTG"));
+    *is_shared = !line->is_ratio && !text_starts_with(counter, text_of("PMC")) &&
+                 !text_starts_with(counter, text_of("FIXC"));
+    line->unit = text_of(text_starts_with(counter, text_of("PWR")) ? "Joules" : "");
     struct buffer name = {.arena = reader->collector->arena};
     buffer_add_text(&name, cell(reader, 0));
     if (options.start)
@@ -169,9 +166,9 @@ static int read_row(struct likwid_reader *reader, tally_error *error)
             return -1;
         /* One thread of each socket reads the uncore, and the others show 0. */
         if (is_time)
-            collector_set_seconds(reader->collector, &line, line.value.number);
+            collector_time_spent(reader->collector, &line)->seconds = line.value.number;
         else if (is_calls)
-            collector_set_calls(reader->collector, &line, line.value.integer);
+            collector_time_spent(reader->collector, &line)->calls = line.value.integer;
         else if ((!is_shared || !i || line.value.number > 0) &&
                  collector_add(reader->collector, &line, error))
             return -1;
@@ -185,7 +182,7 @@ static int read_line(struct likwid_reader *reader, struct text line, tally_error
                   !text_is(cell(reader, 0), "STRUCT");
     if (!is_row) {
         if (text_trim(line).length && reader->fields.cells.count &&
-            !has_prefix(text_trim(line), "+-"))
+            !text_starts_with(text_trim(line), text_of("+-")))
             reader->table = LIKWID_NONE;
         read_heading(reader, line);
     } else if (heads_counts(reader)) {

@@ -330,17 +330,12 @@ static int add_files(struct merger *merger, tally_error *error)
     return 0;
 }
 
-static bool are_region_files(const string_list *paths)
-{
-    VECTOR_EACH (path, paths)
-        if (!regions_recognize(*path))
-            return false;
-    return true;
-}
-
 int result_merge(struct result *result, const string_list *paths, bool one_job, tally_error *error)
 {
-    if (are_region_files(paths))
+    size_t region_files = 0;
+    while (region_files < paths->count && regions_recognize(paths->items[region_files]))
+        region_files++;
+    if (region_files == paths->count)
         return regions_load(result, paths, error);
     struct merger merger = {.stored = {.result = result, .arena = result->arena},
                             .first.arena = result->arena,

@@ -1,6 +1,7 @@
 #include "read/place.h"
 
 #include "base/clock.h"
+#include "read/numeral.h"
 
 enum {
     TIME_DECIMALS = 9
@@ -102,4 +103,12 @@ int64_t place_nanoseconds(double seconds)
 {
     return (int64_t)nearest_whole(
         larger_of(1, smaller_of(seconds * (double)NANOSECONDS_PER_SECOND, 0x1p62)));
+}
+
+bool place_any_time(struct text text, int64_t *nanoseconds)
+{
+    double seconds = 0;
+    if (place_time(text, nanoseconds))
+        return true;
+    return numeral_plain(text, &seconds) && (*nanoseconds = place_nanoseconds(seconds));
 }

@@ -16,6 +16,8 @@ struct result_key place_key(struct result *result, struct text place);
 
 /* An interval's end as perf writes it, with a dot and nine decimals. */
 bool place_time(struct text text, int64_t *nanoseconds);
+/* The same, or any number of seconds. */
+bool place_any_time(struct text text, int64_t *nanoseconds);
 /* A time that is above zero and in range, whatever `seconds` is. */
 int64_t place_nanoseconds(double seconds);
 

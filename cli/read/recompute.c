@@ -77,38 +77,25 @@ static void add_stored(struct metric_set *set, struct result *result,
     }
 }
 
-static bool can_be_fed(const struct metric *metric, const struct metric_set *set,
-                       const struct result *result, const size_t *column_of_input)
+static bool is_fed(const struct columns *columns, const struct metric_set *set,
+                   const struct metric_formula *formula, const size_t *column_of_input)
 {
-    VECTOR_EACH (formula, &metric->formulas) {
-        bool fed = true;
-        VECTOR_EACH (input, &formula->inputs)
-            fed &= text_is(text_of(set->inputs.items[*input]), METRIC_DURATION)
-                       ? result->total->seconds > 0
-                       : column_of_input[*input] != NO_INDEX;
-        if (fed)
-            return true;
-    }
-    return false;
+    VECTOR_EACH (input, &formula->inputs)
+        if (text_is(text_of(set->inputs.items[*input]), METRIC_DURATION)
+                ? columns->result->total->seconds <= 0
+                : column_of_input[*input] == NO_INDEX)
+            return false;
+    return true;
 }
 
 /* A ratio within one core type is the same whether or not perf scaled its counts. */
-static bool mixes_core_types(const struct columns *columns, const struct metric_set *set,
+static bool mixes_core_types(const struct columns *columns, const struct metric_formula *formula,
                              const size_t *column_of_input)
 {
-    VECTOR_EACH (metric, &set->metrics)
-        VECTOR_EACH (formula, &metric->formulas)
-            VECTOR_EACH (input, &formula->inputs) {
-                size_t first = *formula->inputs.items;
-                bool are_there = (column_of_input[*input] != NO_INDEX ||
-                                  text_is(text_of(set->inputs.items[*input]), METRIC_DURATION)) &&
-                                 (column_of_input[first] != NO_INDEX ||
-                                  text_is(text_of(set->inputs.items[first]), METRIC_DURATION));
-                if (are_there &&
-                    !text_same_name(columns_core_type(columns, column_of_input[*input]),
-                                    columns_core_type(columns, column_of_input[first])))
-                    return true;
-            }
+    VECTOR_EACH (input, &formula->inputs)
+        if (!text_same_name(columns_core_type(columns, column_of_input[*input]),
+                            columns_core_type(columns, column_of_input[*formula->inputs.items])))
+            return true;
     return false;
 }
 
@@ -122,12 +109,19 @@ static void feed(struct columns *columns, struct metric_set *set, bool only_what
     if (columns->whole_cpus)
         idle_refuse_metrics(set, !only_what_can_be);
     size_t kept = 0;
-    VECTOR_EACH (metric, &set->metrics)
-        if (!only_what_can_be || can_be_fed(metric, set, result, column_of_input))
+    bool mixes = false;
+    VECTOR_EACH (metric, &set->metrics) {
+        bool fed = false;
+        VECTOR_EACH (formula, &metric->formulas)
+            if (!fed && is_fed(columns, set, formula, column_of_input)) {
+                fed = true;
+                mixes |= mixes_core_types(columns, formula, column_of_input);
+            }
+        if (fed || !only_what_can_be)
             set->metrics.items[kept++] = *metric;
+    }
     set->metrics.count = kept;
-    for (size_t i = 0, mixes = mixes_core_types(columns, set, column_of_input);
-         mixes && i < set->inputs.count; i++)
+    for (size_t i = 0; mixes && i < set->inputs.count; i++)
         column_of_input[i] = columns_unscale(columns, column_of_input[i]);
     result_set_metrics(result, set, column_of_input);
     for (size_t i = 0; i < set->inputs.count; i++)

@@ -28,8 +28,7 @@ struct collected_column {
 struct collected_row {
     struct result_key key; /* without the run */
     size_t run;
-    double seconds;
-    uint64_t calls;
+    struct time_spent spent;
     VECTOR(uint32_t) cells; /* for each event, from 1; 0 for none */
 };
 

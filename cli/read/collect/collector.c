@@ -10,20 +10,21 @@
 /* Its address tells a count that is missing from one that had nothing to count. */
 static const char no_count[] = "the file has no count of it";
 
-bool count_line_take_absence(struct count_line *line, struct text text)
+int count_line_read_value(struct count_line *line, struct text text, enum lone_mark lone,
+                          tally_error *error)
 {
-    if (text_is(text, "<not counted>"))
-        line->value = value_unavailable(TALLY_CAUSE_NOT_COUNTED, "the file says not counted");
-    else if (text_is(text, "<not supported>"))
-        line->value = value_unavailable(TALLY_CAUSE_UNSUPPORTED, "the file says not supported");
-    else
-        return false;
-    return true;
-}
-
-bool count_line_may_have_fraction(const struct count_line *line)
-{
-    return line->unit.length && !text_is(line->unit, "ns");
+    /* perf writes two or six decimals and never three, and only after a count with a unit. */
+    if (!text.length || *text.start != '<')
+        return numeral_require(text,
+                               line->unit.length && !text_is(line->unit, "ns") ? lone : MARK_GROUPS,
+                               &line->value, error);
+    bool is_unsupported = text_is(text, "<not supported>");
+    line->value = is_unsupported
+                      ? value_unavailable(TALLY_CAUSE_UNSUPPORTED, "the file says not supported")
+                      : value_unavailable(TALLY_CAUSE_NOT_COUNTED, "the file says not counted");
+    return is_unsupported || text_is(text, "<not counted>")
+               ? 0
+               : numeral_require(text, lone, &line->value, error);
 }
 
 /*
@@ -297,28 +298,15 @@ int collector_add_title(struct collector *collector, struct text subject, tally_
                 result->subject, (int)(subject.length < 60 ? subject.length : 60), subject.start);
 }
 
-bool collector_in_first_run(const struct collector *collector)
-{
-    return !collector->run;
-}
-
 bool collector_in_intervals(const struct collector *collector)
 {
     return collector->run < collector->runs.count && collector->runs.items[collector->run].time;
 }
 
-void collector_set_seconds(struct collector *collector, const struct count_line *where,
-                           double seconds)
+struct time_spent *collector_time_spent(struct collector *collector, const struct count_line *where)
 {
     size_t row = row_of(collector, where);
-    collector->rows.items[row].seconds = seconds;
-}
-
-void collector_set_calls(struct collector *collector, const struct count_line *where,
-                         uint64_t calls)
-{
-    size_t row = row_of(collector, where);
-    collector->rows.items[row].calls = calls;
+    return &collector->rows.items[row].spent;
 }
 
 /* Whether the line is of a known event at a new place, as in a file that was sorted by CPU. */

@@ -6,6 +6,7 @@
 #define READ_COLLECT_COLLECTOR_H
 
 #include "base/buffer.h"
+#include "read/numeral.h"
 #include "result/result.h"
 
 /* One count on one line. */
@@ -20,6 +21,11 @@ struct count_line {
     bool is_ratio;        /* or a temperature, or anything else whose sum means nothing */
 };
 
+struct time_spent {
+    double seconds;
+    uint64_t calls; /* of a region */
+};
+
 /* Set `result`, and `arena` for what is needed only while reading. */
 struct collector {
     struct result *result;
@@ -27,6 +33,7 @@ struct collector {
     bool one_job;           /* runs may be of different commands */
     bool is_table;          /* else an event's second line is from another group, or another run */
     uint64_t repeats;       /* the counts are the means of this many runs */
+    size_t run;             /* the current one, from 0; only the first gives the result its times */
     struct count_line last; /* until the next line, its percentages can be corrected */
 
     struct map event_index, column_index, row_index;
@@ -35,17 +42,16 @@ struct collector {
     VECTOR(struct collected_row) rows;
     VECTOR(struct collected_cell) cells;
     VECTOR(struct collected_run) runs;
-    size_t run, last_cell;
+    size_t last_cell;
     bool has_last, has_headings;
     struct buffer row_key;
     struct result_row *interval;
 };
 
-/* Makes a value of perf's "<not counted>" and "<not supported>". */
-bool count_line_take_absence(struct count_line *line, struct text text);
-/* perf writes two or six decimals and never three, so a lone mark groups digits unless this holds.
+/* A count as perf writes it, which may be "<not counted>" or "<not supported>". Set the unit first.
  */
-bool count_line_may_have_fraction(const struct count_line *line);
+int count_line_read_value(struct count_line *line, struct text text, enum lone_mark lone,
+                          tally_error *error);
 
 int collector_add(struct collector *collector, const struct count_line *line, tally_error *error);
 /* The counts that follow belong to another run, from its very start. */
@@ -54,15 +60,11 @@ void collector_next_run(struct collector *collector);
 void collector_use_run(struct collector *collector, size_t run);
 /* They are those of this command: another run, or the summary of the intervals before them. */
 int collector_add_title(struct collector *collector, struct text subject, tally_error *error);
-/* Whether the result's own times and spread are those of the current run. */
-bool collector_in_first_run(const struct collector *collector);
 /* Whether the current run has intervals. */
 bool collector_in_intervals(const struct collector *collector);
-/* The elapsed time of the line's place and region, or of the whole run, and the region's calls. */
-void collector_set_seconds(struct collector *collector, const struct count_line *where,
-                           double seconds);
-void collector_set_calls(struct collector *collector, const struct count_line *where,
-                         uint64_t calls);
+/* That of the line's place and region, or of the whole run. Valid until the next call. */
+struct time_spent *collector_time_spent(struct collector *collector,
+                                        const struct count_line *where);
 int collector_finish(struct collector *collector, tally_error *error);
 
 #endif

@@ -148,9 +148,9 @@ static struct destination destination_of(struct collector *collector,
         to.own = result_row(collector->result,
                             number > 1 ? key_with(row->key, BY_RUN, (int64_t)number) : row->key);
     if (to.own)
-        to.own->seconds = row->seconds, to.own->calls = row->calls;
-    to.sum->seconds = larger_of(to.sum->seconds, row->seconds);
-    to.sum->calls += row->calls;
+        to.own->seconds = row->spent.seconds, to.own->calls = row->spent.calls;
+    to.sum->seconds = larger_of(to.sum->seconds, row->spent.seconds);
+    to.sum->calls += row->spent.calls;
     return to;
 }
 

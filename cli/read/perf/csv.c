@@ -134,9 +134,7 @@ static enum row_kind parse_count(const struct fields *fields, size_t at, struct 
          count->percent_running < 100))
         return ROW_OTHER;
     take_names(fields, event, times ? times : fields->cells.count, row);
-    enum lone_mark lone = count_line_may_have_fraction(count) ? MARK_IS_DECIMAL : MARK_GROUPS;
-    if (numeral_read(row->numeral, lone, &count->value) != NUMERAL_READ &&
-        !count_line_take_absence(count, row->numeral))
+    if (count_line_read_value(count, row->numeral, MARK_IS_DECIMAL, NULL))
         return times && (row->numeral.length || !ascii_is_digit(*count->event.start))
                    ? ROW_BAD_COUNT
                    : ROW_OTHER;
@@ -150,19 +148,15 @@ static bool take_rounded_time(const struct fields *fields, size_t at, bool in_in
                               int64_t *time)
 {
     struct text first = fields_at(fields, at);
-    double seconds = 0;
     if (!first.length || !ascii_is_digit(*first.start) || (is_digits(first) && !in_intervals))
         return false;
     struct text next = fields_at(fields, at + 1);
     if (!next.length ||
         (!ascii_is_digit(*next.start) && *next.start != '<' && place_kind_of(next) == PLACE_NONE) ||
         (first.length < sizeof "1.000" && place_kind_of(next) == PLACE_THREAD && !in_intervals) ||
-        (is_digits(first) && number_width(fields, at, "") > 1 &&
-         fields_at(fields, at + 2).length) ||
-        !numeral_plain(first, &seconds))
+        (is_digits(first) && number_width(fields, at, "") > 1 && fields_at(fields, at + 2).length))
         return false;
-    *time = place_nanoseconds(seconds);
-    return true;
+    return place_any_time(first, time);
 }
 
 /* A count's further metrics follow its place after empty fields. */

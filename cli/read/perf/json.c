@@ -78,10 +78,7 @@ static int close_object(struct collector *collector, struct object *object, tall
         .place = value_of(object, object->values[KEY_CPU].length ? KEY_CPU : KEY_PLACE),
         .percent_running = 100};
     struct text numeral = value_of(object, KEY_VALUE);
-    struct text time = value_of(object, KEY_INTERVAL);
-    double seconds = 0;
-    if (time.length && !place_time(time, &count.time) && numeral_plain(time, &seconds))
-        count.time = place_nanoseconds(seconds);
+    place_any_time(value_of(object, KEY_INTERVAL), &count.time);
     bool is_perfs = numeral_plain(value_of(object, KEY_PERCENT), &count.percent_running);
     if (object->values[KEY_VARIANCE].length && numeral.length)
         result_note(collector->result, PERF_UNNUMBERED_RUNS);
@@ -93,8 +90,7 @@ static int close_object(struct collector *collector, struct object *object, tall
         return FAIL(error, EINVAL,
                     "the object lacks its \"%s\"; if the file was cut off, delete this line",
                     numeral.length ? "event" : "counter-value");
-    if (!count_line_take_absence(&count, numeral) &&
-        numeral_require(numeral, MARK_IS_DECIMAL, &count.value, error))
+    if (count_line_read_value(&count, numeral, MARK_IS_DECIMAL, error))
         return -1;
     return collector_add(collector, &count, error);
 }

@@ -44,8 +44,7 @@ bool is_perf_text(struct lines preview, bool titled)
             !ascii_is_digit(*parsed.count.event.start) &&
             (!memchr(parsed.count.cgroup.start, ' ', parsed.count.cgroup.length) ||
              has_padding(line)) &&
-            (count_line_take_absence(&parsed.count, parsed.numeral) ||
-             numeral_read(parsed.numeral, MARK_GROUPS, &parsed.count.value) == NUMERAL_READ))
+            !count_line_read_value(&parsed.count, parsed.numeral, MARK_GROUPS, NULL))
             return true;
     }
     return false;
@@ -116,8 +115,8 @@ static void read_elapsed(struct text_reader *reader, struct parsed_line *parsed,
         numeral_plain(take_word(&parsed->rest), &error);
     if (error <= 0)
         error = seconds * parsed->count.percent_error / 100;
-    collector_set_seconds(collector, &(struct count_line){0}, seconds);
-    if (collector->repeats > 1 && collector_in_first_run(collector))
+    collector_time_spent(collector, &(struct count_line){0})->seconds = seconds;
+    if (collector->repeats > 1 && !collector->run)
         collector->result->elapsed = statistics_from(
             collector->repeats, seconds, error * square_root((double)collector->repeats),
             reader->table.count ? reader->table.minimum : NAN,
@@ -139,10 +138,10 @@ static int read_footer(struct text_reader *reader, struct parsed_line *parsed, t
         reader->in_block = reader->in_table = reader->in_threads = false;
         if (!collector_in_intervals(reader->collector))
             read_elapsed(reader, parsed, seconds);
-    } else if (result->subject || !reader->has_titles) {
-        if (text_is(parsed->rest, "seconds user") && collector_in_first_run(reader->collector))
+    } else if ((result->subject || !reader->has_titles) && !reader->collector->run) {
+        if (text_is(parsed->rest, "seconds user"))
             result->user_seconds = seconds;
-        if (text_is(parsed->rest, "seconds sys") && collector_in_first_run(reader->collector))
+        if (text_is(parsed->rest, "seconds sys"))
             result->system_seconds = seconds;
     }
     return 0;
@@ -151,9 +150,7 @@ static int read_footer(struct text_reader *reader, struct parsed_line *parsed, t
 static int read_count(struct text_reader *reader, struct parsed_line *parsed, tally_error *error)
 {
     struct count_line *count = &parsed->count;
-    enum lone_mark lone = count_line_may_have_fraction(count) ? reader->lone : MARK_GROUPS;
-    if (!count_line_take_absence(count, parsed->numeral) &&
-        numeral_require(parsed->numeral, lone, &count->value, error))
+    if (count_line_read_value(count, parsed->numeral, reader->lone, error))
         return -1;
     if (reader->lone == MARK_GROUPS && count->unit.length &&
         numeral_evidence(parsed->numeral) != MARK_UNKNOWN)

@@ -100,10 +100,7 @@ static int take_keys(struct table_reader *reader, struct count_line *line, tally
                     TEXT_ARGUMENT(cpu));
     }
     line->place = (struct text){reader->place.bytes, reader->place.length};
-    double seconds = 0;
-    if (!place_time(cell(reader, ROLE_TIME), &line->time) &&
-        numeral_plain(cell(reader, ROLE_TIME), &seconds))
-        line->time = place_nanoseconds(seconds);
+    place_any_time(cell(reader, ROLE_TIME), &line->time);
     return 0;
 }
 
@@ -133,7 +130,7 @@ static int add_count(struct table_reader *reader, struct count_line *line, struc
     bool comma_groups = reader->lone == MARK_UNKNOWN && *reader->layout.separator.start == ',' &&
                         memchr(numeral.start, ',', numeral.length);
     if (table_cell_is_absent(numeral)) {
-        if (!count_line_take_absence(line, numeral))
+        if (count_line_read_value(line, numeral, MARK_GROUPS, NULL))
             line->value = value_unavailable(TALLY_CAUSE_NOT_COUNTED, "the table has no count");
         line->percent_running = numeral.length && *numeral.start == '<' ? 100 : 0;
     } else if (numeral_require(numeral, comma_groups ? MARK_GROUPS : reader->lone, &line->value,

@@ -186,12 +186,6 @@ static void widen_metrics(const struct stored *stored, struct result_row *row, s
             .value = value_unavailable(TALLY_CAUSE_NOT_COUNTED, "the file has no value for it")};
 }
 
-static void move_metrics(struct result_row *to, struct result_row *from)
-{
-    to->metrics = from->metrics;
-    from->metrics = NULL;
-}
-
 static void close_interval(struct stored *stored)
 {
     struct result *result = stored->result;
@@ -204,9 +198,11 @@ static void close_interval(struct stored *stored)
         result->timeline_cells = capacity_timeline_cells(result, interval->parts.count);
     result_add_interval(result, interval);
     struct result_row *kept = *VECTOR_LAST(&result->timeline);
-    for (size_t i = 0; result->intervals_per_row == 1 && i <= interval->parts.count; i++)
-        move_metrics(i ? kept->parts.items[i - 1] : kept,
-                     i ? interval->parts.items[i - 1] : interval);
+    for (size_t i = 0; result->intervals_per_row == 1 && i <= interval->parts.count; i++) {
+        struct result_row *from = i ? interval->parts.items[i - 1] : interval;
+        (i ? kept->parts.items[i - 1] : kept)->metrics = from->metrics;
+        from->metrics = NULL;
+    }
     result_clear_row(result, interval);
     interval->key = (struct result_key){0};
 }
@@ -284,26 +280,17 @@ size_t stored_copy(struct stored *stored, size_t original, size_t slice)
     return entry->index;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): a part has no parts */
-static void widen_rows(const struct stored *stored, row_list rows, size_t old_room)
-{
-    VECTOR_EACH (row, &rows) {
-        if (*row && (*row)->metrics)
-            widen_metrics(stored, *row, old_room);
-        if (*row)
-            widen_rows(stored, (*row)->parts, old_room);
-    }
-}
-
 static void widen_all_metrics(struct stored *stored)
 {
-    struct result *result = stored->result;
     size_t old_room = stored->metric_room;
     stored->metric_room = old_room ? 2 * old_room : 4;
-    struct result_row *loose[] = {result->total, stored->interval};
-    widen_rows(stored, (row_list){loose, COUNT_OF(loose), 0}, old_room);
-    widen_rows(stored, result->rows, old_room);
-    widen_rows(stored, result->timeline, old_room);
+    row_list rows = result_list_rows(stored->result);
+    for (size_t i = 0; stored->interval && i <= stored->interval->parts.count; i++)
+        VECTOR_PUSH(stored->result->arena, &rows,
+                    i ? stored->interval->parts.items[i - 1] : stored->interval);
+    VECTOR_EACH (row, &rows)
+        if ((*row)->metrics)
+            widen_metrics(stored, *row, old_room);
 }
 
 size_t stored_metric(struct stored *stored, struct result_row *row, struct text name)

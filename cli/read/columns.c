@@ -362,7 +362,8 @@ static index_list counted_by_each(const struct columns *columns, struct text pmu
 size_t columns_unscale(struct columns *columns, size_t column)
 {
     struct result *result = columns->result;
-    if (!may_be_scaled(columns) || !columns_core_type(columns, column).length)
+    if (!may_be_scaled(columns) || !columns_core_type(columns, column).length ||
+        result->total->counts[column].status == TALLY_COUNTED)
         return column;
     index_list shares = counted_by_each(columns, columns_core_type(columns, column));
     index_list term = {&column, 1, 0};

@@ -2,6 +2,7 @@
 
 #include "plan/selection.h"
 #include "read/columns.h"
+#include "read/core_types.h"
 #include "read/load.h"
 #include "run/idle.h"
 
@@ -122,7 +123,8 @@ static void feed(struct columns *columns, struct metric_set *set, bool only_what
     }
     set->metrics.count = kept;
     for (size_t i = 0; mixes && i < set->inputs.count; i++)
-        column_of_input[i] = columns_unscale(columns, column_of_input[i]);
+        if (pmu_is_core_type(text_of(set->inputs.items[i])))
+            column_of_input[i] = columns_unscale(columns, column_of_input[i]);
     result_set_metrics(result, set, column_of_input);
     for (size_t i = 0; i < set->inputs.count; i++)
         result_scale_input(result, i, scales[i]);

@@ -330,6 +330,10 @@ int collector_finish(struct collector *collector, tally_error *error)
                     "of the first run that counted the event.",
                     runs);
     }
+    VECTOR_EACH (row, &collector->rows)
+        if (collector->repeats > 1 && row->key.dimensions & ~key_of(BY_CGROUP, 0).dimensions)
+            result_note(result,
+                        "With rows by CPU or thread, perf's -r gives the counts of its last run.");
     if (collector->repeats > 1 && !result->elapsed.count)
         result_note(result, "These are the means of %llu runs.",
                     (unsigned long long)collector->repeats);

@@ -283,6 +283,9 @@ static int read_row(struct perf_csv_reader *reader, tally_error *error)
     struct collector *collector = reader->collector;
     struct parsed_row row;
     enum row_kind kind = parse_row(&reader->fields, collector_in_intervals(collector), &row);
+    /* A whole number is a time only before a count. */
+    if (kind != ROW_FULL && row.count.time)
+        kind = parse_row(&reader->fields, false, &row);
     struct text first =
         fields_span(&reader->fields, 0, kind == ROW_FULL ? 1 : reader->fields.cells.count);
     if (kind != ROW_FULL && first.length && *first.start == '#' &&

@@ -451,6 +451,6 @@ test_every_count_of_random_files_arrives_in_its_row() {
 }
 
 test_a_commands_own_lines_between_intervals_are_passed_over() {
-    printf '1.000000000,5,,cs,1000,100.00,,\n1,2,x\n2,6,,cs,1000,100,,\n' | report
+    printf '1.000000000,5,,cs,1000,100.00,,\n1,2\nstep 3 of 4\n2,6,,cs,1000,100,,\n' | report
     expect_json result.json '.counts[0].value == 11 and .seconds == 2'
 }

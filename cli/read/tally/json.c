@@ -31,9 +31,10 @@ static bool next_field(json_t *object, void **at, struct stored_field *field)
 {
     while ((*at = *at ? json_object_iter_next(object, *at) : json_object_iter(object))) {
         const json_t *value = json_object_iter_value(*at);
-        *field = field_of(json_object_iter_key(*at), value);
-        if (json_is_string(value) || json_is_number(value) || json_is_true(value))
+        if (json_is_string(value) || json_is_number(value) || json_is_true(value)) {
+            *field = field_of(json_object_iter_key(*at), value);
             return true;
+        }
     }
     return false;
 }
@@ -161,11 +162,16 @@ static struct result_key key_in(struct stored *stored, const json_t *object)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): a region or a run holds rows, and those hold none */
-static int read_rows(struct stored *stored, const json_t *holder, bool nested, tally_error *error)
+static int read_rows(struct stored *stored, json_t *holder, bool nested, tally_error *error)
 {
-    for (enum dimension by = 0; by < DIMENSION_COUNT; by++) {
-        const json_t *array = json_object_get(holder, row_array_names[by]);
-        for (size_t i = 0; i < json_array_size(array); i++) {
+    for (void *at = json_object_iter(holder); at; at = json_object_iter_next(holder, at)) {
+        const json_t *array = json_object_iter_value(at);
+        const char *name = json_is_array(array) ? json_object_iter_key(at) : NULL;
+        enum dimension by = name ? 0 : DIMENSION_COUNT;
+        while (by < DIMENSION_COUNT &&
+               (*name != *row_array_names[by] || strcmp(name, row_array_names[by]) != 0))
+            by++;
+        for (size_t i = 0; by < DIMENSION_COUNT && i < json_array_size(array); i++) {
             json_t *object = json_array_get(array, i);
             struct result_key key = key_in(stored, object);
             if (!key.dimensions)

@@ -48,40 +48,84 @@ uint32_t profile_thread(struct profile *profile, struct profile_thread thread)
     return (uint32_t)index;
 }
 
+/* The node's place in the index, or the free one where it belongs. */
+static uint32_t *find_place(const struct profile *profile, uint32_t parent, uint32_t location)
+{
+    const struct node_index *index = &profile->node_index;
+    const uint32_t key[] = {parent, location};
+    for (uint64_t i = hash_bytes(key, sizeof key, false);; i++) {
+        uint32_t *place = &index->places[i & (index->capacity - 1)];
+        const struct stack_node *node = *place ? &profile->nodes.items[*place - 1] : NULL;
+        if (!node || (node->parent == parent && node->location == location))
+            return place;
+    }
+}
+
+static void index_node(struct profile *profile, uint32_t node)
+{
+    const struct stack_node *at = &profile->nodes.items[node];
+    *find_place(profile, at->parent, at->location) = node + 1;
+    profile->node_index.count++;
+}
+
+/* Most nodes are only children, which are found through their parents and need no place. */
+static void grow_index(struct profile *profile)
+{
+    size_t capacity = profile->node_index.capacity ? 4 * profile->node_index.capacity : 1024;
+    profile->node_index = (struct node_index){
+        .places = ARENA_NEW(profile->result->arena, uint32_t, capacity), .capacity = capacity};
+    for (uint32_t i = 0; i < profile->nodes.count; i++) {
+        uint32_t parent = profile->nodes.items[i].parent;
+        if (parent == NO_ITEM || profile->nodes.items[parent].has_several_children)
+            index_node(profile, i);
+    }
+}
+
 uint32_t profile_node(struct profile *profile, uint32_t parent, uint32_t location)
 {
-    uint32_t guess = parent == NO_ITEM ? NO_ITEM : profile->nodes.items[parent].last_child;
-    if (guess != NO_ITEM && profile->nodes.items[guess].location == location)
-        return guess;
-    struct arena *arena = profile->result->arena;
-    uint32_t node = (uint32_t)profile->nodes.count;
-    /* Most nodes have one child, so a child is indexed only once it has a sibling. */
-    if (guess != NO_ITEM || parent == NO_ITEM) {
-        if (guess != NO_ITEM && !profile->nodes.items[parent].has_several_children) {
-            const uint32_t first[] = {parent, profile->nodes.items[guess].location};
-            map_add(&profile->node_index, arena, first, sizeof first)->index = guess;
-            profile->nodes.items[parent].has_several_children = true;
-        }
-        const uint32_t key[] = {parent, location};
-        struct map_entry *entry = map_add(&profile->node_index, arena, key, sizeof key);
-        entry->index = entry->index == NO_INDEX ? node : entry->index;
-        node = (uint32_t)entry->index;
+    struct stack_node *caller = parent == NO_ITEM ? NULL : &profile->nodes.items[parent];
+    bool is_indexed = !caller || caller->last_child != NO_ITEM;
+    if (caller && is_indexed && caller->last_location == location)
+        return caller->last_child;
+    while (3 * profile->node_index.count >= profile->node_index.capacity)
+        grow_index(profile);
+    if (caller && is_indexed && !caller->has_several_children) {
+        caller->has_several_children = true;
+        index_node(profile, caller->last_child);
     }
-    if (node == profile->nodes.count)
-        VECTOR_PUSH(arena, &profile->nodes, (struct stack_node){parent, location, NO_ITEM, false});
-    if (parent != NO_ITEM)
-        profile->nodes.items[parent].last_child = node;
+    uint32_t found = is_indexed ? *find_place(profile, parent, location) : 0;
+    uint32_t node = found ? found - 1 : (uint32_t)profile->nodes.count;
+    if (caller) {
+        caller->last_child = node;
+        caller->last_location = location;
+    }
+    if (found)
+        return node;
+    VECTOR_PUSH(profile->result->arena, &profile->nodes,
+                (struct stack_node){.parent = parent, .location = location, .last_child = NO_ITEM});
+    if (is_indexed)
+        index_node(profile, node);
     return node;
 }
 
 void samples_add(struct sample_table *table, struct sample_key key, struct amount amount)
 {
-    struct map_entry *entry = map_add(&table->by_key, &table->arena, &key, sizeof key);
+    if (table->all.count && VECTOR_LAST(&table->all)->key.slot != key.slot) {
+        arena_free(&table->slot_arena);
+        table->in_last_slot = (struct map){0};
+    }
+    struct map_entry *entry = map_add(&table->in_last_slot, &table->slot_arena, &key, sizeof key);
     if (entry->index == NO_INDEX) {
         entry->index = table->all.count;
         VECTOR_PUSH(&table->arena, &table->all, (struct sample_sum){.key = key});
     }
     amount_add(&table->all.items[entry->index].amount, amount);
+}
+
+void samples_free(struct sample_table *table)
+{
+    arena_free(&table->arena);
+    arena_free(&table->slot_arena);
 }
 
 struct sample_table samples_merge_slots(const struct sample_table *table, uint32_t count)
@@ -101,7 +145,7 @@ uint32_t profile_slot(struct profile *profile, uint64_t nanoseconds)
         profile->slot_nanoseconds = 10 * NANOSECONDS_PER_MILLISECOND;
     while (nanoseconds / profile->slot_nanoseconds >= TIME_SLOTS) {
         struct sample_table merged = samples_merge_slots(&profile->samples, 2);
-        arena_free(&profile->samples.arena);
+        samples_free(&profile->samples);
         profile->samples = merged;
         profile->slot_nanoseconds *= 2;
     }
@@ -115,5 +159,5 @@ size_t profile_column(const struct profile *profile, const struct profile_event 
 
 void profile_free(struct profile *profile)
 {
-    arena_free(&profile->samples.arena);
+    samples_free(&profile->samples);
 }

@@ -52,8 +52,15 @@ struct location {
 struct stack_node {
     uint32_t parent; /* an earlier node, or NO_ITEM for a process */
     uint32_t location;
-    uint32_t last_child; /* or NO_ITEM; most stacks repeat their neighbour's calls */
+    /* For profile_node. Most stacks repeat their neighbour's calls. */
+    uint32_t last_child, last_location;
     bool has_several_children;
+};
+
+/* A hash table of nodes, counted from 1. Unlike a map, it is small enough to stay in the cache. */
+struct node_index {
+    uint32_t *places;
+    size_t count, capacity;
 };
 
 struct profile_thread {
@@ -71,17 +78,17 @@ struct sample_key {
     uint32_t event, node, thread, slot;
 };
 
-/* All the samples that have one key. */
+/* Samples that have one key. Another sum may have it too. */
 struct sample_sum {
     struct sample_key key;
     struct amount amount;
 };
 
-/* A zeroed struct is empty. Free its arena. */
+/* A zeroed struct is empty. Samples come in order of time, so only the last slot is indexed. */
 struct sample_table {
-    struct arena arena;
+    struct arena arena, slot_arena;
     VECTOR(struct sample_sum) all;
-    struct map by_key;
+    struct map in_last_slot;
 };
 
 struct function_share {
@@ -132,7 +139,8 @@ struct profile {
     uint64_t slot_nanoseconds; /* 0 if times are unknown */
     VECTOR(struct function_row) function_rows;
 
-    struct map function_index, node_index, thread_index;
+    struct map function_index, thread_index;
+    struct node_index node_index;
 };
 
 /* These give the index of an item, made if need be. They copy names and paths. */
@@ -145,6 +153,7 @@ uint32_t profile_slot(struct profile *profile, uint64_t nanoseconds);
 void profile_free(struct profile *profile);
 
 void samples_add(struct sample_table *table, struct sample_key key, struct amount amount);
+void samples_free(struct sample_table *table);
 /* A new table, in which every `count` neighbouring slots are one. */
 struct sample_table samples_merge_slots(const struct sample_table *table, uint32_t count);
 

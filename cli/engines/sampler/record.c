@@ -14,7 +14,8 @@ struct cursor {
     bool overrun;
 };
 
-static struct record_bytes take_array(struct cursor *cursor, uint64_t count, size_t item_size)
+static inline struct record_bytes take_array(struct cursor *cursor, uint64_t count,
+                                             size_t item_size)
 {
     if (count > cursor->left / item_size) {
         cursor->overrun = true;
@@ -26,10 +27,10 @@ static struct record_bytes take_array(struct cursor *cursor, uint64_t count, siz
     return bytes;
 }
 
-static void take(struct cursor *cursor, void *value, size_t size)
+static inline void take(struct cursor *cursor, void *value, size_t size)
 {
     struct record_bytes bytes = take_array(cursor, size, 1);
-    if (bytes.size)
+    if (bytes.data)
         memcpy(value, bytes.data, size);
 }
 

@@ -174,7 +174,7 @@ void skid_repair(struct stacks *stacks)
     struct sample_table repaired = {0};
     profile->nodes.items = NULL;
     profile->nodes.count = profile->nodes.capacity = 0;
-    profile->node_index = (struct map){0};
+    profile->node_index = (struct node_index){0};
     VECTOR_EACH (sum, &profile->samples.all) {
         unpack(&graph, nodes, sum->key.node, stack);
         if (!stack->is_certain)
@@ -186,7 +186,7 @@ void skid_repair(struct stacks *stacks)
             sum->key.node = profile_node(profile, sum->key.node, stack->locations[i]);
         samples_add(&repaired, sum->key, sum->amount);
     }
-    arena_free(&profile->samples.arena);
+    samples_free(&profile->samples);
     profile->samples = repaired;
     arena_free(&graph.arena);
 }

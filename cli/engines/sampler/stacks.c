@@ -20,6 +20,7 @@ void stacks_init(struct stacks *stacks, struct profile *profile)
     struct arena *arena = profile->result->arena;
     *stacks = (struct stacks){.profile = profile, .arena = arena, .images.arena = arena};
     profile->has_stacks = profile->has_locations = true;
+    stacks->recent_sites = ARENA_NEW(arena, uint32_t, RECENT_SITES);
     stacks->processes.images = &stacks->images;
     stacks->kernel = images_named(&stacks->images, CODE_KERNEL, "[kernel]");
     stacks->unknown = images_named(&stacks->images, CODE_UNKNOWN, "[unknown]");
@@ -29,6 +30,10 @@ void stacks_init(struct stacks *stacks, struct profile *profile)
 
 uint32_t stacks_site(struct stacks *stacks, struct image *image, uint64_t offset)
 {
+    uint32_t *recent = &stacks->recent_sites[offset % RECENT_SITES];
+    if (*recent < stacks->sites.count && stacks->sites.items[*recent].code.offset == offset &&
+        stacks->sites.items[*recent].code.image == image)
+        return *recent;
     uint64_t place[] = {image->index, offset};
     struct map_entry *entry =
         map_add(&stacks->sites_by_address, stacks->arena, place, sizeof place);
@@ -37,7 +42,7 @@ uint32_t stacks_site(struct stacks *stacks, struct image *image, uint64_t offset
         VECTOR_PUSH(stacks->arena, &stacks->sites,
                     (struct site){.code = {image, offset}, .callee = NO_ITEM});
     }
-    return (uint32_t)entry->index;
+    return *recent = (uint32_t)entry->index;
 }
 
 static uint32_t site_at(struct stacks *stacks, struct process *process,

@@ -8,7 +8,8 @@
 
 enum {
     STACK_DEPTH_LIMIT = 4400, /* the largest copy full of the smallest frames, and the kernel's */
-    STACK_EXTRA_FRAMES = 4
+    STACK_EXTRA_FRAMES = 4,
+    RECENT_SITES = 1 << 15
 };
 
 /* What a sample has from the moment of its event, and not from the later interrupt. */
@@ -35,6 +36,7 @@ struct stacks {
     uint32_t gap_site;
     bool has_skid;
     VECTOR(struct site) sites;
+    uint32_t *recent_sites; /* by offset; a hit here spares the map's two cache misses */
     VECTOR(struct unwind_rule *) rules;
     struct map sites_by_address, rules_by_bytes;
 };

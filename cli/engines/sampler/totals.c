@@ -29,7 +29,6 @@ static double weight_factor(const struct counter *counter)
 static void weigh_samples(struct sampler *sampler)
 {
     struct profile *profile = sampler->profile;
-    struct sample_table weighed = {0};
     double *remainders = ARENA_NEW(sampler->arena, double, sampler->counters.count);
     VECTOR_EACH (sum, &profile->samples.all) {
         const struct counter *counter = &sampler->counters.items[sum->key.event];
@@ -38,10 +37,7 @@ static void weigh_samples(struct sampler *sampler)
         sum->amount.weight = (double)nearest_whole(larger_of(weight, 0));
         *remainder = weight - sum->amount.weight;
         sum->key.event = counter->profile_event;
-        samples_add(&weighed, sum->key, sum->amount);
     }
-    arena_free(&profile->samples.arena);
-    profile->samples = weighed;
 }
 
 static struct value count_of(const struct counter *counter)

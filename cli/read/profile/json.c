@@ -137,9 +137,11 @@ static void add_node(const struct json_reader *reader, struct json_table *table,
         return;
     table->is_damaged =
         (parent == NO_ITEM) != (function_at(reader->profile, location)->kind == CODE_PROCESS);
-    VECTOR_PUSH(reader->arena, &reader->profile->nodes,
-                (struct stack_node){parent == NO_ITEM ? parent : (uint32_t)first_node + parent,
-                                    location, NO_ITEM, false});
+    VECTOR_PUSH(
+        reader->arena, &reader->profile->nodes,
+        (struct stack_node){.parent = parent == NO_ITEM ? parent : (uint32_t)first_node + parent,
+                            .location = location,
+                            .last_child = NO_ITEM});
 }
 
 /* From the column of samples and the next, of weights. */

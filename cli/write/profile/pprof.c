@@ -227,7 +227,7 @@ void profile_write_pprof(const struct profile *profile, struct output *output)
     struct sample_table timeless = samples_merge_slots(&profile->samples, UINT32_MAX);
     VECTOR_EACH (sum, &timeless.all)
         add_sample(&encoder, sum);
-    arena_free(&timeless.arena);
+    samples_free(&timeless);
     /* pprof takes the first mapping for the program. */
     VECTOR_EACH (function, &profile->functions)
         if (function->kind == CODE_PROGRAM)

@@ -23,6 +23,11 @@ between "the metric of a function" 4000000 11000000 "$(cell metric heavy_part)"
 exits "an event that the PMU lacks" 125 tally profile -e branch-misses -- true
 contains "the refusal" "cannot sample branch-misses" "$ERR"
 
+exits "precision, which the driver takes but does not give" 125 tally profile -e cycles:pp -- true
+contains "its refusal" "leave out :p" "$ERR"
+run tally profile --json -e cycles -- true
+contains "the default precision" '"precision": 0' "$ERR"
+
 set_kernel perf_event_paranoid 2
 exits "an ordinary user" 0 as_nobody tally profile --csv -e cycles --every 100003 -- quarters loops 1600000
 contains "the narrowed name" "self,cycles:u,heavy_part" "$ERR"

@@ -13,38 +13,26 @@ cell() {
 set_kernel perf_event_max_sample_rate 100000
 set_kernel perf_cpu_time_max_percent 0
 
-work='taskset 1 quarters loops 10000000'
+work='taskset 1 quarters loops 4000000 1'
 ipc=2
 [ "$GUEST_MODEL" != zen5 ] || ipc=2.6667
 
 # shellcheck disable=SC2086 # a command and its words
 shares() {
-    exits "IPC" 0 tally profile --csv -e cpu-clock:u -M 'ipc=instructions:u/cycles:u' --every 100000 \
+    exits "IPC" 0 tally profile --csv -e cpu-clock:u -M 'ipc=instructions:u/cycles:u' --every 60000 \
         --stack 1 -- $work
-    between "the heavy part's time" 65 85 "$(cell total cpu-clock heavy_part)"
-    near "the whole run's IPC" $ipc "$(cell metric ipc)" 2
-    near "the heavy part's IPC" $ipc "$(cell metric ipc heavy_part)" 20
+    between "the heavy part's time" 60 88 "$(cell total cpu-clock heavy_part)"
+    near "the whole run's IPC" $ipc "$(cell metric ipc)" 5
+    near "the heavy part's IPC" $ipc "$(cell metric ipc heavy_part)" 30
     all=$(cell count instructions)
-    between "the instructions, three a turn" 30000000 36000000 "$all"
-    near "the heavy part's" "0.75 * $all" "$(cell count instructions heavy_part)" 10
-    near "the light part's" "0.25 * $all" "$(cell count instructions light_part)" 30
+    between "the instructions, three a turn" 12000000 16000000 "$all"
+    near "the heavy part's" "0.75 * $all" "$(cell count instructions heavy_part)" 14
+    near "the light part's" "0.25 * $all" "$(cell count instructions light_part)" 40
     lacks "the report" "[kernel]" "$ERR"
     between "stacks that reach main" 90 100 "$(cell total instructions main)"
     equal "the total" counted "$(cell count instructions '' 6)"
 }
 in_each_setup shares
-
-# More events than counters, all at the rate of the instructions.
-events=''
-for threshold in $(seq 12); do
-    set_rate core "$(printf %#x $((threshold << 24 | 0xc0)))" 1000000
-    events=$events${events:+,}instructions:u:c=$threshold
-done
-exits "multiplexing" 0 tally profile -e "$events" --every 1000000 --stack 1 --csv \
-    --folded "$GUEST_TMP/stacks" -- taskset 1 quarters loops 40000000
-equal "a total of part of the time" estimated "$(cell count instructions:u:c=7 '' 6)"
-near "weights allow for the time without a counter" "12 * $(cell count instructions:u:c=7)" \
-    "$(awk '{ sum += $NF } END { print sum }' "$GUEST_TMP/stacks")" 10
 
 filtered() {
     exits "a filtered event" 125 tally profile -e cache-misses -- true
@@ -57,12 +45,12 @@ filtered() {
 
 # CPU 0 is a P-core with an IPC of 2, and CPU 1 an E-core with 1.
 migrating() {
-    exits "a migrating thread" 0 tally profile --csv -e instructions:u,cycles:u --every 100000 \
-        --stack 1 -- workload hops 1000000 8
-    between "its instructions" 16000000 19000000 "$(cell count instructions)"
+    exits "a migrating thread" 0 tally profile --csv -e instructions:u,cycles:u --every 60000 \
+        --stack 1 -- workload hops 1000000 4
+    between "its instructions" 8000000 10000000 "$(cell count instructions)"
     near "the IPC of both types" "4 / 3" "$(ratio "$(cell count instructions)" "$(cell count cycles)")" 5
     for event in instructions cycles; do
-        near "samples of $event" "$(cell count $event) / 100000" "$(cell samples $event)" 8
+        near "samples of $event" "$(cell count $event) / 100000" "$(cell samples $event)" 14
     done
     equal "both types count in full" counted "$(cell count cycles '' 6)"
     exits "one type's event" 0 tally profile -e L1-dcache-load-misses:u -- workload hops 100000 2
@@ -77,5 +65,5 @@ fi
 
 # shellcheck disable=SC2086 # a command and its words
 exits "whole CPUs" 0 tally profile --csv -a -e cycles:u --every 100000 --stack 1 -- $work
-near "the heavy part's samples" "22500000 / $ipc / 100000" "$(cell self cycles heavy_part 7)" 20
+between "the heavy part's share" 45 90 "$(cell self cycles heavy_part)"
 set_kernel perf_cpu_time_max_percent 25

@@ -74,11 +74,9 @@ static void grow_index(struct profile *profile)
     size_t capacity = profile->node_index.capacity ? 4 * profile->node_index.capacity : 1024;
     profile->node_index = (struct node_index){
         .places = ARENA_NEW(profile->result->arena, uint32_t, capacity), .capacity = capacity};
-    for (uint32_t i = 0; i < profile->nodes.count; i++) {
-        uint32_t parent = profile->nodes.items[i].parent;
-        if (parent == NO_ITEM || profile->nodes.items[parent].has_several_children)
-            index_node(profile, i);
-    }
+    VECTOR_EACH (node, &profile->nodes)
+        if (node->parent == NO_ITEM || profile->nodes.items[node->parent].has_several_children)
+            index_node(profile, (uint32_t)(node - profile->nodes.items));
 }
 
 uint32_t profile_node(struct profile *profile, uint32_t parent, uint32_t location)

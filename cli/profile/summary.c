@@ -44,6 +44,7 @@ call_tree call_tree_of(const struct profile *profile, size_t event, struct arena
     struct map by_call = {0};
     call_tree tree = {0};
     call_tree frames = frames_of(profile, event, &scratch);
+    VECTOR_RESERVE(arena, &tree, frames.count);
     uint32_t *node_of_frame = ARENA_NEW(&scratch, uint32_t, frames.count);
     for (size_t i = 0; i < frames.count; i++) {
         const struct call_node *frame = &frames.items[i];

@@ -15,8 +15,8 @@ static bool margin_holds(const struct pace *asked, double cycle, uint64_t period
     double length = (double)(asked->amount * periods);
     uint64_t samples = 0;
     uint64_t inside = 0;
-    for (double at = (double)dither.pace.amount - 1; at < length;
-         at += (double)dither.pace.amount) {
+    for (uint64_t i = 1; i <= asked->amount * periods / dither.pace.amount; i++) {
+        double at = (double)(i * dither.pace.amount - 1);
         bool keeps = dither_keeps(&dither);
         samples += keeps;
         inside += keeps && at / cycle - floor(at / cycle) < 0.4999999;
@@ -41,7 +41,7 @@ static void expect_coverage(struct pace asked, uint64_t periods)
         assert_in_range(held, 0.92 * RUNS, RUNS); /* 95%, less three standard errors */
         all_held += held;
     }
-    assert_true(all_held >= 0.95 * RUNS * COUNT_OF(cycles));
+    assert_true(all_held >= COUNT_OF(cycles) * RUNS * 95 / 100);
 }
 
 TEST(the_margin_holds_for_periodic_time)

@@ -19,10 +19,9 @@ static void add_sample(struct sampler *sampler, uint32_t index, struct ring_reco
     enum skid skid = counter->skid;
     struct registers user;
     /* An event of user mode can skid into the kernel, which is not to blame for it. */
-    if (record->sample.in_kernel && counter->part->exclude_kernel &&
-        registers_load(&user, &record->sample)) {
+    if (record->sample.in_kernel && counter->part->exclude_kernel) {
         record->sample.in_kernel = false;
-        record->sample.address = user.program_counter;
+        record->sample.address = registers_load(&user, &record->sample) ? user.program_counter : 0;
         skid = SKID_NONE;
     }
     uint64_t time = record->time > sampler->started_at ? record->time - sampler->started_at : 0;

@@ -50,7 +50,7 @@ migrating() {
     between "its instructions" 8000000 10000000 "$(cell count instructions)"
     near "the IPC of both types" "4 / 3" "$(ratio "$(cell count instructions)" "$(cell count cycles)")" 5
     for event in instructions cycles; do
-        near "samples of $event" "$(cell count $event) / 100000" "$(cell samples $event)" 14
+        near "samples of $event" "$(cell count $event) / 60000" "$(cell samples $event)" 14
     done
     equal "both types count in full" counted "$(cell count cycles '' 6)"
     exits "one type's event" 0 tally profile -e L1-dcache-load-misses:u -- workload hops 100000 2

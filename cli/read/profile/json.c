@@ -269,28 +269,28 @@ static void index_functions(struct json_reader *reader)
     }
 }
 
-/* NO_INDEX if the profile has no such function. Older files' lines give no module. */
-static size_t find_function(struct json_reader *reader, const json_t *object, const char *key)
+/* Older files' lines give no module. A function that is in no stack is added. */
+static uint32_t find_function(struct json_reader *reader, const json_t *object, const char *key)
 {
     const char *module = json_string_value(json_object_get(object, "module"));
-    return entry_for(reader, string_at(reader, object, key), module ? module : ANY_MODULE)->index;
+    struct function function = function_in(reader, object);
+    function.name = string_at(reader, object, key);
+    size_t index = entry_for(reader, function.name, module ? module : ANY_MODULE)->index;
+    return index == NO_INDEX ? profile_function(reader->profile, function) : (uint32_t)index;
 }
 
-static int read_lines(struct json_reader *reader, const json_t *lines, struct profile_event *event)
+static void read_lines(struct json_reader *reader, const json_t *lines, struct profile_event *event)
 {
     const json_t *object = NULL;
     for (size_t i = 0; (object = json_array_get(lines, i)); i++) {
-        size_t function = find_function(reader, object, "function");
+        uint32_t function = find_function(reader, object, "function");
         struct amount self = share_in(object, "self_samples", "self_percent");
-        if (function == NO_INDEX)
-            return damaged(reader, "lines");
         if (reader->profile->has_stacks)
             self.weight = (double)nearest_whole(
                 smaller_of(self.weight / 100 * event->amount.weight, LARGEST_WEIGHT));
         VECTOR_PUSH(reader->arena, &event->lines,
-                    (struct line_share){(uint32_t)function, line_in(reader, object), self});
+                    (struct line_share){function, line_in(reader, object), self});
     }
-    return 0;
 }
 
 static int read_event(const struct json_reader *reader, const json_t *object)
@@ -319,11 +319,11 @@ static int read_function_row(struct json_reader *reader, const json_t *object)
     struct profile *profile = reader->profile;
     const json_t *counts = json_object_get(object, "counts");
     const json_t *metrics = json_object_get(object, "metrics");
-    size_t index = find_function(reader, object, "name");
-    if (index == NO_INDEX || json_array_size(counts) != profile->result->events.count ||
+    if (json_array_size(counts) != profile->result->events.count ||
         json_array_size(metrics) != profile->result->metrics.metrics.count)
         return damaged(reader, "metrics_by_function");
-    struct result_row *row = profile_read_row(profile, (uint32_t)index, reader->error);
+    struct result_row *row =
+        profile_read_row(profile, find_function(reader, object, "name"), reader->error);
     int failed = row ? 0 : -1;
     for (size_t i = 0; !failed && i < json_array_size(counts); i++)
         failed = tally_json_value(reader->stored, json_array_get(counts, i), &row->counts[i],
@@ -353,9 +353,8 @@ static int read_sums(struct json_reader *reader, const json_t *events, const jso
         const json_t *object = json_array_get(events, i);
         if (tally_json_number(object, "samples") != (double)profile->events.items[i].amount.samples)
             return damaged(reader, "samples");
-        if (!record &&
-            read_lines(reader, json_object_get(object, "lines"), &profile->events.items[i]))
-            return -1;
+        if (!record)
+            read_lines(reader, json_object_get(object, "lines"), &profile->events.items[i]);
     }
     return 0;
 }

@@ -121,7 +121,7 @@ function check_row(line,    cell, name) {
 }
 
 # The model counts a million instructions a millisecond. Only Tally can tell how many the kernel ran,
-# so for root, where that count is an estimate, its margin is added to those of totals.
+# so for root and on two CPUs, where that count is an estimate, its margin is added to those of totals.
 function find_times(    instructions) {
     milliseconds["core"] = counted["on_core"] / 1e6
     milliseconds["atom"] = counted["on_atom"] / 1e6
@@ -129,7 +129,7 @@ function find_times(    instructions) {
     if (milliseconds["core"])
         return
     instructions = user_instructions
-    if (user == "root") {
+    if (user == "root" || lengths == "") {
         instructions = counted["instructions"]
         time_margin = margin["instructions"] / instructions
         if (instructions < user_instructions * (1 - time_margin) || instructions > counted["task-clock"] * 1.01)

@@ -72,6 +72,8 @@ function memory(fraction) { halves("backend_bound", "memory_bound", "core_bound"
 function haswell(    slots, speculation, port, slow) {
     big_core(); load_sources(); l2_requests(); stalls("60006a3")
     walks("08", "49", "85", "10"); load_walks("08", "60")
+    # As in Linux's table for this model, a miss is a walk that starts.
+    count("dtlb_misses", r("108") + r("149")); count("itlb_misses", r("185"))
     count("walks_started", r("108")); count("l1_tlb_misses", r("108") + r("6008"))
     count("l1d_misses", r("151")); count("accesses", r("81d0") + r("82d0"))
     count("l1i_misses", r("280")); count("icache_misses", r("280")); count("icache_hits", r("180"))
@@ -209,8 +211,12 @@ function zen(generation,    mask, slots, width) {
 }
 
 # The catalog lacks this model, which leaves the architectural events and the CPU's own shares.
-function unknown_intel() {
+function unknown_intel(    names, i) {
     intel(); slots_level_1(0, 0); slots_level_2(0, 0)
+    for (i = split("l1d_miss_rate l1d_mpki l1i_mpki itlb_mpki dtlb_mpki dtlb_miss_rate", names); i; i--)
+        unavailable(names[i], "has no event")
+    for (i = split("retiring bad_speculation frontend_bound backend_bound", names); i; i--)
+        unavailable("cpu_atom/" names[i], "slots counter")
 }
 
 function describe_cores() {
@@ -298,10 +304,9 @@ function socket(    is_zen, package, cores, channel, bytes, read, written) {
     cores = is_zen ? "" : rate["watts", "639"]
     of_socket("package_power", "power", package); of_socket("instructions_per_joule", "power", per_joule(package))
     of_socket("core_power", "power", cores)
-    if (!is_zen) {
-        of_socket("instructions_per_core_joule", "power", per_joule(cores))
+    of_socket("instructions_per_core_joule", "power", per_joule(cores))
+    if (!is_zen)
         of_socket("dram_power", "power|energy-ram", model == "sapphirerapids" ? rate["watts", "619"] : "")
-    }
     if (model == "zen3") {
         for (channel in rate)
             if (channel ~ /^df/)

@@ -1,6 +1,6 @@
 # Checks results against vendor-formulas.awk. The arguments are /proc/pmu and a CSV result for each
 # group. Prints "pass GROUP" or "fail GROUP: WHY" for each.
-# Variables: model, user, smt; allowed, the event codes that a hypervisor lets count; and lengths, which
+# Variables: model, user; allowed, the event codes that a hypervisor lets count; and lengths, which
 # gives ARGUMENT=INSTRUCTIONS for the workload in user mode.
 
 function fault(text) { faults = faults "; " text }

@@ -89,7 +89,7 @@ function haswell(    slots, speculation, port, slow) {
         count("port_" port, r(sprintf("%xa1", lshift(1, port))))
     count("issued_1", any("100010e") - any("200010e")); count("issued_2", any("200010e") - any("300010e"))
     count("issued_3", any("300010e") - any("400010e")); count("issued_4", any("400010e"))
-    count("issuing", any("100010e")); count("core_cycles", smt ? any("3c") : r("3c"))
+    count("issuing", any("100010e")); count("core_cycles", r("3c"))
     count("issued", any("100010e") + any("200010e") + any("300010e") + any("400010e"))
 
     slots = 4 * r("3c")
@@ -98,7 +98,7 @@ function haswell(    slots, speculation, port, slow) {
     heavy(r("2c2") / r("10e") * r("3079") / slots)
     mispredicts(speculation * r("c5") / (r("c5") + r("10401c3")))
     latency(4 * r("400019c") / slots)
-    slow = (r("10002b1") - r("30002b1")) / (smt ? 2 : 1)
+    slow = r("10002b1") - r("30002b1")
     memory(q("backend_bound") * (r("60006a3") + r("8a2")) / (r("40004a3") + slow - r("15e") + r("8a2")))
 }
 

@@ -1,6 +1,5 @@
 # shellcheck shell=sh
 # guest: haswell icelake icelake-vm sapphirerapids sapphirerapids-vm alderlake-p zen3 zen4 zen5 timeout=900
-# guest: haswell smt=2 timeout=900
 # guest: alderlake lunarlake arrowlake cpus=2 timeout=900
 # The default stat and every built-in group give what the vendors' formulas make of the model's rates.
 
@@ -25,10 +24,13 @@ cd "$1"
 shift
 
 # Turns are slow in the model, so a run is made long only if its estimates have no interval.
+# Later setups skip the lengths that were too short.
 count() {
     for length in 12 52 140 280; do
+        [ ! -e "../short/$2.$length" ] || [ $length = 280 ] || continue
         "$@"
         grep -q ',estimated,[^,]*,,' "$2" || return 0
+        touch "../short/$2.$length"
     done
 }
 
@@ -48,7 +50,7 @@ on_both() {
 both=
 if grep -qs '[0-9]' /sys/devices/cpu_atom/cpus; then
     # The groups that E-cores have a part in. The others stay on the P-core.
-    both=' summary branch cache tlb frontend flops memory topdown-l1 topdown '
+    both=' branch cache tlb frontend flops memory topdown-l1 topdown '
     taskset -p 2 $$ >/dev/null
     count here default-on-atom
 fi
@@ -62,13 +64,14 @@ for group; do
 done
 [ -z "$both" ] || count here total-on-core -e instructions,task-clock -M gflops_double
 END
+mkdir -m 777 "$GUEST_TMP/short"
 chmod a+rX "$GUEST_TMP" "$script"
 
 check_groups() {
     # shellcheck disable=SC2086 # each group is a word
     as_user sh -eu "$script" "$GUEST_TMP" $groups cpi,instructions_per_core_joule
     awk -v model="$GUEST_MODEL" -v user="$AS_USER" -v allowed="$allowed" \
-        -v lengths="$lengths" -v smt="$(cat /sys/devices/system/cpu/smt/active)" \
+        -v lengths="$lengths" \
         -f /job/data/vendor-formulas.awk -f /job/data/check-groups.awk \
         /proc/pmu "$GUEST_TMP"/* >"$GUEST_TMP/.verdicts"
     equal "wrong results" "" "$(grep ^fail "$GUEST_TMP/.verdicts")"

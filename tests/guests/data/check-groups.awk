@@ -87,9 +87,8 @@ function check_number(name, cell,    want, slack, low, high) {
     # The CPU rounds its shares to 8 bits.
     slack = name in shares ? 1 : abs(want) / 100
     low = high = cell["value"]
-    if (cell["status"] == "estimated" && cell["low"] == "")
-        fault(name " has no interval")
-    if (cell["status"] == "estimated") {
+    # An estimate from too few turns for an interval must be as near as a count.
+    if (cell["status"] == "estimated" && cell["low"] != "") {
         low = cell["low"]; high = cell["high"]
         # Root also counts the switching of turns, which the model's traps slow by up to 1% of a turn.
         slack = name in shares ? 0.4 : user == "root" ? slack : abs(want) / 1e4

@@ -6,7 +6,7 @@ find_library(ZLIB_LIBRARY NAMES libz.a z REQUIRED)
 
 file(GLOB program_lists CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/cli/*/CMakeLists.txt ${PROJECT_SOURCE_DIR}/cli/engines/*/CMakeLists.txt
-  ${PROJECT_SOURCE_DIR}/valgrind/CMakeLists.txt)
+  ${PROJECT_SOURCE_DIR}/sim/CMakeLists.txt)
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cli/*.c)
 file(GLOB command_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cli/commands/*.c)
 # These need elfutils, which only tally-profile links.

@@ -57,7 +57,7 @@ static void parse_options(struct compare_options *options, struct arena *arena, 
         .options = rows};
     options->words = options_parse(&line, arena, argc, argv);
     request->is_gated = options->gates.count;
-    request->simulate |= request->geometry != NULL;
+    request->simulate |= request->geometry || request->sim_cpu;
 }
 
 static int prepare(struct comparison *comparison, const struct compare_options *options,

@@ -78,7 +78,7 @@ static void parse(struct stat_options *options, struct arena *arena, int argc, c
         .options = rows,
         .runs_command = true};
     request->launch.command = options_parse(&line, arena, argc, argv);
-    request->simulate |= request->geometry != NULL;
+    request->simulate |= request->geometry || request->sim_cpu;
     if (options->user_only || options->kernel_only)
         request->privilege = options->user_only ? PRIVILEGE_USER : PRIVILEGE_KERNEL;
 }

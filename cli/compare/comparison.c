@@ -1,4 +1,6 @@
 #include "compare/comparison.h"
+
+#include "engines/sim/setup.h"
 #include "event/event.h"
 
 #include <math.h>
@@ -57,10 +59,9 @@ int comparison_check(const struct comparison *comparison, tally_error *error)
                         "use --sim for both or for neither",
                         (simulated ? side : first)->name, (simulated ? first : side)->name);
         if (side->simulated && first->simulated && strcmp(side->simulated, first->simulated) != 0)
-            return FAIL(error, EINVAL,
-                        "'%s' was simulated with the caches %s and '%s' with %s; give both the "
-                        "same --sim-cache",
-                        first->name, first->simulated, side->name, side->simulated);
+            return FAIL(error, EINVAL, "'%s' was simulated with %s and '%s' with %s; %s",
+                        first->name, first->simulated, side->name, side->simulated,
+                        sim_setup_remedy(first->simulated, side->simulated));
     }
     return 0;
 }

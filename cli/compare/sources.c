@@ -1,7 +1,7 @@
 #include "compare/sources.h"
 
 #include "compare/words.h"
-#include "engines/sim/geometry.h"
+#include "engines/sim/setup.h"
 #include "plan/selection.h"
 #include "read/load.h"
 
@@ -119,9 +119,10 @@ static int add_gated_figure(struct arena *arena, const char *name, struct run_re
     if (!is_resource(name))
         return add_figure(arena, name, request, error);
     if (request->simulate)
-        return FAIL(error, EINVAL,
-                    "under --sim, %s would be Valgrind's; gate on instructions, or leave out --sim",
-                    name);
+        return FAIL(
+            error, EINVAL,
+            "under --sim, %s would be the simulator's; gate on instructions, or leave out --sim",
+            name);
     return 0;
 }
 
@@ -153,25 +154,24 @@ static void add_saved_figures(const struct comparison *comparison, struct run_re
         }
 }
 
-static int settle_geometry(struct comparison *comparison, struct run_request *request,
-                           tally_error *error)
+static int settle_setup(struct comparison *comparison, struct run_request *request,
+                        tally_error *error)
 {
     VECTOR_EACH (side, &comparison->sides)
-        if (!request->geometry)
-            request->geometry = side->simulated;
-    struct sim_geometry geometry;
-    if (geometry_parse(request->geometry, &geometry, error))
-        return -1;
+        if (side->simulated)
+            sim_setup_borrow(request, side->simulated);
+    struct sim_settings settings;
+    const char *setup = sim_setup_choose(comparison->arena, request, &settings, error);
     VECTOR_EACH (side, &comparison->sides)
         if (side->command.count)
-            side->simulated = geometry_text(comparison->arena, &geometry);
-    return 0;
+            side->simulated = setup;
+    return setup ? 0 : -1;
 }
 
 int sources_complete_request(struct comparison *comparison, struct run_request *request,
                              tally_error *error)
 {
-    if (request->simulate && settle_geometry(comparison, request, error))
+    if (request->simulate && settle_setup(comparison, request, error))
         return -1;
     add_saved_figures(comparison, request);
     VECTOR_EACH (gate, &comparison->gates)

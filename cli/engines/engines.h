@@ -8,6 +8,8 @@
 #define SIM_OPTIONS(request)                                                                       \
     {0, "sim", NULL, "simulate instructions, branches and caches; needs no counters",              \
      .flag = &(request)->simulate},                                                                \
+        {0, "sim-cpu", "CPU", "the CPU that a simulated command sees: x86-64-v3, or host",         \
+         .string = &(request)->sim_cpu},                                                           \
     {                                                                                              \
         0, "sim-cache", "SHAPE",                                                                   \
             "the simulated caches, as in l1i=32K:8,l1d=32K:8,ll=8M:16,line=64",                    \

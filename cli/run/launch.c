@@ -50,8 +50,10 @@ static void divert_output(const struct launch_options *options)
 static const char *find_program(const char *name, char path[PATH_MAX])
 {
     const char *folders = getenv("PATH");
-    if (!folders || strchr(name, '/'))
+    if (strchr(name, '/'))
         return name;
+    if (!folders)
+        folders = "/bin:/usr/bin";
     const char *found = NULL;
     for (struct text rest = text_of(folders), folder; text_split(&rest, ':', &folder);) {
         struct stat file;
@@ -65,6 +67,19 @@ static const char *find_program(const char *name, char path[PATH_MAX])
         found = name;
     }
     return found;
+}
+
+static void exec_runner(const struct launch_options *options, const char *program)
+{
+    struct arena arena = {0};
+    string_list words = {0};
+    VECTOR_EACH (word, &options->runner)
+        VECTOR_PUSH(&arena, &words, *word);
+    VECTOR_PUSH(&arena, &words, program);
+    VECTOR_EACH (word, &options->command)
+        VECTOR_PUSH(&arena, &words, *word);
+    VECTOR_PUSH(&arena, &words, NULL);
+    execv(words.items[0], (char *const *)words.items);
 }
 
 /*
@@ -89,8 +104,11 @@ static _Noreturn void run_child(const struct launch_options *options, int channe
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     send(channel, &usage, sizeof usage, MSG_NOSIGNAL);
-    if (program)
+    errno = EACCES; /* of one that was found only by name */
+    if (program && !options->runner.count)
         execvp(program, (char *const *)options->command.items);
+    else if (program && strchr(program, '/'))
+        exec_runner(options, program);
     int code = program ? errno : ENOENT;
     send(channel, &code, sizeof code, MSG_NOSIGNAL);
     _exit(code == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);

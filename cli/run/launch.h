@@ -15,6 +15,7 @@ enum {
 
 struct launch_options {
     string_list command;           /* with a NULL after it */
+    string_list runner;            /* a program that gets these words, the path and the command */
     id_list pin;                   /* the CPUs that it may run on; empty for any */
     string_list environment;       /* NAME=VALUE, beside Tally's own */
     struct repeated_input *input;  /* NULL leaves it Tally's standard input */

@@ -20,6 +20,7 @@ struct run_request {
     struct breakdown breakdown;
     const char *backend;  /* "perf", "msr", or NULL for perf */
     const char *geometry; /* of the simulated caches; NULL for the default */
+    const char *sim_cpu;  /* that the command sees; likewise */
     uint64_t runs;        /* 0 means 1 */
     uint64_t delay_milliseconds, interval_milliseconds;
     /* Takes each interval's total and breakdowns, not yet evaluated. */

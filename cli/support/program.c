@@ -76,8 +76,7 @@ const char *program_simulator_path(struct arena *arena, tally_error *error)
     const char *tool = program_helper_path(arena, "tally-sim");
     if (!tool)
         error_format(error, ENOENT,
-                     "--sim needs libexec/tally/tally-sim, which is built on x86-64 if Valgrind "
-                     "3.19 or later is there; install valgrind (with its -devel package, if it has "
-                     "one) and pkg-config, then build Tally afresh");
+                     "--sim needs libexec/tally/tally-sim, which is built on x86-64 if Zydis 4 is "
+                     "there; install libzydis-dev or zydis-devel, then build Tally afresh");
     return tool;
 }

@@ -71,8 +71,10 @@ int resolve_software(struct resolver *resolver, struct catalog_cpu *cpu,
         return -1;
     if (type == PERF_TYPE_SOFTWARE)
         return 0;
-    event->tool =
-        resolver->depth || config > TOOL_SYSTEM_TIME ? TOOL_NONE : (enum tool_event)config;
+    if (config > TOOL_SYSTEM_TIME)
+        return resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
+                               "it needs --sim; without that, count raw_syscalls:sys_enter");
+    event->tool = resolver->depth ? TOOL_NONE : (enum tool_event)config;
     return resolver_refuse(resolver, TALLY_CAUSE_UNSUPPORTED,
                            "%s is no counter; 'tally stat' gives it%s", name,
                            config == TOOL_DURATION ? "" : " for the whole run of a command");

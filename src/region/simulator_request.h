@@ -1,4 +1,4 @@
-/* What the library asks of the Valgrind tool behind --sim. Programs keep these numbers. */
+/* What the library asks of the translator behind --sim. Programs keep these numbers. */
 #ifndef REGION_SIMULATOR_REQUEST_H
 #define REGION_SIMULATOR_REQUEST_H
 

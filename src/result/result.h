@@ -56,7 +56,7 @@ struct result {
     const char *cpu;     /* the catalog's name */
     const char *host_name;
     const char *backend;   /* "perf", "msr", "sim", or the kind of file that was read */
-    const char *simulated; /* the simulation's cache geometry */
+    const char *simulated; /* the simulation's engine, CPU and caches */
     const char *job;       /* the launcher's id of a parallel job */
     constant_list constants;
     VECTOR(struct core_time) core_times; /* empty if unknown */

@@ -136,7 +136,7 @@ test_bad_requests_name_their_cause() {
     expect_exit 125 tally compare --fail-over instrucions=2 true true
     expect_text err 'did you mean'
     expect_exit 125 tally compare --sim --fail-over wall-time=2 true true
-    expect_text err Valgrind
+    expect_text err "the simulator's"
 }
 
 test_a_slash_in_one_gate_leaves_the_next_alone() {

@@ -24,7 +24,7 @@ test_a_loop_is_exact() {
     expect_per_turn branches 1
     expect_per_turn memory-accesses 0
     expect_per_turn branch-misses 0
-    expect_json large.json '(.counts | length) == 8 and all(.counts[], .metrics[]; .status == "simulated")'
+    expect_json large.json '(.counts | length) == 9 and all(.counts[], .metrics[]; .status == "simulated")'
 }
 
 test_skipped_instructions_are_not_counted() {
@@ -139,7 +139,7 @@ test_a_crash_keeps_its_status_and_leaves_no_file() {
     ulimit -c "$(ulimit -Hc)"
     expect_exit 132 env -C work tally stat --sim -e instructions -o ../result.json -- simulated trap 1
     expect_equal "$(count_of result.json instructions status)" simulated
-    expect_equal "$(find work -name 'vgcore*')" ''
+    expect_equal "$(find work -name '*core*')" ''
 }
 
 test_a_fault_handler_can_resume() {
@@ -159,16 +159,59 @@ test_what_is_not_simulated_is_unavailable() {
     [[ ! -e ran ]]
 }
 
-test_an_unknown_instruction_is_named() {
+test_system_calls_are_counted_but_not_readings_of_the_clock() {
     need_simulated_workloads
-    expect_exit 125 tally stat --sim -- simulated avx512 1
-    expect_text err AVX-512
+    simulate small.json -e system-calls -- simulated calls 100
+    simulate large.json -e system-calls -- simulated calls 300
+    expect_equal "$(growth system-calls)" 200
+    expect_exit 0 tally compare --sim --json 'simulated calls 100' 'simulated calls 300'
+    expect_json out '.candidates[0].figures[] | select(.name == "system-calls").mark == "worse"'
+    expect_exit 125 tally stat -e system-calls -- true
+    expect_text err 'needs --sim'
 }
 
-test_too_many_threads_give_no_counts() {
+test_a_larger_fill_or_copy_costs_more_instructions() {
+    local mode
+    for mode in fill copy; do
+        simulate_two_sizes "$mode" -e instructions
+        # No instruction of the fixed CPU moves more than 32 bytes.
+        expect_between "$(growth instructions)" '200000 / 32' 200000
+    done
+}
+
+test_the_cpu_is_fixed_unless_the_hosts_is_asked_for() {
     need_simulated_workloads
-    expect_exit 125 tally stat --sim -e instructions -- simulated crowd 1200
-    expect_text err '1,024 threads'
+    expect_equal "$(simulate fixed.json -e instructions -- simulated cpu 0)" 'GenuineIntel 306c3'
+    expect_equal "$(simulate host.json --sim-cpu host -e instructions -- simulated cpu 0)" \
+        "$(simulated cpu 0)"
+    expect_json fixed.json '.simulated | startswith("engine=2,cpu=x86-64-v3")'
+    expect_json host.json '.simulated | startswith("engine=2,cpu=host-")'
+    expect_exit 125 tally compare fixed.json host.json
+    expect_text err --sim-cpu
+    expect_exit 0 tally compare --sim -r 1 --fail-over instructions=1 host.json 'simulated cpu 0'
+    expect_exit 125 tally stat --sim-cpu pentium -- true
+    expect_text err 'x86-64-v3 or host'
+}
+
+test_results_of_the_former_engine_are_not_compared() {
+    need_simulator
+    simulate new.json -e instructions -- true
+    jq '.simulated = "l1i=32K:8,l1d=32K:8,ll=8M:16,line=64"' new.json >old.json
+    expect_exit 125 tally compare old.json new.json
+    expect_text err 'record the older result again'
+    expect_exit 125 tally compare --sim old.json 'touch ran'
+    expect_text err 'record the older result again'
+    [[ ! -e ran ]]
+}
+
+test_every_count_repeats_with_threads_that_do_not_wait() {
+    need_simulated_workloads
+    local run
+    for run in 1 2 3 4; do
+        simulate "$run.json" --regions -- simulated racing 20000
+        jq -c '.regions[] | select(.name == "racer") | [.calls, .counts[].value]' "$run.json"
+    done >counts
+    expect_equal "$(sort -u counts | wc -l) $(jq -s '.[0] | .[0], length' counts | xargs)" '1 4 10'
 }
 
 test_bad_requests_name_their_cause() {
@@ -183,17 +226,16 @@ test_bad_requests_name_their_cause() {
 test_a_build_without_the_simulator_says_how_to_get_it() {
     cp "$BUILD/tally" .
     expect_exit 125 ./tally stat --sim -- true
-    expect_text err 'install valgrind'
+    expect_text err 'install libzydis-dev'
 }
 
 test_a_simulator_of_another_release_is_refused() {
     cp "$BUILD/tally" .
     mkdir -p libexec/tally
-    # It answers in the table with version 99.
+    # It answers in the counts file with version 99.
     cat >libexec/tally/tally-sim <<'END'
 #!/bin/sh
-for word; do case $word in --log-fd=*) table=/proc/self/fd/${word#*=} ;; esac done
-printf c | dd of="$table" bs=1 seek=4 conv=notrunc status=none
+printf c | dd of="/proc/self/fd/$1" bs=1 seek=4 conv=notrunc status=none
 END
     chmod +x libexec/tally/tally-sim
     expect_exit 125 ./tally stat --sim -- true

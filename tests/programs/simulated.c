@@ -8,9 +8,12 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #ifdef __x86_64__
+
+#include <cpuid.h>
 
 enum {
     THREADS = 4,
@@ -97,26 +100,36 @@ static void *loop_in_region(void *unused)
     return unused;
 }
 
-static void threads(void)
+static void run_threads(void *(*work)(void *))
 {
     pthread_t workers[THREADS];
     for (int i = 0; i < THREADS; i++)
-        pthread_create(&workers[i], NULL, loop_in_region, NULL);
+        pthread_create(&workers[i], NULL, work, NULL);
     for (int i = 0; i < THREADS; i++)
         pthread_join(workers[i], NULL);
 }
 
-static void *wait_for_ever(void *unused)
+static void threads(void)
 {
-    pause();
+    run_threads(loop_in_region);
+}
+
+/* Threads that shared caches or a predictor would spoil each other's counts here. */
+static void *race(void *unused)
+{
+    TALLY_BEGIN("racer");
+    random_branches();
+    repeat();
+    TALLY_END("racer");
     return unused;
 }
 
-static void crowd(void)
+static void racing(void)
 {
-    pthread_t thread;
-    for (long started = 0; started < count; started++)
-        pthread_create(&thread, NULL, wait_for_ever, NULL);
+    /* The first marker starts the library, which the threads would race to do. */
+    TALLY_BEGIN("start");
+    TALLY_END("start");
+    run_threads(race);
 }
 
 static void regions(void)
@@ -166,9 +179,36 @@ static void kills_child(void)
     waitpid(child, NULL, 0);
 }
 
-static void avx512(void)
+static void calls(void)
 {
-    __asm__ volatile(".byte 0x62, 0xf1, 0x7d, 0x48, 0xef, 0xc0"); /* vpxord on zmm0 */
+    struct timespec now;
+    for (long call = 0; call < count; call++) {
+        getppid();
+        clock_gettime(CLOCK_MONOTONIC, &now);
+    }
+}
+
+static char source[1 << 20], destination[1 << 20];
+
+static void fill(void)
+{
+    memset(destination, 1, (size_t)count);
+    __asm__ volatile("" : : "r"(destination) : "memory");
+}
+
+static void copy(void)
+{
+    __asm__ volatile("" : : "r"(source) : "memory");
+    memcpy(destination, source, (size_t)count);
+    __asm__ volatile("" : : "r"(destination) : "memory");
+}
+
+static void cpu(void)
+{
+    unsigned vendor[3], model, unused;
+    __cpuid(0, unused, vendor[0], vendor[2], vendor[1]);
+    __cpuid(1, model, unused, unused, unused);
+    printf("%.12s %x\n", (const char *)vendor, model);
 }
 
 static void trap(void)
@@ -208,11 +248,24 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {{"loop", loop},     {"branchy", branchy},           {"accesses", accesses},
-                 {"repeat", repeat}, {"random", random_branches},    {"fork", forks},
-                 {"exec", execs},    {"threads", threads},           {"regions", regions},
-                 {"crowd", crowd},   {"kill", kills_child},          {"avx512", avx512},
-                 {"trap", trap},     {"fault", resumes_after_fault}, {"stack", stack}};
+    } modes[] = {{"loop", loop},
+                 {"branchy", branchy},
+                 {"accesses", accesses},
+                 {"repeat", repeat},
+                 {"random", random_branches},
+                 {"fork", forks},
+                 {"exec", execs},
+                 {"threads", threads},
+                 {"regions", regions},
+                 {"racing", racing},
+                 {"kill", kills_child},
+                 {"calls", calls},
+                 {"fill", fill},
+                 {"copy", copy},
+                 {"cpu", cpu},
+                 {"trap", trap},
+                 {"fault", resumes_after_fault},
+                 {"stack", stack}};
     arguments = argv;
     for (size_t i = 0; argc == 3 && i < sizeof modes / sizeof *modes; i++)
         if (strcmp(argv[1], modes[i].name) == 0) {

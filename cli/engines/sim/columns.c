@@ -4,12 +4,12 @@
 
 #define SIMULATED_EVENTS                                                                           \
     "instructions,branches,branch-misses,memory-accesses,l1i-misses,l1d-misses,cache-references,"  \
-    "cache-misses"
+    "cache-misses,system-calls"
 #define DEFAULT_METRICS "branch_miss_rate,l1d_miss_rate,cache_miss_rate"
 
 static const char not_simulated[] =
     "--sim has only instructions, branches, branch-misses, memory-accesses, l1i-misses, "
-    "l1d-misses, cache-references and cache-misses";
+    "l1d-misses, cache-references, cache-misses and system-calls";
 
 /* Other spellings are found through the catalog. */
 static const char *const event_names[SIM_EVENT_COUNT] = {
@@ -21,6 +21,7 @@ static const char *const event_names[SIM_EVENT_COUNT] = {
     [SIM_L1D_MISSES] = "l1d-misses",
     [SIM_LAST_LEVEL_REFERENCES] = "cache-references",
     [SIM_LAST_LEVEL_MISSES] = "cache-misses",
+    [SIM_SYSTEM_CALLS] = "system-calls",
 };
 
 struct machine *sim_open_machine(tally_error *error)

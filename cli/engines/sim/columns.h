@@ -3,7 +3,7 @@
 #define ENGINES_SIM_COLUMNS_H
 
 #include "engines/engines.h"
-#include "engines/sim/table_format.h"
+#include "engines/sim/counts_format.h"
 
 struct sim_columns {
     index_list event_of_column; /* a sim_event, or NO_INDEX for what cannot be simulated */

@@ -1,0 +1,35 @@
+/* The simulator's own memory. It is mapped as it is needed, because it counts against ulimit -v. */
+#ifndef SIM_BASE_MEMORY_H
+#define SIM_BASE_MEMORY_H
+
+#include "base/kernel.h"
+
+/* Zeroed. Without memory, the first gives NULL and the second ends the run. */
+void *memory_try(size_t size);
+void *memory_map(size_t size);
+void memory_unmap(void *start, size_t size);
+
+/* Grows in place, so that a signal handler can read it without the lock. */
+struct area {
+    uint8_t *start;
+    size_t used, mapped, limit;
+    bool is_code;
+};
+
+/* Whether `size` more bytes are mapped, or could be. */
+bool area_has_room(struct area *area, size_t size);
+/* An area with no start gets one in TABLE_ZONE. Call with the lock. */
+void *area_push(struct area *area, size_t size);
+#define AREA_PUSH(area, type) ((type *)area_push(area, sizeof(type)))
+
+/* Zeroed memory for one thread, which is freed all at once. */
+struct pool {
+    struct pool_chunk *chunk;
+    size_t used;
+};
+
+void *pool_take(struct pool *pool, size_t size);
+#define POOL_NEW(pool, type, count) ((type *)pool_take(pool, (count) * sizeof(type)))
+void pool_free(struct pool *pool);
+
+#endif

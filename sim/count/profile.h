@@ -1,0 +1,25 @@
+/*
+ * Exact counts by address and call stack. The trace has an entry for each block that ran, and this
+ * follows the calls and returns in it.
+ */
+#ifndef SIM_COUNT_PROFILE_H
+#define SIM_COUNT_PROFILE_H
+
+#include "count/counting.h"
+#include "count/profile_table.h"
+
+struct thread_profile *profile_create(struct counting *counting);
+void profile_free(struct thread_profile *profile);
+struct profile_table *profile_table_of(struct thread_profile *profile);
+
+/* Of the last block, `unrun_instructions` did not run. Unless that is 0, this takes the lock. */
+void profile_replay(struct thread_profile *profile, const uint64_t *entry, const uint64_t *end,
+                    unsigned unrun_instructions);
+/* Takes the lock. */
+void profile_add_emulated(struct thread_profile *profile, uint64_t address, unsigned length,
+                          bool is_system_call);
+/* A handler interrupts the guest at `address`. Its return address is at `stack_pointer`. */
+void profile_enter_handler(struct thread_profile *profile, uint64_t address,
+                           uint64_t return_address, uint64_t stack_pointer);
+
+#endif

@@ -1,0 +1,174 @@
+#include "linux/system_calls.h"
+
+#include "base/guest.h"
+#include "linux/address_space.h"
+#include "linux/clone.h"
+#include "linux/exec.h"
+#include "linux/own_files.h"
+#include "linux/signals.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+
+struct call {
+    long number;
+    uint64_t arguments[SYSTEM_CALL_ARGUMENTS];
+    uint64_t address;
+    unsigned length;
+};
+
+/* The guest gets no vDSO, whose code differs between kernels. With one, these would be no calls. */
+static bool is_in_vdso(long number)
+{
+    return number == SYS_clock_gettime || number == SYS_gettimeofday || number == SYS_time ||
+           number == SYS_clock_getres || number == SYS_getcpu;
+}
+
+static void count(struct thread *thread, const struct call *call)
+{
+    counting_add_emulated(&thread->counting, call->address, call->length,
+                          !is_in_vdso(call->number));
+}
+
+/* The address of the mask that a call waits with, or 0. */
+static uint64_t wait_mask_of(const struct call *call)
+{
+    uint64_t address = 0;
+    switch (call->number) {
+    case SYS_rt_sigsuspend:
+        return call->arguments[0];
+    case SYS_ppoll:
+        return call->arguments[3];
+    case SYS_epoll_pwait:
+    case SYS_epoll_pwait2:
+        return call->arguments[4];
+    case SYS_pselect6:
+    case SYS_io_pgetevents:
+        return guest_read(&address, call->arguments[5], sizeof address) ? address : 0;
+    default:
+        return 0;
+    }
+}
+
+static long pass_to_kernel(struct thread *thread, struct call *call)
+{
+    struct thread_signals *signals = &thread->signals;
+    /* Reading the clock is frequent, and never waits. */
+    if (is_in_vdso(call->number))
+        return kernel_enter(call->number, call->arguments);
+    thread_pause(thread);
+    long result = machine_call_unless_signalled(call->number, call->arguments);
+    thread_resume(thread);
+    if (result == -EINTR && thread->machine.has_signal && wait_mask_of(call))
+        signals->has_wait_mask =
+            guest_read(&signals->wait_mask, wait_mask_of(call), sizeof signals->wait_mask);
+    return result;
+}
+
+static long carry_out(struct thread *thread, struct call *call)
+{
+    uint64_t *arguments = call->arguments;
+    switch (call->number) {
+    case SYS_mmap:
+        return address_space_map((struct map_request){arguments[0], arguments[1], arguments[2],
+                                                      arguments[3], arguments[4], arguments[5]},
+                                 thread->zone);
+    case SYS_munmap:
+        return address_space_unmap(arguments[0], arguments[1]);
+    case SYS_mprotect:
+    case SYS_pkey_mprotect:
+        return address_space_protect(call->number, arguments);
+    case SYS_mremap:
+        return address_space_remap(arguments, thread->zone);
+    case SYS_madvise:
+        return address_space_advise(arguments);
+    case SYS_shmat:
+        return address_space_attach(arguments, thread->zone);
+    case SYS_shmdt:
+        return address_space_detach(arguments[0]);
+    case SYS_brk:
+        return address_space_move_break(arguments[0]);
+    case SYS_rt_sigaction:
+        return signals_set_action(thread, arguments);
+    case SYS_rt_sigprocmask:
+        return signals_set_mask(thread, arguments);
+    case SYS_rt_sigpending:
+        return signals_list_pending(thread, arguments);
+    case SYS_sigaltstack:
+        return signals_set_stack(thread, arguments);
+    case SYS_arch_prctl:
+        return machine_arch_prctl(&thread->machine, arguments);
+    case SYS_rseq: /* the kernel would look for its critical sections at the guest's addresses */
+        return -ENOSYS;
+    case SYS_ptrace:
+        refuse("uses ptrace, as debuggers and LeakSanitizer do, and would see the simulator in "
+               "place of the program; simulate the program without them");
+    case SYS_prctl:
+        if ((int)arguments[0] == PR_SET_SYSCALL_USER_DISPATCH)
+            refuse("intercepts its own system calls, which --sim cannot follow");
+        return pass_to_kernel(thread, call);
+    default: {
+        long result = 0;
+        return own_files_intercept(thread->process, call->number, arguments, &result)
+                   ? result
+                   : pass_to_kernel(thread, call);
+    }
+    }
+}
+
+/* These leave the guest elsewhere, or in two places, so they are counted first. */
+static bool changes_course(long number)
+{
+    return number == SYS_rt_sigreturn || number == SYS_exit || number == SYS_exit_group ||
+           number == SYS_clone || number == SYS_clone3 || number == SYS_fork ||
+           number == SYS_vfork || number == SYS_execve || number == SYS_execveat;
+}
+
+static void change_course(struct thread *thread, const struct call *call)
+{
+    const uint64_t *arguments = call->arguments;
+    long result = 0;
+    switch (call->number) {
+    case SYS_rt_sigreturn:
+        signals_return(thread);
+        return;
+    case SYS_exit:
+        thread_exit(thread, (int)arguments[0]);
+    case SYS_exit_group:
+        process_stop(thread);
+        KERNEL(exit_group, arguments[0]);
+        break;
+    case SYS_execve:
+        result = exec_program(thread, (const uint64_t[]){(uint64_t)AT_FDCWD, arguments[0],
+                                                         arguments[1], arguments[2], 0});
+        break;
+    case SYS_execveat:
+        result = exec_program(thread, arguments);
+        break;
+    default:
+        result = clone_task(thread, call->number, arguments);
+    }
+    machine_return_from_call(&thread->machine, result);
+    signals_unblock(thread);
+}
+
+void system_call(struct thread *thread, unsigned length)
+{
+    struct machine *machine = &thread->machine;
+    struct call call = {.address = machine->address, .length = length};
+    call.number = machine_system_call(machine, call.arguments);
+    if (changes_course(call.number)) {
+        if (!signals_block(thread))
+            return;
+        count(thread, &call);
+        machine->address += length;
+        change_course(thread, &call);
+        return;
+    }
+    long result = carry_out(thread, &call);
+    if (result == CALL_NOT_MADE)
+        return;
+    count(thread, &call);
+    machine->address += length;
+    machine_return_from_call(machine, result);
+}

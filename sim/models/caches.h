@@ -1,0 +1,53 @@
+/*
+ * Two first-level caches and a last level: set-associative, least recently used, allocating on
+ * writes, with no prefetcher. An access that spans two lines misses at most once.
+ */
+#ifndef SIM_MODELS_CACHES_H
+#define SIM_MODELS_CACHES_H
+
+#include "base/memory.h"
+#include "engines/sim/counts_format.h"
+
+/*
+ * A traced access is its address, with a tag for its size in the top byte. For the commonest
+ * access, a word of data, the tag is zero, so the address alone is the entry.
+ */
+#define FETCH_BIT (1ULL << 55)
+
+enum {
+    SIZE_SHIFT = 56
+};
+
+static inline uint8_t size_tag(uint64_t size)
+{
+    return (uint8_t)(size ^ sizeof(uint64_t));
+}
+
+static inline uint64_t data_entry(uint64_t address, uint64_t size)
+{
+    return (uint64_t)size_tag(size) << SIZE_SHIFT | (address & (FETCH_BIT - 1));
+}
+
+/*
+ * The entry for an instruction's fetch, or 0 if it lies in `*fetched_line`. That line is the newest
+ * of its set, so fetching it again would change nothing.
+ */
+static inline uint64_t next_fetch(uint64_t *fetched_line, uint64_t address, uint64_t length,
+                                  uint64_t line_size)
+{
+    uint64_t last_line = (address + length - 1) & -line_size;
+    uint64_t start = (address & -line_size) == *fetched_line ? last_line : address;
+    bool is_new = start != *fetched_line;
+    *fetched_line = last_line;
+    return is_new ? FETCH_BIT | data_entry(start, address + length - start) : 0;
+}
+
+struct caches *caches_create(struct pool *pool, const struct sim_geometry *geometry,
+                             bool with_last_level);
+/* Writes to `end` too. */
+void caches_replay(struct caches *caches, const uint64_t *entries, uint64_t *end,
+                   struct sim_counts *counts);
+/* For one entry. Gives a bit for each sim_event that it causes. */
+unsigned caches_access(struct caches *caches, uint64_t entry);
+
+#endif

@@ -1,0 +1,11 @@
+#ifndef SIM_X86_EMULATE_H
+#define SIM_X86_EMULATE_H
+
+#include "linux/thread.h"
+
+/* Carries out the instruction of a link of LEAVE_TO_EMULATE, at which the thread stands. */
+void emulate(struct thread *thread, const struct link *link);
+/* For an address that cannot be executed. */
+void emulate_fetch_fault(struct thread *thread, uint64_t address);
+
+#endif

@@ -1,0 +1,333 @@
+#include "x86/trace.h"
+
+#include "count/counting.h"
+#include "count/profile_blocks.h"
+#include "models/caches.h"
+#include "models/predictor.h"
+#include "x86/emit.h"
+#include "x86/rewrite.h"
+
+enum {
+    ENTRY = sizeof(uint64_t)
+};
+
+static struct operand cursor_of(enum trace trace)
+{
+    return in_machine(FIELD(cursors) + trace * sizeof(uint64_t *));
+}
+
+static unsigned borrow_unused(struct tracing *tracing)
+{
+    unsigned used = tracing->block->registers | tracing->point->borrowed;
+    /* The highest, which leaves the low ones for the instructions that must be rewritten. */
+    unsigned reg = 31U - (unsigned)__builtin_clz(~used & 0xffff);
+    emit_borrow(reg);
+    tracing->point->borrowed |= (uint16_t)(1U << reg);
+    return reg;
+}
+
+static struct operand in_next_entry(const struct tracing *tracing, int offset)
+{
+    return at(tracing->cursor, tracing->entries * ENTRY + offset);
+}
+
+static void store_constant(struct tracing *tracing, uint64_t entry)
+{
+    bool is_small = fits_32((int64_t)entry);
+    emit_memory((is_small ? WIDE : 0) | OP_STORE_CONSTANT_32, 0, in_next_entry(tracing, 0));
+    emit_32((uint32_t)entry);
+    if (!is_small) {
+        emit_memory(OP_STORE_CONSTANT_32, 0, in_next_entry(tracing, sizeof(uint32_t)));
+        emit_32((uint32_t)(entry >> 32));
+    }
+}
+
+static void append_constant(struct tracing *tracing, uint64_t entry)
+{
+    store_constant(tracing, entry);
+    tracing->entries++;
+}
+
+static void append_register(struct tracing *tracing, unsigned reg, uint8_t size_tag)
+{
+    emit_memory(WIDE | OP_STORE, reg, in_next_entry(tracing, 0));
+    if (size_tag) {
+        emit_memory(OP_STORE_CONSTANT_8, 0, in_next_entry(tracing, ENTRY - 1));
+        EMIT(size_tag);
+    }
+    tracing->entries++;
+}
+
+/* XSAVE and its kind touch more than a line; only the first is modelled. */
+static unsigned modelled_size(const struct access *access)
+{
+    unsigned line_size = settings.geometry.line_size;
+    return access->size < line_size ? access->size : line_size;
+}
+
+static void append_access(struct tracing *tracing, struct operand operand, unsigned size)
+{
+    bool is_simple = operand.index == NO_REGISTER && !operand.segment && !operand.is_address_32;
+    if (is_simple && operand.base == NO_REGISTER) {
+        append_constant(tracing, data_entry((uint64_t)operand.displacement, size));
+    } else if (is_simple && !operand.displacement) {
+        append_register(tracing, operand.base, size_tag(size));
+    } else {
+        emit_guest_address(tracing->scratch, operand);
+        append_register(tracing, tracing->scratch, size_tag(size));
+    }
+}
+
+/* VMOVDQU, or VMOVDQU32 for what only AVX-512 can name. */
+static void emit_store_vector(unsigned reg, unsigned size)
+{
+    unsigned length = size / 32;
+    EMIT(PREFIX_GS);
+    if (reg < REGISTER_COUNT && size <= 32)
+        EMIT(0xc5, (uint8_t)((reg & 8 ? 0 : 0x80) | 0x7a | length << 2));
+    else
+        EMIT(0x62, (uint8_t)((reg & 8 ? 0 : 0x80) | (reg & 16 ? 0 : 0x10) | 0x61), 0x7e,
+             (uint8_t)(length << 5 | 8));
+    EMIT(0x7f, (uint8_t)((reg & 7) << 3 | 4), 0x25);
+    emit_32(FIELD(gather_indices));
+}
+
+static void append_gather(struct tracing *tracing, const struct instruction *instruction)
+{
+    const struct access *access = &instruction->accesses[0];
+    struct operand element = access->operand;
+    emit_store_vector(element.index, instruction->gather_vector_size);
+    element.index = (uint8_t)tracing->scratch;
+    element.segment = 0;
+    size_t size = instruction->gather_index_size;
+    for (size_t i = 0; i < instruction->access_count; i++) {
+        emit_memory(WIDE | (size == sizeof(uint32_t) ? OP_LOAD_SIGNED_32 : OP_LOAD),
+                    tracing->scratch, in_machine(FIELD(gather_indices) + i * size));
+        append_access(tracing, element, access->size);
+    }
+}
+
+static uint64_t line_of(uint64_t address)
+{
+    return address & ~(uint64_t)(settings.geometry.line_size - 1);
+}
+
+static void append_fetch(struct tracing *tracing, const struct instruction *instruction)
+{
+    uint64_t entry = next_fetch(&tracing->fetched_line, instruction->address, instruction->length,
+                                settings.geometry.line_size);
+    if (entry)
+        append_constant(tracing, entry);
+}
+
+/* An access at a known distance from the stack pointer, or another register, as the block began. */
+struct place {
+    unsigned base;
+    int64_t start, end;
+};
+
+static bool is_between(struct place before, struct place middle, struct place after)
+{
+    if (before.base != middle.base || middle.base != after.base || middle.base == NO_REGISTER)
+        return false;
+    struct place low = before.start < after.start ? before : after;
+    struct place high = before.start < after.start ? after : before;
+    return low.end <= middle.start && middle.end <= high.start &&
+           high.end - low.start <= settings.geometry.line_size;
+}
+
+/* Pushes and pops keep the stack pointer's distance known. */
+static int stack_change(const struct instruction *instruction)
+{
+    bool is_push_or_pop = !instruction->modrm_at && (instruction->opcode & 0xf0) == 0x50 &&
+                          instruction->access_count == 1 &&
+                          instruction->accesses[0].size == ENTRY &&
+                          instruction->opcode != 0x58 + RSP;
+    return !is_push_or_pop ? 0 : instruction->opcode < 0x58 ? -ENTRY : ENTRY;
+}
+
+/*
+ * Finds the accesses that lie between the one before and the one after, all within a line's length.
+ * They touch no other line, so they change no count. Most pushes and pops are of this kind.
+ */
+static uint32_t find_covered(const struct block *block)
+{
+    const struct place nowhere = {NO_REGISTER, 0, 0};
+    struct place before = nowhere, middle = nowhere;
+    unsigned middle_index = 0;
+    int64_t stack_offset = 0;
+    uint32_t covered = 0;
+    for (unsigned i = 0; i < block->count; i++) {
+        const struct instruction *instruction = &block->instructions[i];
+        const struct operand *operand = &instruction->accesses[0].operand;
+        if (line_of(instruction->address - 1) != line_of(address_after(instruction) - 1))
+            before = middle = nowhere;
+        if (instruction->access_count) {
+            int64_t start = operand->displacement + (operand->base == RSP ? stack_offset : 0);
+            struct place place = {operand->base, start, start + instruction->accesses[0].size};
+            if (instruction->access_count > 1 || operand->index != NO_REGISTER ||
+                operand->segment || operand->is_address_32)
+                place = nowhere;
+            if (is_between(before, middle, place))
+                covered |= 1U << middle_index;
+            else
+                before = middle;
+            middle = place;
+            middle_index = i;
+        }
+        int change = stack_change(instruction);
+        stack_offset += change;
+        if ((instruction->written_registers & ~(change ? 1U << RSP : 0)) >> middle.base & 1)
+            before = middle = nowhere;
+    }
+    return covered;
+}
+
+static enum block_flow flow_of(const struct instruction *last)
+{
+    switch (last->kind) {
+    case KIND_CONDITIONAL:
+    case KIND_COUNTED_LOOP:
+        return FLOW_CONDITIONAL;
+    case KIND_CALL:
+        return FLOW_CALL;
+    case KIND_INDIRECT_CALL:
+        return FLOW_INDIRECT_CALL;
+    case KIND_INDIRECT_JUMP:
+        return FLOW_INDIRECT_JUMP;
+    case KIND_RETURN:
+        return FLOW_RETURN;
+    default:
+        return FLOW_STRAIGHT;
+    }
+}
+
+static void open_for_profile(struct tracing *tracing)
+{
+    const struct block *block = tracing->block;
+    const struct instruction *last = last_of(block);
+    struct sim_block described = {
+        .address = block->instructions[0].address,
+        .jump_target = last->kind >= KIND_CONDITIONAL && last->kind <= KIND_JUMP ? last->target : 0,
+        .mapping = block->mapping,
+        .kind = block->role == BLOCK_REPETITION ? SIM_BLOCK_REPETITION
+                : is_branch(last)               ? SIM_BLOCK_BRANCH
+                                                : SIM_BLOCK_PLAIN,
+        .instruction_count = (uint16_t)block->count};
+    for (unsigned i = 0; i < block->count; i++) {
+        described.lengths[i] = block->instructions[i].length;
+        described.accesses[i] = block->instructions[i].access_count;
+    }
+    const struct profiled_block *profiled = profile_add_block(&described, flow_of(last));
+    store_add_point(*tracing->point, described.address, emit_cursor);
+    append_constant(tracing, profile_entry_of(profiled));
+    if (flow_moves_stack(profiled->flow))
+        tracing->entries++;
+    tracing->point->entries[TRACE_ACCESSES] = (int16_t)profiled->entry_count;
+    tracing->point->instructions = (int8_t) - (int)block->count;
+}
+
+static bool is_predicted(const struct instruction *last)
+{
+    enum block_flow flow = flow_of(last);
+    return needs.branch_trace &&
+           (flow == FLOW_CONDITIONAL || flow == FLOW_INDIRECT_CALL || flow == FLOW_INDIRECT_JUMP);
+}
+
+static bool appends_accesses(const struct block *block)
+{
+    return settings.wants_profile || needs.fetches || (needs.data && block->access_count);
+}
+
+void trace_open(struct tracing *tracing, const struct block *block, struct point *point)
+{
+    *tracing = (struct tracing){
+        .block = block, .point = point, .cursor = NO_REGISTER, .scratch = NO_REGISTER};
+    const struct instruction *last = last_of(block);
+    tracing->is_open = appends_accesses(block) || is_predicted(last);
+    if (!tracing->is_open)
+        return;
+    tracing->cursor = borrow_unused(tracing);
+    point->cursor_register = (uint8_t)tracing->cursor;
+    if ((needs.data && block->access_count) || (is_predicted(last) && last->modrm_at))
+        tracing->scratch = borrow_unused(tracing);
+    if (appends_accesses(block))
+        emit_memory(WIDE | OP_LOAD, tracing->cursor, cursor_of(TRACE_ACCESSES));
+    if (settings.wants_profile)
+        open_for_profile(tracing);
+    else if (needs.data)
+        tracing->covered = find_covered(block);
+}
+
+void trace_instruction(struct tracing *tracing, unsigned index)
+{
+    const struct instruction *instruction = &tracing->block->instructions[index];
+    if (settings.wants_profile && flow_moves_stack(flow_of(instruction)))
+        emit_memory(WIDE | OP_STORE, RSP, at(tracing->cursor, ENTRY));
+    if (needs.fetches && !settings.wants_profile)
+        append_fetch(tracing, instruction);
+    tracing->entries_to_keep = tracing->entries;
+    if (!needs.data || !instruction->access_count || tracing->covered >> index & 1)
+        return;
+    if (instruction->gather_index_size) {
+        append_gather(tracing, instruction);
+        return;
+    }
+    /* Zydis lists a destination first, but it is written last. */
+    for (unsigned i = instruction->access_count; i-- > 0;)
+        append_access(tracing, instruction->accesses[i].operand,
+                      modelled_size(&instruction->accesses[i]));
+}
+
+void trace_pass_instruction(struct tracing *tracing)
+{
+    if (!settings.wants_profile)
+        tracing->point->entries[TRACE_ACCESSES] = (int16_t)tracing->entries;
+}
+
+static void commit(struct tracing *tracing, enum trace trace)
+{
+    emit_add(tracing->cursor, tracing->entries * ENTRY);
+    emit_memory(WIDE | OP_STORE, tracing->cursor, cursor_of(trace));
+    tracing->entries = 0;
+}
+
+static void append_branch(struct tracing *tracing, const struct instruction *branch)
+{
+    emit_memory(WIDE | OP_LOAD, tracing->cursor, cursor_of(TRACE_BRANCHES));
+    if (branch->modrm_at) {
+        emit_memory(WIDE | OP_STORE, tracing->scratch, in_next_entry(tracing, 0));
+        EMIT(PREFIX_OPERAND_16);
+        emit_memory(OP_STORE_CONSTANT_32, 0, in_next_entry(tracing, ENTRY - sizeof(uint16_t)));
+        uint16_t tag = indirect_tag(branch->address);
+        emit_bytes(&tag, sizeof tag);
+    } else {
+        store_constant(tracing, conditional_entry(branch->address, true));
+        if (branch->kind == KIND_CONDITIONAL)
+            emit_memory(OP_SET_IF | (branch->opcode & CONDITION_MASK), 0,
+                        in_next_entry(tracing, 0));
+    }
+    tracing->entries++;
+    commit(tracing, TRACE_BRANCHES);
+    tracing->point->entries[TRACE_BRANCHES] = -1;
+}
+
+void trace_close(struct tracing *tracing)
+{
+    if (!tracing->is_open)
+        return;
+    const struct instruction *last = last_of(tracing->block);
+    /* This may fault, so it comes while the last point still holds. */
+    if (is_predicted(last) && last->modrm_at)
+        rewrite_load_target(last, tracing->scratch);
+    tracing->point->entries[TRACE_ACCESSES] =
+        (int16_t)(settings.wants_profile ? 0 : tracing->entries_to_keep - tracing->entries);
+    if (tracing->entries)
+        commit(tracing, TRACE_ACCESSES);
+    if (is_predicted(last))
+        append_branch(tracing, last);
+    emit_give_back(tracing->cursor);
+    if (tracing->scratch != NO_REGISTER)
+        emit_give_back(tracing->scratch);
+    tracing->point->borrowed = 0;
+}

@@ -1,0 +1,28 @@
+/*
+ * Emits the stores that append to a thread's traces. No test looks for room: a full trace runs into
+ * a guard page, and the signal handler replays it and moves the cursor back.
+ */
+#ifndef SIM_X86_TRACE_H
+#define SIM_X86_TRACE_H
+
+#include "code/store.h"
+#include "x86/block.h"
+
+struct tracing {
+    const struct block *block;
+    struct point *point; /* kept up to date */
+    bool is_open;
+    unsigned cursor, scratch; /* borrowed registers, or NO_REGISTER */
+    int entries;              /* written past the cursor */
+    int entries_to_keep;      /* if the current instruction does not run */
+    uint64_t fetched_line;
+    uint32_t covered; /* a bit for each instruction whose access needs no entry */
+};
+
+void trace_open(struct tracing *tracing, const struct block *block, struct point *point);
+/* Before and after an instruction. A branch has no after. */
+void trace_instruction(struct tracing *tracing, unsigned index);
+void trace_pass_instruction(struct tracing *tracing);
+void trace_close(struct tracing *tracing);
+
+#endif

@@ -2,7 +2,7 @@
 
 #include "backend/perf/admit.h"
 #include "event/describe.h"
-#include "measure/wishes.h"
+#include "measure/countable.h"
 
 struct row {
     const struct known_name *known;
@@ -77,7 +77,7 @@ static int examine_metric(struct listing *listing, struct row *row)
     }
     VECTOR_EACH (metric, &selection.metrics.metrics) {
         row->reason =
-            wishes_obstacle_to_metric(&selection, metric, obstacle_to, selection.events.items);
+            selection_obstacle_to_metric(&selection, metric, obstacle_to, selection.events.items);
         if (!row->reason)
             break;
     }

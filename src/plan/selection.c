@@ -2,7 +2,7 @@
 
 static const char SUMMARY[] = "summary";
 
-struct chooser {
+struct selection_maker {
     struct selection *selection;
     struct arena *arena;
     struct machine *machine;
@@ -24,47 +24,46 @@ static bool is_users(const struct selection *selection, const struct metric *met
     return false;
 }
 
-static int admit(const struct chooser *chooser, struct event *event)
+static int admit(const struct selection_maker *maker, struct event *event)
 {
-    const struct selection_request *request = chooser->request;
+    const struct selection_request *request = maker->request;
     /* The default summary keeps its context switches, under their plain name. */
     bool is_exempt = event->kernel_only && !request->events.count;
-    if (!is_exempt &&
-        event_limit_privilege(event, chooser->arena, request->privilege, chooser->error))
+    if (!is_exempt && event_limit_privilege(event, maker->arena, request->privilege, maker->error))
         return -1;
-    return request->admit ? request->admit(request->admit_context, event, chooser->error) : 0;
+    return request->admit ? request->admit(request->admit_context, event, maker->error) : 0;
 }
 
-static int add_events(const struct chooser *chooser, struct text names)
+static int add_events(const struct selection_maker *maker, struct text names)
 {
-    event_list *events = &chooser->selection->events;
+    event_list *events = &maker->selection->events;
     size_t next = events->count;
-    if (event_resolve_list(chooser->machine, chooser->arena, names, events, chooser->error))
+    if (event_resolve_list(maker->machine, maker->arena, names, events, maker->error))
         return -1;
     for (; next < events->count; next++)
-        if (admit(chooser, &events->items[next]))
+        if (admit(maker, &events->items[next]))
             return -1;
     return 0;
 }
 
 /* A wrong name on the command line is a mistake; in the catalog, it is another CPU's event. */
-static int resolve_input(struct chooser *chooser, const struct metric *metric, size_t input)
+static int resolve_input(struct selection_maker *maker, const struct metric *metric, size_t input)
 {
-    struct event *event = &chooser->resolved[input];
-    const char *name = chooser->selection->metrics.inputs.items[input];
+    struct event *event = &maker->resolved[input];
+    const char *name = maker->selection->metrics.inputs.items[input];
     tally_error problem;
     if (event->name)
         return 0;
-    if (!event_resolve(chooser->machine, chooser->arena, text_of(name), event, &problem))
-        return admit(chooser, event);
-    if (is_users(chooser->selection, metric) || problem.code == ENOMEM)
-        return FAIL(chooser->error, problem.code, "metric %s: %s", metric->name, problem.message);
+    if (!event_resolve(maker->machine, maker->arena, text_of(name), event, &problem))
+        return admit(maker, event);
+    if (is_users(maker->selection, metric) || problem.code == ENOMEM)
+        return FAIL(maker->error, problem.code, "metric %s: %s", metric->name, problem.message);
     *event = (struct event){.name = name,
                             .resolved = name,
                             .unit = "",
                             .cause = TALLY_CAUSE_UNSUPPORTED,
-                            .reason = arena_string(chooser->arena, problem.message)};
-    return event->reason ? 0 : FAIL_NO_MEMORY(chooser->error);
+                            .reason = arena_string(maker->arena, problem.message)};
+    return event->reason ? 0 : FAIL_NO_MEMORY(maker->error);
 }
 
 /* An event that is left to another rank, or that finds the counters busy, is no reason to fall
@@ -81,32 +80,31 @@ static bool stands_for(const struct event *chosen, const struct event *wanted)
                : text_is(text_of(chosen->name), wanted->name);
 }
 
-static bool count_input(struct chooser *chooser, size_t input)
+static bool count_input(struct selection_maker *maker, size_t input)
 {
-    struct selection *selection = chooser->selection;
+    struct selection *selection = maker->selection;
     size_t *event = &selection->event_of_input.items[input];
     for (size_t i = 0; *event == NO_INDEX && i < selection->events.count; i++)
-        if (stands_for(&selection->events.items[i], &chooser->resolved[input]))
+        if (stands_for(&selection->events.items[i], &maker->resolved[input]))
             *event = i;
     if (*event != NO_INDEX)
         return true;
     *event = selection->events.count;
-    return VECTOR_PUSH(chooser->arena, &selection->events, chooser->resolved[input]);
+    return VECTOR_PUSH(maker->arena, &selection->events, maker->resolved[input]);
 }
 
-static int count_formula(struct chooser *chooser, const struct metric *metric,
+static int count_formula(struct selection_maker *maker, const struct metric *metric,
                          const struct metric_formula *formula)
 {
-    struct selection *selection = chooser->selection;
+    struct selection *selection = maker->selection;
     struct bundle bundle = {.metric = metric->name};
     VECTOR_EACH (input, &formula->inputs)
         if (!is_duration(selection, *input) &&
-            (!count_input(chooser, *input) ||
-             !VECTOR_PUSH(chooser->arena, &bundle.events, selection->event_of_input.items[*input])))
-            return FAIL_NO_MEMORY(chooser->error);
-    return VECTOR_PUSH(chooser->arena, &selection->bundles, bundle)
-               ? 0
-               : FAIL_NO_MEMORY(chooser->error);
+            (!count_input(maker, *input) ||
+             !VECTOR_PUSH(maker->arena, &bundle.events, selection->event_of_input.items[*input])))
+            return FAIL_NO_MEMORY(maker->error);
+    return VECTOR_PUSH(maker->arena, &selection->bundles, bundle) ? 0
+                                                                  : FAIL_NO_MEMORY(maker->error);
 }
 
 static bool counts_on_other_core_types(const struct event *event, const struct event *partial)
@@ -122,29 +120,29 @@ static bool counts_on_other_core_types(const struct event *event, const struct e
 }
 
 /* A count from some core types must not be set against a count from all of them. */
-static int count_unless_mixed(struct chooser *chooser, struct metric *metric,
+static int count_unless_mixed(struct selection_maker *maker, struct metric *metric,
                               const struct metric_formula *formula)
 {
     VECTOR_EACH (input, &formula->inputs) {
-        const struct event *partial = &chooser->resolved[*input];
+        const struct event *partial = &maker->resolved[*input];
         for (size_t i = 0; partial->lacks_core_types && i < formula->inputs.count; i++) {
-            const struct event *other = &chooser->resolved[formula->inputs.items[i]];
+            const struct event *other = &maker->resolved[formula->inputs.items[i]];
             if (!counts_on_other_core_types(other, partial))
                 continue;
             const char *pmu = partial->parts.items->pmu_name;
             metric->formulas.count = 0;
             metric->reason = arena_format(
-                chooser->arena, "%s counts only on %s, and %s on other cores too; write %s/%s/",
+                maker->arena, "%s counts only on %s, and %s on other cores too; write %s/%s/",
                 partial->name, pmu, other->name, pmu,
-                chooser->selection->metrics.inputs.items[formula->inputs.items[i]]);
-            return metric->reason ? 0 : FAIL_NO_MEMORY(chooser->error);
+                maker->selection->metrics.inputs.items[formula->inputs.items[i]]);
+            return metric->reason ? 0 : FAIL_NO_MEMORY(maker->error);
         }
     }
-    return count_formula(chooser, metric, formula);
+    return count_formula(maker, metric, formula);
 }
 
 /* Counts the first formula that can be counted. If none can, no counter is spent on the metric. */
-static int count_metric(struct chooser *chooser, struct metric *metric)
+static int count_metric(struct selection_maker *maker, struct metric *metric)
 {
     size_t first_lacking = NO_INDEX;
     const struct metric_formula *denied = NULL;
@@ -152,17 +150,17 @@ static int count_metric(struct chooser *chooser, struct metric *metric)
         size_t lacking = NO_INDEX;
         bool is_supported = true;
         VECTOR_EACH (input, &formula->inputs) {
-            if (is_duration(chooser->selection, *input))
+            if (is_duration(maker->selection, *input))
                 continue;
-            if (resolve_input(chooser, metric, *input))
+            if (resolve_input(maker, metric, *input))
                 return -1;
-            const struct event *event = &chooser->resolved[*input];
+            const struct event *event = &maker->resolved[*input];
             if (lacking == NO_INDEX && !is_countable(event))
                 lacking = *input;
             is_supported &= is_countable(event) || event->cause == TALLY_CAUSE_DENIED;
         }
         if (lacking == NO_INDEX)
-            return count_unless_mixed(chooser, metric, formula);
+            return count_unless_mixed(maker, metric, formula);
         if (is_supported && !denied)
             denied = formula;
         if (first_lacking == NO_INDEX)
@@ -170,43 +168,43 @@ static int count_metric(struct chooser *chooser, struct metric *metric)
     }
     /* The engine may have another source for what the kernel denies. */
     if (denied)
-        return count_formula(chooser, metric, denied);
+        return count_formula(maker, metric, denied);
     if (first_lacking == NO_INDEX)
         return 0;
     metric->formulas.count = 0;
-    metric->reason = chooser->resolved[first_lacking].reason;
-    return count_input(chooser, first_lacking) ? 0 : FAIL_NO_MEMORY(chooser->error);
+    metric->reason = maker->resolved[first_lacking].reason;
+    return count_input(maker, first_lacking) ? 0 : FAIL_NO_MEMORY(maker->error);
 }
 
-static int prepare_inputs(struct chooser *chooser)
+static int prepare_inputs(struct selection_maker *maker)
 {
-    struct selection *selection = chooser->selection;
+    struct selection *selection = maker->selection;
     size_t count = selection->metrics.inputs.count;
     for (size_t i = 0; i < count; i++)
-        if (!VECTOR_PUSH(chooser->arena, &selection->event_of_input, NO_INDEX))
-            return FAIL_NO_MEMORY(chooser->error);
-    chooser->resolved = ARENA_NEW(chooser->arena, struct event, count + 1);
-    return chooser->resolved ? 0 : FAIL_NO_MEMORY(chooser->error);
+        if (!VECTOR_PUSH(maker->arena, &selection->event_of_input, NO_INDEX))
+            return FAIL_NO_MEMORY(maker->error);
+    maker->resolved = ARENA_NEW(maker->arena, struct event, count + 1);
+    return maker->resolved ? 0 : FAIL_NO_MEMORY(maker->error);
 }
 
-static int add_metrics(struct chooser *chooser)
+static int add_metrics(struct selection_maker *maker)
 {
-    const struct selection_request *request = chooser->request;
-    struct selection *selection = chooser->selection;
+    const struct selection_request *request = maker->request;
+    struct selection *selection = maker->selection;
     struct metric_context context;
-    if (metric_context_of(&context, chooser->arena, chooser->machine, &request->constants,
-                          chooser->error))
+    if (metric_context_of(&context, maker->arena, maker->machine, &request->constants,
+                          maker->error))
         return -1;
     VECTOR_EACH (names, &request->metrics)
-        if (metric_set_add(&selection->metrics, chooser->arena, &context, text_of(*names),
-                           chooser->error))
+        if (metric_set_add(&selection->metrics, maker->arena, &context, text_of(*names),
+                           maker->error))
             return -1;
-    if (!metric_context_constants(&context, chooser->arena, &selection->constants))
-        return FAIL_NO_MEMORY(chooser->error);
-    if (prepare_inputs(chooser))
+    if (!metric_context_constants(&context, maker->arena, &selection->constants))
+        return FAIL_NO_MEMORY(maker->error);
+    if (prepare_inputs(maker))
         return -1;
     VECTOR_EACH (metric, &selection->metrics.metrics)
-        if (count_metric(chooser, metric))
+        if (count_metric(maker, metric))
             return -1;
     return 0;
 }
@@ -223,17 +221,17 @@ static size_t find_asked(const struct selection *selection, const char *name)
 }
 
 /* The first formula for which the user's events are enough, or NULL. */
-static const struct metric_formula *bind_to_asked(struct chooser *chooser,
+static const struct metric_formula *bind_to_asked(struct selection_maker *maker,
                                                   const struct metric *metric)
 {
-    struct selection *selection = chooser->selection;
+    struct selection *selection = maker->selection;
     VECTOR_EACH (formula, &metric->formulas) {
         bool is_enough = true;
         VECTOR_EACH (input, &formula->inputs) {
             size_t event = find_asked(selection, selection->metrics.inputs.items[*input]);
             if (event != NO_INDEX) {
                 selection->event_of_input.items[*input] = event;
-                chooser->resolved[*input] = selection->events.items[event];
+                maker->resolved[*input] = selection->events.items[event];
             }
             is_enough &= event != NO_INDEX || is_duration(selection, *input);
         }
@@ -244,24 +242,24 @@ static const struct metric_formula *bind_to_asked(struct chooser *chooser,
 }
 
 /* Beside the user's own events, the summary has only the metrics that come free with them. */
-static int add_summary(struct chooser *chooser)
+static int add_summary(struct selection_maker *maker)
 {
-    struct selection *selection = chooser->selection;
-    struct metric_source source = {.cpu = machine_common_cpu(chooser->machine, chooser->error)};
+    struct selection *selection = maker->selection;
+    struct metric_source source = {.cpu = machine_common_cpu(maker->machine, maker->error)};
     struct metric_context context = {.sources = {&source, 1, 1}};
     struct metric_set *set = &selection->metrics;
     if (!source.cpu ||
-        metric_set_add(set, chooser->arena, &context, text_of(SUMMARY), chooser->error) ||
-        prepare_inputs(chooser))
+        metric_set_add(set, maker->arena, &context, text_of(SUMMARY), maker->error) ||
+        prepare_inputs(maker))
         return -1;
     size_t kept = 0;
     VECTOR_EACH (metric, &set->metrics) {
-        const struct metric_formula *formula = bind_to_asked(chooser, metric);
-        if (!formula && chooser->request->events.count)
+        const struct metric_formula *formula = bind_to_asked(maker, metric);
+        if (!formula && maker->request->events.count)
             continue;
-        bool may_count_more = !chooser->request->events.count && formula != metric->formulas.items;
-        if (may_count_more ? count_metric(chooser, metric)
-                           : count_unless_mixed(chooser, metric, formula))
+        bool may_count_more = !maker->request->events.count && formula != metric->formulas.items;
+        if (may_count_more ? count_metric(maker, metric)
+                           : count_unless_mixed(maker, metric, formula))
             return -1;
         set->metrics.items[kept++] = *metric;
     }
@@ -270,18 +268,18 @@ static int add_summary(struct chooser *chooser)
     return 0;
 }
 
-static int bundle_braces(struct chooser *chooser)
+static int bundle_braces(struct selection_maker *maker)
 {
-    struct selection *selection = chooser->selection;
+    struct selection *selection = maker->selection;
     unsigned open = 0;
     for (size_t i = 0; i < selection->events.count; i++) {
         unsigned group = selection->events.items[i].group;
         if (group && group != open &&
-            !VECTOR_PUSH(chooser->arena, &selection->bundles, (struct bundle){0}))
-            return FAIL_NO_MEMORY(chooser->error);
+            !VECTOR_PUSH(maker->arena, &selection->bundles, (struct bundle){0}))
+            return FAIL_NO_MEMORY(maker->error);
         open = group;
-        if (group && !VECTOR_PUSH(chooser->arena, &VECTOR_LAST(&selection->bundles)->events, i))
-            return FAIL_NO_MEMORY(chooser->error);
+        if (group && !VECTOR_PUSH(maker->arena, &VECTOR_LAST(&selection->bundles)->events, i))
+            return FAIL_NO_MEMORY(maker->error);
     }
     return 0;
 }
@@ -296,18 +294,18 @@ static bool has_slots_leader(const struct selection *selection, const struct eve
 }
 
 /* Intel's top-down shares are read through the slots counter, asked for or not. */
-static int add_slots_leaders(struct chooser *chooser)
+static int add_slots_leaders(struct selection_maker *maker)
 {
-    event_list *events = &chooser->selection->events;
+    event_list *events = &maker->selection->events;
     for (size_t i = 0; i < events->count; i++) {
         struct event member = events->items[i];
         if (!member.parts.count || !member.parts.items->constraints.needs_slots ||
-            has_slots_leader(chooser->selection, member.parts.items))
+            has_slots_leader(maker->selection, member.parts.items))
             continue;
         const char *name = member.privilege == PRIVILEGE_USER     ? "slots:u"
                            : member.privilege == PRIVILEGE_KERNEL ? "slots:k"
                                                                   : "slots";
-        if (add_events(chooser, text_of(name)))
+        if (add_events(maker, text_of(name)))
             return -1;
     }
     return 0;
@@ -332,16 +330,16 @@ static bool counts_on(const struct selection *selection, const struct core_type 
 }
 
 /* Only an event on each core type tells a thread's time there from a wait for counters. */
-static int time_core_types(struct chooser *chooser)
+static int time_core_types(struct selection_maker *maker)
 {
-    if (!selection_uses_core_pmu(chooser->selection))
+    if (!selection_uses_core_pmu(maker->selection))
         return 0;
-    const core_type_list *cores = machine_core_types(chooser->machine, chooser->error);
+    const core_type_list *cores = machine_core_types(maker->machine, maker->error);
     VECTOR_EACH (core, cores) {
-        if (counts_on(chooser->selection, core))
+        if (counts_on(maker->selection, core))
             continue;
-        const char *name = arena_format(chooser->arena, "%s/instructions/u", core->pmu_name);
-        if (name ? add_events(chooser, text_of(name)) : FAIL_NO_MEMORY(chooser->error))
+        const char *name = arena_format(maker->arena, "%s/instructions/u", core->pmu_name);
+        if (name ? add_events(maker, text_of(name)) : FAIL_NO_MEMORY(maker->error))
             return -1;
     }
     return 0;
@@ -351,13 +349,13 @@ int selection_make(struct selection *selection, struct arena *arena, struct mach
                    const struct selection_request *request, tally_error *error)
 {
     *selection = (struct selection){0};
-    struct chooser chooser = {.selection = selection,
-                              .arena = arena,
-                              .machine = machine,
-                              .request = request,
-                              .error = error};
+    struct selection_maker maker = {.selection = selection,
+                                    .arena = arena,
+                                    .machine = machine,
+                                    .request = request,
+                                    .error = error};
     VECTOR_EACH (names, &request->events)
-        if (add_events(&chooser, text_of(*names)))
+        if (add_events(&maker, text_of(*names)))
             return -1;
 
     struct catalog_cpu *generic = NULL;
@@ -368,14 +366,14 @@ int selection_make(struct selection *selection, struct arena *arena, struct mach
     struct text names;
     if (generic && !request->events.count &&
         catalog_find(generic, "group", text_of(SUMMARY), &summary) &&
-        record_attribute(&summary, "events", &names) && add_events(&chooser, names))
+        record_attribute(&summary, "events", &names) && add_events(&maker, names))
         return -1;
     selection->asked_count = selection->events.count;
-    if (bundle_braces(&chooser))
+    if (bundle_braces(&maker))
         return -1;
-    if ((generic && add_summary(&chooser)) || (request->metrics.count && add_metrics(&chooser)))
+    if ((generic && add_summary(&maker)) || (request->metrics.count && add_metrics(&maker)))
         return -1;
-    if (add_slots_leaders(&chooser))
+    if (add_slots_leaders(&maker))
         return -1;
-    return request->times_core_types ? time_core_types(&chooser) : 0;
+    return request->times_core_types ? time_core_types(&maker) : 0;
 }

@@ -1,9 +1,9 @@
 #include "self/thread_plan.h"
 
 #include "backend/perf/syscall.h"
+#include "measure/countable.h"
 #include "measure/estimate.h"
 #include "measure/measurement.h"
-#include "measure/wishes.h"
 
 /* In config1 of Arm's PMU. */
 enum {
@@ -263,7 +263,7 @@ static const char *obstacle_to(void *context, size_t event)
 
 int thread_plan_check(const struct thread_plan *plan, bool strict, tally_error *error)
 {
-    return wishes_check(&plan->selection, obstacle_to, (void *)plan, strict, error);
+    return selection_check_countable(&plan->selection, obstacle_to, (void *)plan, strict, error);
 }
 
 struct reading thread_plan_difference(const struct thread_plan *plan, size_t sum,

@@ -1,7 +1,7 @@
 /* Whether a run is worth making. */
+#include "measure/countable.h"
 #include "backend/perf/syscall.h"
 #include "engines/live/state.h"
-#include "measure/wishes.h"
 #include "support/program.h"
 
 static const char left_to_first_rank[] = "it is shared, and the first rank of this node counts it";
@@ -68,7 +68,8 @@ const char *live_advice(struct live *live)
 int live_check_countable(struct live *live, tally_error *error)
 {
     tally_error refusal;
-    if (!wishes_check(&live->selection, obstacle_to, live, live->job->request->strict, &refusal))
+    if (!selection_check_countable(&live->selection, obstacle_to, live, live->job->request->strict,
+                                   &refusal))
         return 0;
     const char *advice = live_advice(live);
     return FAIL(error, refusal.code, "%s%s%s", refusal.message, advice ? ". " : "",

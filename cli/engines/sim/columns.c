@@ -1,6 +1,6 @@
 #include "engines/sim/columns.h"
 
-#include "measure/wishes.h"
+#include "measure/countable.h"
 
 #define SIMULATED_EVENTS                                                                           \
     "instructions,branches,branch-misses,memory-accesses,l1i-misses,l1d-misses,cache-references,"  \
@@ -75,7 +75,7 @@ static int choose_on(struct machine *machine, struct sim_columns *columns,
             metric->reason = not_simulated;
     result->constants = selection.constants;
     result_set_metrics(result, &selection.metrics, selection.event_of_input.items);
-    return wishes_check(&selection, obstacle_to, columns, strict, error);
+    return selection_check_countable(&selection, obstacle_to, columns, strict, error);
 }
 
 int sim_columns_choose(struct sim_columns *columns, const struct run_request *request,

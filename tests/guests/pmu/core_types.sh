@@ -29,7 +29,7 @@ for threshold in $(seq 12); do
     events=$events${events:+,}instructions:u:c=$threshold
 done
 exits "turns" 0 tally stat --csv --pin 0 -e "$events" -- \
-    sh -c 'workload loop 25000000; taskset 2 workload loop 25000000'
+    sh -c 'nops 50; taskset 2 nops 50'
 for threshold in 1 12; do
     equal "event $threshold takes turns" estimated "$(status_of instructions:u:c=$threshold)"
     near "event $threshold is scaled once" 1e8 "$(value_of instructions:u:c=$threshold)" 10

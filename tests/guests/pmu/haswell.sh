@@ -37,22 +37,24 @@ misses() {
                 name = pair[1]
                 actual = sub("/", "", name) ? value[name] / value["instructions"] : value[name]
                 counted = status[name] == "counted" && status["instructions"] == "counted"
-                if ((actual / pair[2] - 1) ^ 2 > (counted ? 0.01 : 0.05) ^ 2)
+                margin = counted ? 0.01 : 0.05
+                if (actual < pair[2] * (1 - margin) || actual > pair[2] * (1 + margin))
                     print pairs[n], "is", actual, status[name]
             }
         }'
 }
 
-# group BACKEND GROUP ANSWER...
+# group BACKEND GROUP ANSWER...: Tally stays on CPU 0, since a sibling that ran would halve the rates.
 group() {
     what="$2 through $1"
-    exits "$what" 0 tally stat --backend "$1" --pin 0 --csv -e instructions -M "$2" -- nops 40
+    exits "$what" 0 taskset 1 tally stat --backend "$1" --pin 0 --csv -e instructions -M "$2" -- \
+        nops 130
     # With SMT, the watchdog's cycles leave too few counters, and so does the erratum for loads.
     if [ ! -e /sys/devices/system/cpu/cpu1 ] || { [ "$WATCHDOG" = 0 ] && [ "$2" != load-sources ]; }; then
         lacks "$what: all at once" ,estimated, "$ERR"
     fi
     shift 2
-    equal "$what: answers" "" "$(misses "$@" 2>&1)"
+    equal "$what: answers" "" "$(misses "$@")"
 }
 
 all_groups() {

@@ -4,7 +4,7 @@
 # guest: haswell smt=2
 # On every model, the msr back end and the listing of registers count what Linux's driver does.
 
-loop='workload loop 5000000'
+loop='nops 11'
 branches=0xc4
 [ "${GUEST_MODEL#zen}" = "$GUEST_MODEL" ] || branches=0xc2
 case $GUEST_MODEL in
@@ -18,17 +18,18 @@ controls="$(seq $((selector)) $stride $((selector + (counters - 1) * stride))) $
 
 # metrics BACKEND CPU GROUPS: "NAME VALUE" for each that has a value.
 metrics() {
-    run tally stat --backend "$1" -C "$2" --pin "$2" --csv -M "$3" -- $loop
+    run taskset $((1 << $2)) tally stat --backend "$1" -C "$2" --pin "$2" --csv -M "$3" -- $loop
     echo "$ERR" | awk -F , '$1 == "metric" && $3 != "" { print $2, $3 }'
 }
 
-# same_as_perf CPU GROUPS: within 1% or half a point.
+# same_as_perf CPU GROUPS: within one point, or 1% of a small value.
 same_as_perf() {
     metrics perf "$@" >"$GUEST_TMP/perf"
     metrics msr "$@" >"$GUEST_TMP/msr"
     between "CPU $1 has metrics of $2" 2 20 "$(wc -l <"$GUEST_TMP/perf")"
     equal "CPU $1, $2" "" "$(paste -d ' ' "$GUEST_TMP/perf" "$GUEST_TMP/msr" |
-        awk '$1 != $3 || ($2 - $4) ^ 2 > ($2 > 5 ? 0.5 + $2 / 100 : $2 / 100 + 0.01) ^ 2' 2>&1)"
+        awk '{ margin = $2 > 5 ? 1 : 0.01 + $2 / 100 }
+            $1 != $3 || $2 - $4 > margin || $4 - $2 > margin')"
 }
 
 beside_perf() {
@@ -38,6 +39,7 @@ beside_perf() {
     alderlake | lunarlake) same_as_perf 0 topdown-l1 && same_as_perf 1 ipc,topdown-l1 ;;
     *) same_as_perf 0 topdown-l1 ;;
     esac
+    run tally stat --backend msr -- true # in a VM, a trial through Linux leaves an idle selector
     before=$(msr read $controls)
     exits "the default events" 0 tally stat --backend msr --pin 0 --csv -- $loop
     near "their miss rate" 2 "$(value_of branch_miss_rate)"

@@ -2,12 +2,12 @@
 # guest: haswell smt=2
 # Two threads of a core: counts that cover both, and the counters that Linux's HT erratum takes.
 
-exits "one thread" 0 tally stat --csv --pin 0 -M issue_active_share -- workload loop 10000000
+exits "one thread" 0 tally stat --csv --pin 0 -M issue_active_share -- nops 20
 near "the core issues in 80% of its cycles" 80 "$(value_of issue_active_share)"
 
-taskset 1 workload loop 10000000000 &
+taskset 1 nops 100000 &
 renice -n 19 -p $!
-taskset 2 workload loop 10000000000 &
+taskset 2 nops 100000 &
 renice -n 19 -p $!
 exits "both threads" 0 tally stat -a -A -o "$GUEST_TMP/r.json" \
     -M 'issue_active_share,once=UOPS_ISSUED.ANY:any=1:cmask=1/cycles' -- sleep 0.1

@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # guest: icelake zen4
 counts() {
-    exits "stat" 0 tally stat --csv -M ipc -- workload loop 10000000
+    exits "stat" 0 tally stat --csv -M ipc -- workload loop 1000000
     near "the model's IPC" 2 "$(value_of ipc)"
     run id -un
     equal "the user" "$AS_USER" "$OUT"

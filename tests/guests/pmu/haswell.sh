@@ -28,8 +28,11 @@ dispatch-stalls resource_stall_share=18 store_buffer_stall_share=4 scheduler_sta
 load-store-ports port_2_share=35 port_3_share=37 port_4_share=20 port_7_share=8 ipc=2'
 
 # What misses its answer in the last run: by 1% if it was counted, and by 5% if estimated.
+# With SMT, 1% becomes 2.5%, since even an idle sibling wakes at times and takes its half.
 misses() {
-    echo "$ERR" | awk -F , -v answers="$*" '
+    exact=0.01
+    [ ! -e /sys/devices/system/cpu/cpu1 ] || exact=0.025
+    echo "$ERR" | awk -F , -v answers="$*" -v exact=$exact '
         $1 == "metric" || $2 == "instructions" { value[$2] = $3; status[$2] = $5 }
         END {
             for (n = split(answers, pairs, " "); n; n--) {
@@ -37,7 +40,7 @@ misses() {
                 name = pair[1]
                 actual = sub("/", "", name) ? value[name] / value["instructions"] : value[name]
                 counted = status[name] == "counted" && status["instructions"] == "counted"
-                margin = counted ? 0.01 : 0.05
+                margin = counted ? exact : 0.05
                 if (actual < pair[2] * (1 - margin) || actual > pair[2] * (1 + margin))
                     print pairs[n], "is", actual, status[name]
             }

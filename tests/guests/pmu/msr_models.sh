@@ -1,7 +1,6 @@
 # shellcheck shell=sh disable=SC2086 # commands are split on purpose
 # guest: icelake icelake-vm sapphirerapids sapphirerapids-vm alderlake alderlake-p lunarlake arrowlake
-# guest: zen3 zen4 zen5
-# guest: haswell smt=2
+# guest: haswell zen3 zen4 zen5
 # On every model, the msr back end and the listing of registers count what Linux's driver does.
 
 loop='nops 11'
@@ -10,7 +9,6 @@ branches=0xc4
 case $GUEST_MODEL in
 zen3) selector=0xc0010200 stride=2 counters=6 others='' ;;
 zen*) selector=0xc0010200 stride=2 counters=6 others=0xc0000301 ;;
-haswell) selector=0x186 stride=1 counters=4 others='0x38d 0x38f' ;;
 lunarlake) selector=0x186 stride=1 counters=10 others='0x38d 0x38f' ;;
 *) selector=0x186 stride=1 counters=8 others='0x38d 0x38f' ;;
 esac

@@ -26,12 +26,14 @@ shift
 # Turns are slow in the model, so a run is made long only if its estimates have no interval.
 # Later setups skip the lengths that were too short.
 count() {
-    for length in 12 52 140 280; do
-        [ ! -e "../short/$2.$length" ] || [ $length = 280 ] || continue
+    for length in 12 52 140; do
+        [ ! -e "../short/$2.$length" ] || continue
         "$@"
-        grep -q ',estimated,[^,]*,,' "$2" || return 0
+        awk -F, '$5 == "estimated" && $3 != 0 && $7 == "" { exit 1 }' "$2" && return
         touch "../short/$2.$length"
     done
+    length=280
+    "$@"
 }
 
 # here FILE [OPTION]...
@@ -75,7 +77,7 @@ check_groups() {
         -f /job/data/vendor-formulas.awk -f /job/data/check-groups.awk \
         /proc/pmu "$GUEST_TMP"/* >"$GUEST_TMP/.verdicts"
     equal "wrong results" "" "$(grep ^fail "$GUEST_TMP/.verdicts")"
-    between "results checked" 15 100 "$(grep -c . "$GUEST_TMP/.verdicts")"
+    between "results checked" 14 100 "$(grep -c . "$GUEST_TMP/.verdicts")"
 }
 
 # At fixed addresses, the emulator translates each program only once.

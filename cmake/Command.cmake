@@ -1,8 +1,8 @@
 # The tally command. A folder with its own CMakeLists.txt builds a program in libexec/tally.
 find_path(JANSSON_INCLUDE_DIR jansson.h REQUIRED)
 find_library(JANSSON_LIBRARY jansson REQUIRED)
-# Static where it can be, so that `stat` does not load what only pprof's files need.
-find_library(ZLIB_LIBRARY NAMES libz.a z REQUIRED)
+# Static, so that `stat` does not load what only pprof's files need.
+find_library(ZLIB_LIBRARY libz.a REQUIRED)
 
 file(GLOB program_lists CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/cli/*/CMakeLists.txt ${PROJECT_SOURCE_DIR}/cli/engines/*/CMakeLists.txt

@@ -2,6 +2,15 @@
 #include "base/clock.h"
 #include "measure/state.h"
 
+/*
+ * A counter and its clock start and stop at different moments within each change of turn. Besides
+ * Tally's calls, that takes as long as the kernel needs to load the counters, where each write
+ * traps.
+ */
+enum {
+    LOADING_NANOSECONDS = 25000
+};
+
 /* One series being summed over places. */
 struct sum {
     struct measurement *measurement;
@@ -128,7 +137,16 @@ static bool find_margins(const struct sum *sum, size_t place, struct reading rea
                     count_opposite_modes(sum->series->part,
                                          slice_part(live->selection, live->slice, i)),
                     &unseen);
-    return estimator_margins(&own, reading.enabled, reading.running, unseen, margins);
+    if (!estimator_margins(&own, reading.enabled, reading.running, unseen, margins))
+        return false;
+    uint64_t uncertain =
+        LOADING_NANOSECONDS + measurement->turn_cost / 2 / measurement->places.count;
+    double mistimed = (double)own.readings * (double)uncertain / (double)reading.running;
+    double bias =
+        mistimed * (double)estimate_scale(reading.count, reading.enabled, reading.running);
+    margins->below += bias;
+    margins->above += bias;
+    return true;
 }
 
 static struct value estimate(const struct sum *sum, size_t place, struct reading reading)

@@ -135,7 +135,6 @@ test_keeps_the_table_apart_from_stacks_on_standard_output() {
 }
 
 test_costs_other_commands_no_library() {
-    ! grep -q '^ZLIB_LIBRARY.*\.so' "$BUILD/CMakeCache.txt" || skip "there is no static zlib"
     readelf -d "$BUILD/tally" >needed
     expect_text needed libjansson
     ! grep -E 'lib(z|dw|elf)\.so' needed || fail "tally loads what only profiles need"

@@ -43,7 +43,6 @@ TEST(every_recorded_host_is_identified)
         {"haswell", "haswell", NULL, 0xf, 0x7},
         {"icelake", "icelakex", NULL, 0xff, 0xf},
         {"sapphirerapids-vm", "sapphirerapids", NULL, 0xff, 0x7},
-        {"alderlake-p", "alderlake-p", NULL, 0xff, 0xf},
         {"zen4", "zen4", NULL, 0x3f, 0},
     };
     for (size_t i = 0; i < COUNT_OF(hosts); i++) {
@@ -245,6 +244,14 @@ TEST(transactions_need_the_drivers_word)
     assert_int_equal(part_of("cycles:in_tx").config, 0x10000003c);
 }
 
+TEST(a_core_type_with_no_cpu_is_left_out)
+{
+    naming_use_host("alderlake-p", "", NULL);
+    assert_int_equal(machine_core_types(naming.machine, NULL)->count, 1);
+    assert_string_equal(part_of("cycles").pmu_name, "cpu_core");
+    assert_contains(obstacle_of("cpu_atom/event=0xc0/"), "no cpu_atom CPU online");
+}
+
 /* A model that Linux drives as a hybrid, and that the catalog lacks. */
 TEST(an_unknown_hybrid_takes_counters_from_cpuid_and_slots_from_sysfs)
 {
@@ -273,6 +280,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_recorded_host_is_identified),
         cmocka_unit_test(an_unknown_hybrid_takes_counters_from_cpuid_and_slots_from_sysfs),
+        cmocka_unit_test(a_core_type_with_no_cpu_is_left_out),
         cmocka_unit_test(a_missing_driver_names_its_module),
         cmocka_unit_test(an_unknown_model_borrows_no_codes),
         cmocka_unit_test(cpuid_tells_which_events_and_counters_exist),

@@ -90,8 +90,8 @@ function check_number(name, cell,    want, slack, low, high) {
     # An estimate from too few turns for an interval must be as near as a count.
     if (cell["status"] == "estimated" && cell["low"] != "") {
         low = cell["low"]; high = cell["high"]
-        # Root also counts the switching of turns, which the model's traps slow by up to 1% of a turn.
-        slack = name in shares ? 0.4 : user == "root" ? slack : abs(want) / 1e4
+        # The CPU rounds a share to 8 bits.
+        slack = name in shares ? 0.4 : abs(want) / 1e4
     }
     if (name in is_total)
         slack += want * time_margin

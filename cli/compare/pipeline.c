@@ -1,16 +1,20 @@
-/* Reads just enough of the POSIX shell's grammar to find where each stage of a pipeline starts. */
+/* Reads just enough of sh's and bash's grammar to find where each stage of a pipeline starts. */
 #include "compare/pipeline.h"
 
 #include "base/buffer.h"
 #include "base/vector.h"
 
-/* A stage runs in a subshell, which can make the script fail only by a signal. */
+/*
+ * A stage runs in a subshell, which can make the script fail only by a signal. The guard's cost is
+ * counted with the command's, so it forks as little as it can. `&& :` keeps $? under set -e. When
+ * SIGPIPE ends bash itself, its EXIT trap would see the status of the command before.
+ */
 static const char prelude[] =
-    "trap 'exit 1' USR1; _tally_stage() { set -- $?; [ $1 = 0 ] || [ $1 = 141 ] || { echo \"tally: "
-    "a program before a | ended with status $1; to allow that, write { PROGRAM || true; } |\" >&2; "
-    "kill -USR1 $$; }; }; ";
-static const char stage_start[] = "{ trap _tally_stage EXIT; ( ";
-static const char stage_end[] = " ); } ";
+    "trap 'exit 1' USR1; _tally_check() { case $? in 0|141) ;; *) echo \"tally: a program before "
+    "a | ended with status $?; to allow that, write { PROGRAM || true; } |\" >&2; "
+    "kill -USR1 \"$$\"; esac; }; "
+    "_tally_stage() { trap 'exit 141' PIPE; trap _tally_check EXIT; return \"$1\"; }; ";
+static const char stage_start[] = "{ _tally_stage \"$?\" && :; ";
 
 enum {
     DEEPEST_NESTING = 200
@@ -21,6 +25,7 @@ struct scanner {
     const char *script, *next;
     size_t *stages_starting; /* for each byte of the script */
     bool *stage_ends, has_stages;
+    bool may_lose_trap;    /* to an exec or another trap, unless a second subshell holds it */
     string_list here_ends; /* of the here-documents that start on the next line */
     int depth;
 };
@@ -42,6 +47,18 @@ static void skip_past(struct scanner *scanner, char end)
     scanner->next += *scanner->next != '\0';
 }
 
+/* The rest of an arithmetic expression, after its two opening parentheses. */
+static void skip_arithmetic(struct scanner *scanner)
+{
+    for (int open = 2; open && *scanner->next; scanner->next++)
+        open += (*scanner->next == '(') - (*scanner->next == ')');
+}
+
+static void skip_character(struct scanner *scanner)
+{
+    scanner->next += scanner->next[0] == '\\' && scanner->next[1] ? 2 : 1;
+}
+
 /* Stops before one of `ends` that no quote or substitution hides. */
 static void scan_until(struct scanner *scanner, const char *ends)
 {
@@ -51,10 +68,16 @@ static void scan_until(struct scanner *scanner, const char *ends)
     while (!strchr(ends, *scanner->next)) {
         const char *inner_end = NULL;
         if (take(scanner, "$((")) {
-            for (int open = 2; open && *scanner->next; scanner->next++)
-                open += (*scanner->next == '(') - (*scanner->next == ')');
+            skip_arithmetic(scanner);
         } else if (take(scanner, "$(")) {
             scan_list(scanner, ")");
+        } else if (!is_quoted && take(scanner, "$'")) {
+            while (*scanner->next && !take(scanner, "'"))
+                skip_character(scanner);
+        } else if (!is_quoted && strchr("@!?*+", *scanner->next) && scanner->next[1] == '(') {
+            scanner->next += 2;
+            scan_until(scanner, ")");
+            take(scanner, ")");
         } else if (!is_quoted && take(scanner, "'")) {
             skip_past(scanner, '\'');
         } else if (take(scanner, "`")) {
@@ -64,7 +87,7 @@ static void scan_until(struct scanner *scanner, const char *ends)
             scan_until(scanner, inner_end);
             take(scanner, inner_end);
         } else {
-            scanner->next += scanner->next[0] == '\\' && scanner->next[1] ? 2 : 1;
+            skip_character(scanner);
         }
     }
     scanner->depth--;
@@ -100,10 +123,10 @@ static void skip_here_documents(struct scanner *scanner)
 /* The word that closes a compound command, "" after another reserved word, or else NULL. */
 static const char *closer_of(struct text word)
 {
-    static const char *const reserved[][2] = {{"{", "}"},      {"if", "fi"},      {"case", "esac"},
-                                              {"for", "done"}, {"while", "done"}, {"until", "done"},
-                                              {"then", ""},    {"elif", ""},      {"else", ""},
-                                              {"do", ""},      {"!", ""}};
+    static const char *const reserved[][2] = {
+        {"{", "}"},        {"if", "fi"},      {"case", "esac"}, {"for", "done"},
+        {"while", "done"}, {"until", "done"}, {"then", ""},     {"elif", ""},
+        {"else", ""},      {"do", ""},        {"!", ""},        {"select", "done"}};
     for (size_t i = 0; i < COUNT_OF(reserved); i++)
         if (text_equals(word, reserved[i][0]))
             return reserved[i][1];
@@ -135,7 +158,7 @@ static bool scan_operator(struct scanner *scanner, struct list_state *list)
     } else if (list->expects_pattern && strchr("(|)", *start)) {
         list->expects_pattern = *scanner->next++ != ')';
         end_stage(scanner, list, NULL);
-    } else if (take(scanner, ";;")) {
+    } else if (take(scanner, ";;") || take(scanner, ";&")) {
         list->expects_pattern = true;
         end_stage(scanner, list, NULL);
     } else if (take(scanner, "||") || take(scanner, ";") || take(scanner, ")") ||
@@ -151,12 +174,29 @@ static bool scan_operator(struct scanner *scanner, struct list_state *list)
     return true;
 }
 
+/* Takes what belongs to a command's first word in bash. True if a command may still follow. */
+static bool scan_bash_keyword(struct scanner *scanner, struct text word)
+{
+    const char *end = text_equals(word, "[[") ? strstr(scanner->next, " ]]") : NULL;
+    if (end)
+        scanner->next = end;
+    if (!text_equals(word, "function"))
+        return text_equals(word, "time");
+    scanner->next += strspn(scanner->next, " \t");
+    scan_word(scanner, "");
+    return true;
+}
+
 /* A redirection, a word or a compound command. False if it is the word that closes the list. */
 static bool scan_part(struct scanner *scanner, struct list_state *list, const char *closer)
 {
     const char *start = scanner->next;
     const char *inner = NULL;
-    if (take(scanner, "(")) {
+    bool precedes_command = false;
+    if (take(scanner, "((")) {
+        skip_arithmetic(scanner);
+        precedes_command = true;
+    } else if (take(scanner, "(")) {
         inner = ")";
     } else if (!take(scanner, "<<<") && take(scanner, "<<")) {
         note_here_document(scanner);
@@ -167,7 +207,13 @@ static bool scan_part(struct scanner *scanner, struct list_state *list, const ch
         struct text word = scan_word(scanner, closer);
         if (list->expects_command && text_equals(word, closer))
             return false;
-        inner = list->expects_command && !list->expects_pattern ? closer_of(word) : NULL;
+        bool is_first = list->expects_command && !list->expects_pattern;
+        inner = is_first ? closer_of(word) : NULL;
+        precedes_command = is_first && scan_bash_keyword(scanner, word);
+        scanner->may_lose_trap |=
+            text_equals(word, "exec") || text_equals(word, "trap") ||
+            (is_first &&
+             (text_equals(word, ".") || text_equals(word, "source") || text_equals(word, "eval")));
     }
     if (inner && !*inner) {
         end_stage(scanner, list, NULL);
@@ -176,7 +222,8 @@ static bool scan_part(struct scanner *scanner, struct list_state *list, const ch
     if (inner)
         scan_list(scanner, inner);
     list->stage = list->stage ? list->stage : start;
-    list->expects_command = inner; /* a function's body, or a closing word, may follow */
+    /* A function's body, or a closing word, may follow a compound command. */
+    list->expects_command = inner || precedes_command;
     return true;
 }
 
@@ -207,9 +254,12 @@ const char *pipeline_guard(struct arena *arena, const char *script)
     struct buffer guarded = {.arena = arena};
     buffer_add(&guarded, prelude);
     for (size_t i = 0; i < length; i++) {
-        for (size_t count = scanner.stages_starting[i]; count; count--)
+        for (size_t count = scanner.stages_starting[i]; count; count--) {
             buffer_add(&guarded, stage_start);
-        buffer_add(&guarded, scanner.stage_ends[i] ? stage_end : "");
+            buffer_add(&guarded, scanner.may_lose_trap ? "( " : "");
+        }
+        if (scanner.stage_ends[i])
+            buffer_add(&guarded, scanner.may_lose_trap ? " ); } " : " ; } ");
         buffer_repeat(&guarded, script[i], 1);
     }
     return buffer_string(&guarded);

@@ -29,6 +29,22 @@ static const char *take_word(const char *next, bool is_first, struct buffer *wor
     return quote ? NULL : next;
 }
 
+/* The script among words such as `bash -ec SCRIPT`, or NULL. */
+static const char **script_among(const string_list *words)
+{
+    const char *name = words->count ? basename(words->items[0]) : "";
+    if (strcmp(name, "sh") != 0 && strcmp(name, "dash") != 0 && strcmp(name, "bash") != 0)
+        return NULL;
+    bool has_script = false;
+    for (const char **word = words->items + 1; *word; word++) {
+        if (**word != '-')
+            return has_script ? word : NULL;
+        has_script |= (*word)[1] != '-' && strchr(*word, 'c');
+        word += (*word)[strlen(*word) - 1] == 'o' && word[1]; /* as in -o errexit */
+    }
+    return NULL;
+}
+
 bool words_split(struct arena *arena, const char *command, string_list *words)
 {
     while (*(command += strspn(command, " \t"))) {
@@ -39,6 +55,9 @@ bool words_split(struct arena *arena, const char *command, string_list *words)
         VECTOR_PUSH(arena, words, buffer_string(&word));
     }
     end_list(arena, words);
+    const char **script = script_among(words);
+    if (script)
+        *script = pipeline_guard(arena, *script);
     return true;
 }
 
@@ -47,7 +66,15 @@ string_list words_for_shell(struct arena *arena, const char *command)
     string_list words = {0};
     VECTOR_PUSH(arena, &words, "/bin/sh");
     VECTOR_PUSH(arena, &words, "-c");
-    VECTOR_PUSH(arena, &words, pipeline_guard(arena, command));
+    string_list own = {0};
+    if (words_split(arena, command, &own) && script_among(&own)) {
+        VECTOR_PUSH(arena, &words, "\"$@\"");
+        VECTOR_PUSH(arena, &words, "/bin/sh");
+        VECTOR_EACH (word, &own)
+            VECTOR_PUSH(arena, &words, *word);
+    } else {
+        VECTOR_PUSH(arena, &words, pipeline_guard(arena, command));
+    }
     end_list(arena, &words);
     return words;
 }

@@ -80,11 +80,15 @@ test_a_failure_anywhere_in_a_pipeline_fails_the_run() {
     for script in './missing | cat' 'false | yes | head -1' 'true | false | cat' 'false | cat; true' \
         'x=$(false | cat)' 'echo "`false | cat`"' 'for i in 1; do false; done | cat' '{ exit 3; } | cat' \
         'if true; then (exec false) | cat; fi' 'f() { false | cat; }; f' 'sh -c "kill \$\$" | cat' \
-        'case a in a|b) false 2>&1 | cat;; esac' 'false | cat & wait' '! false | false'; do
+        'case a in a|b) false 2>&1 | cat;; esac' 'false | cat & wait' '! false | false' \
+        'exec false | cat' '<missing sort | cat' "sh -c 'false | cat'" \
+        "bash -o errexit -uc 'false | cat' name"; do
         compare_with "$script" 125
         expect_text err "before a |"
     done
     compare_with 'true | false' 125
+    expect_exit 125 tally compare -r 1 -e page-faults 'true;' "bash -c 'false | cat'"
+    expect_text err "before a |"
 }
 
 test_a_reader_may_stop_early() {
@@ -116,9 +120,37 @@ for i in 1 2; do echo $i | cat; done | while read -r n; do echo "$(echo "$n)" | 
 case b in (a) echo no;; c|b) echo yes | cat;; esac | cat~
 false || echo or | cat && echo and |
     cat~
+false; echo $? | cat; IFS=01; set -e; false && :; echo "$?" | cat~
 echo if done fi } | cat; x=1 sh -c 'echo $x' | cat; (echo a; echo b) | (cat; echo c) | cat~
 if echo a | grep -q b; then echo 1; elif ! echo a | grep -q b; then echo 2 | cat; fi~
 END
+}
+
+test_guarding_pipelines_changes_no_script_of_bash() {
+    need_perf_event
+    local script
+    while IFS= read -r script; do
+        bash -O extglob -c "$script" >expected
+        compare_with "bash -c 'shopt -s extglob
+{ ${script//\'/\'\"\'\"\'}; } >got'" 0
+        cmp expected got || fail "$script"
+    done <<'END'
+[[ b =~ a|b && b == @(b|c) ]] && echo match | cat
+((x = 1 | 2)); for ((i = 0; i < (x | 4); i++)); do echo $i | cat; done | tail -1
+function f { echo a | cat; }; echo b; f; f
+time { echo a | cat; }; echo $'\'|' |& cat; cat <(echo b | cat)
+case a in a) echo 1 ;& b|c) echo 2 | cat ;; esac; echo +(x|y) | cat
+while :; do false; echo y; done | head -1; yes | head -1; echo "${PIPESTATUS[0]}"
+END
+}
+
+# Each page fault of the guard is counted as the command's. A second fork would take some forty.
+test_guarding_a_pipeline_costs_little() {
+    need_perf_event
+    [[ $(readlink -f /bin/sh) == */dash ]] || skip "needs dash, which starts programs with vfork"
+    local script='cat /dev/null | cat | cat | cat'
+    tally stat -r 20 -e page-faults -o plain.json -- sh -c "$script"
+    expect_exit 0 tally compare -r 20 --fail-over page-faults=12 plain.json "$script"
 }
 
 # The signal comes with the Nth system call, for every N in turn.

@@ -105,6 +105,11 @@ test_elapsed_time_needs_a_unit() {
 test_a_spreadsheets_other_columns_and_rows_are_left_out() {
     expect_table 'cpu,cycles,instructions,Remarks\n0.0,1234560,2469130,ok\n1.0,7,4,\nTotal,1234567,2469134,\n'
     expect_table ',host,cpu,cycles,Date,instructions,Empty\n0,n1,0,1234560,2024-01-02,2469130,\n1,n1,1,7,2024-01-02,4,\n'
+    for date in 2024-01-01 2024-03-03T12:00:00 '1/2/2024 12:30' 12:30:30; do
+        expect_table "Date,cycles,instructions\n$date,1234567,2469134\n"
+    done
+    expect_table 'commit,version,cycles,instructions\n3f2a9c1,1.2.3,1234567,2469134\n'
+    expect_table ',program,host,cycles,instructions,id\n0,gzip,node1,1234567,2469134,7\n'
     expect_table 'Counts of Monday\n\nname;cycles;instructions\napp;1234567;2469134\n'
     expect_table '| cycles | instructions |\n|--:|--:|\n| 1234567 | 2469134 |\n'
     expect_refusal 'cpu,cycles,instructions\n0,5,6\n1,oops,7\n' "table.csv:3: 'oops' is not a count"

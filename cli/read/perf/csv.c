@@ -212,10 +212,23 @@ static enum row_kind parse_row(const struct fields *fields, bool in_intervals,
     return found;
 }
 
+static bool has_only_titles(const struct fields *fields)
+{
+    VECTOR_EACH (cell, &fields->cells)
+        if (cell->length && ascii_is_digit(*cell->start))
+            return false;
+    return true;
+}
+
+static bool has_perfs_unit(const struct count_line *count)
+{
+    return !count->unit.length || unit_size(count->unit) > 0 || text_is(count->unit, "Joules");
+}
+
 static size_t score(struct lines preview, struct arena *arena, struct text separator)
 {
     struct fields fields = {.separator = separator, .unquoted.arena = arena, .in_one_line = true};
-    size_t points = 0;
+    size_t points = 0, titles = 0;
     /* The command's own output may come first, but nearly any text has spaces. */
     size_t lines = *separator.start == ' ' ? ENOUGH_ROWS : SAMPLE_LINES;
     if (!memmem(preview.rest.start, preview.rest.length, separator.start, separator.length))
@@ -224,6 +237,11 @@ static size_t score(struct lines preview, struct arena *arena, struct text separ
          full < ENOUGH_ROWS && preview.number < lines && fields_next(&fields, &preview);) {
         struct parsed_row row;
         enum row_kind kind = parse_row(&fields, false, &row);
+        /* Under a row of titles, 0,gzip,node1,1200,2.00 is a table's row, though it fits perf's. */
+        if (kind == ROW_OTHER && fields.cells.count > 1 && !titles && has_only_titles(&fields))
+            titles = fields.cells.count;
+        if (fields.cells.count == titles && !has_perfs_unit(&row.count))
+            continue;
         bool spaced = ascii_is_space(*separator.start);
         points += kind == ROW_FULL ? 2
                                    : kind == ROW_SHORT && !spaced && !row.count.unit.length &&
@@ -244,8 +262,12 @@ static struct text after_first_field(struct lines preview)
         size_t end = 0;
         while (end < line.length && (ascii_is_digit(line.start[end]) || line.start[end] == '.'))
             end++;
-        if (end && end < line.length)
-            found = (struct text){line.start + end, line.length - end};
+        /* With a digit in the separator, 2024-01-01 would be a count and an empty unit. */
+        size_t stop = end;
+        while (end && stop < line.length && !ascii_is_digit(line.start[stop]))
+            stop++;
+        if (stop > end)
+            found = (struct text){line.start + end, stop - end};
     }
     return found;
 }

@@ -13,7 +13,8 @@ static const char *const role_titles[ROLE_TOTAL] = {
     [ROLE_STATUS] = "status"};
 
 static const char other_titles[] =
-    "#|id|index|no|no.|row|date|remark|remarks|note|notes|comment|comments";
+    "#|id|index|no|no.|row|date|remark|remarks|note|notes|comment|comments|"
+    "label|host|commit|revision|version";
 
 static bool is_one_of(struct text word, const char *choices)
 {

@@ -77,6 +77,12 @@ static void add_sample(struct sampled_row *from, struct figure model, struct val
         statistics_add(&figure->samples, value.number);
 }
 
+static struct statistics scaled(const struct statistics *runs, double scale)
+{
+    return statistics_from(runs->count, scale * runs->mean,
+                           scale * square_root(statistics_variance(runs)), NAN, NAN);
+}
+
 static void add_counts_and_metrics(struct sampled_row *from, bool is_mean)
 {
     const struct result *result = from->result;
@@ -86,12 +92,20 @@ static void add_counts_and_metrics(struct sampled_row *from, bool is_mean)
         return;
     for (size_t i = 0; i < result->events.count; i++) {
         const struct result_event *event = &result->events.items[i];
+        /* perf gives clocks in milliseconds, and Tally in nanoseconds. */
+        bool is_in_msec = strcmp(event->unit, "msec") == 0;
+        double scale = is_in_msec ? 1e6 : 1;
+        struct value count = row->counts[i];
+        count.number *= scale;
+        struct statistics spread = {0};
+        if (is_mean && row->spread)
+            spread = scaled(&row->spread[i], scale);
         if (!event->is_copy)
             add_sample(from,
-                       (struct figure){event->name, event->unit, .better = BETTER_LOWER,
-                                       .privilege = event->privilege,
+                       (struct figure){event->name, is_in_msec ? "ns" : event->unit,
+                                       .better = BETTER_LOWER, .privilege = event->privilege,
                                        .counts_events = !*event->unit},
-                       row->counts[i], is_mean && row->spread ? &row->spread[i] : NULL);
+                       count, &spread);
     }
     for (size_t i = 0; i < result->metrics.metrics.count; i++) {
         const struct metric *metric = &result->metrics.metrics.items[i];
@@ -117,10 +131,7 @@ static void add_run(struct side *side, struct result *result, const struct resul
                     bool is_mean)
 {
     struct sampled_row from = sampled_row_of(side, result, row);
-    const struct statistics *elapsed = &result->elapsed;
-    struct statistics milliseconds =
-        statistics_from(elapsed->count, 1000 * elapsed->mean,
-                        1000 * square_root(statistics_variance(elapsed)), NAN, NAN);
+    struct statistics milliseconds = scaled(&result->elapsed, 1000);
     add_resource(&from, WALL_TIME, "ms", 1000 * row->seconds, is_mean ? &milliseconds : NULL);
     if (row->run_peak_bytes)
         add_resource(&from, PEAK_MEMORY, "MiB", (double)row->run_peak_bytes / 0x1p20, NULL);

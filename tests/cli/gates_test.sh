@@ -31,6 +31,13 @@ test_means_with_a_spread_stand_for_their_runs() {
     expect_exit 0 tally compare --fail-over wall-time=2 a.json a.json
 }
 
+test_perfs_milliseconds_are_compared_with_nanoseconds() {
+    runs perf.json '{counts: [c("task-clock"; 40.5) + {unit: "msec"}]}'
+    runs own.json '{counts: [c("task-clock"; 81000000) + {unit: "ns"}]}'
+    expect_exit 1 tally compare --json --fail-over task-clock=5 perf.json own.json
+    expect_json out '.candidates[0].figures[] | select(.name == "task-clock").change == 100'
+}
+
 test_regions_keep_their_case() {
     # shellcheck disable=SC2016 # jq expands them
     local regions='.runs[] |= (.run as $run | .regions = [$sizes | to_entries[]

@@ -12,9 +12,9 @@ uint32_t profile_function(struct profile *profile, struct function function)
     struct arena *arena = profile->result->arena;
     struct arena scratch = {0};
     const char *file = function.definition.file;
-    const char *key =
-        arena_format(&scratch, "%d %zu %zu %s%s%s", (int)function.kind, strlen(function.path),
-                     strlen(function.name), function.path, file ? file : "", function.name);
+    const char *key = arena_format(&scratch, "%d %" PRIu64 " %zu %zu %s%s%s", (int)function.kind,
+                                   function.address, strlen(function.path), strlen(function.name),
+                                   function.path, file ? file : "", function.name);
     struct map_entry *entry = map_add(&profile->function_index, arena, key, strlen(key));
     arena_free(&scratch);
     if (entry->index == NO_INDEX) {

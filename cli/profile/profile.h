@@ -8,6 +8,7 @@
 
 enum {
     TIME_SLOTS = 64,
+    DEEPEST_INLINING = 256,
     SEPARATE_THREADS = 1024 /* later ones are told apart only by name */
 };
 
@@ -37,15 +38,18 @@ struct function {
     enum code_kind kind;
     const char *path; /* of its program or library, or such as "[kernel]"; "" if it is not code */
     struct source_line definition;
-    bool is_inlined; /* anywhere in this profile */
+    uint64_t address; /* in its file, if it has no definition to tell it from its namesakes */
+    bool is_inlined;  /* anywhere in this profile */
+    uint64_t calls;   /* 0 if they were not counted; an inlined copy is never called */
 };
 
 /* A place in a function. */
 struct location {
     uint32_t function;
-    uint32_t inlined_at; /* a later location: the call that the compiler replaced; or NO_ITEM */
+    uint32_t inlined_at; /* the location of the call that the compiler replaced, or NO_ITEM */
     uint64_t offset;     /* in the function's file; 0 for code that has none */
     struct source_line line;
+    bool is_entry; /* the first instruction of its outermost function. Not saved. */
 };
 
 /* A stack, as its innermost location and the stack of its callers. */
@@ -128,12 +132,15 @@ struct profile {
     struct result *result; /* what was measured, the totals and the notes */
     bool has_stacks;       /* false when read from CSV */
     bool has_locations;    /* false when a file gave only the stacks' functions */
-    bool has_lines;
+    bool has_lines;        /* the events have sums by line */
+    bool hides_inlining;   /* inlined code counts as its caller's */
 
     VECTOR(struct profile_event) events;
     VECTOR(struct function) functions;
     VECTOR(struct location) locations;
     VECTOR(struct stack_node) nodes;
+    VECTOR(uint64_t)
+    node_calls; /* empty, or how often each node's outermost function began there */
     VECTOR(struct profile_thread) threads;
     struct sample_table samples;
     uint64_t slot_nanoseconds; /* 0 if times are unknown */
@@ -163,6 +170,15 @@ size_t profile_column(const struct profile *profile, const struct profile_event 
 static inline const struct function *function_at(const struct profile *profile, uint32_t location)
 {
     return &profile->functions.items[profile->locations.items[location].function];
+}
+
+/* The location in the function that the machine code belongs to. */
+static inline const struct location *outermost_at(const struct profile *profile, uint32_t location)
+{
+    const struct location *at = &profile->locations.items[location];
+    while (at->inlined_at != NO_ITEM)
+        at = &profile->locations.items[at->inlined_at];
+    return at;
 }
 
 static inline bool function_is_code(const struct function *function)

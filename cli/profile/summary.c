@@ -125,11 +125,14 @@ static void sum_lines(struct profile *profile, size_t index)
     struct profile_event *event = &profile->events.items[index];
     struct arena scratch = {0};
     struct map by_line = {0};
-    VECTOR_EACH (sum, &profile->samples.all) {
-        if (sum->key.event != index)
+    struct amount *amounts = ARENA_NEW(&scratch, struct amount, profile->locations.count);
+    VECTOR_EACH (sum, &profile->samples.all)
+        if (sum->key.event == index)
+            amount_add(&amounts[profile->nodes.items[sum->key.node].location], sum->amount);
+    for (size_t i = 0; i < profile->locations.count; i++) {
+        const struct location *at = &profile->locations.items[i];
+        if (!amounts[i].samples)
             continue;
-        const struct location *at =
-            &profile->locations.items[profile->nodes.items[sum->key.node].location];
         const char *key = arena_format(&scratch, "%u %u %s", at->function, at->line.number,
                                        at->line.file ? at->line.file : "");
         struct map_entry *entry = map_add(&by_line, &scratch, key, strlen(key));
@@ -138,7 +141,7 @@ static void sum_lines(struct profile *profile, size_t index)
             VECTOR_PUSH(profile->result->arena, &event->lines,
                         (struct line_share){at->function, at->line, {0}});
         }
-        amount_add(&event->lines.items[entry->index].self, sum->amount);
+        amount_add(&event->lines.items[entry->index].self, amounts[i]);
     }
     arena_free(&scratch);
 }
@@ -171,14 +174,29 @@ void profile_sort(struct profile_event *event)
         qsort(event->lines.items, event->lines.count, sizeof(struct line_share), by_self);
 }
 
+void profile_add_lines(struct profile *profile)
+{
+    profile->has_lines = true;
+    for (size_t i = 0; i < profile->events.count; i++) {
+        sum_lines(profile, i);
+        profile_sort(&profile->events.items[i]);
+    }
+}
+
 void profile_summarize(struct profile *profile)
 {
     for (size_t i = 0; i < profile->events.count; i++) {
         sum_functions(profile, i);
-        if (profile->has_lines && profile->has_locations)
-            sum_lines(profile, i);
         profile_sort(&profile->events.items[i]);
     }
+    if (profile->has_lines && profile->has_locations)
+        profile_add_lines(profile);
+    if (profile->node_calls.count)
+        VECTOR_EACH (function, &profile->functions)
+            function->calls = 0;
+    for (size_t i = 0; i < profile->node_calls.count; i++)
+        profile->functions.items[outermost_at(profile, profile->nodes.items[i].location)->function]
+            .calls += profile->node_calls.items[i];
 }
 
 double margin_percent(double weight, double sum_of_squared_weights)
@@ -220,14 +238,25 @@ static struct result_row *add_row(struct profile *profile, uint32_t function)
     return row;
 }
 
-/* The hottest function of each event comes first, then the second of each, and so on. */
+bool profile_has_function_rows(const struct profile *profile)
+{
+    return profile->result->metrics.metrics.count ||
+           (profile->events.count > 1 && profile->events.items->status != TALLY_ESTIMATED);
+}
+
+/* With samples, the hottest function of each event comes first, then the second of each, and so
+ * on. Exact counts, which come by the dozen, follow the first event. */
 void profile_compute_metrics(struct profile *profile)
 {
     profile->function_rows.count = 0;
-    if (!profile->has_stacks || !profile->result->metrics.metrics.count)
+    if (!profile->has_stacks || !profile_has_function_rows(profile))
         return;
     struct result_row **rows =
         ARENA_NEW(profile->result->arena, struct result_row *, profile->functions.count);
+    if (profile->events.items->status != TALLY_ESTIMATED)
+        VECTOR_EACH (share, &profile->events.items->functions)
+            if (share->self.samples)
+                rows[share->function] = add_row(profile, share->function);
     for (size_t rank = 0; rank < profile->functions.count; rank++) {
         VECTOR_EACH (event, &profile->events) {
             if (rank >= event->functions.count || !event->functions.items[rank].self.samples)

@@ -19,12 +19,16 @@ call_tree call_tree_of(const struct profile *profile, size_t event, struct arena
 
 /* Fills each event's sums from the samples. */
 void profile_summarize(struct profile *profile);
+/* Likewise by line, for a profile that has locations and no such sums yet. */
+void profile_add_lines(struct profile *profile);
 /* Orders sums that a reader has filled. */
 void profile_sort(struct profile_event *event);
 
 /* The 95% margin of a share of one half, which is the widest, given the spread of the weights. */
 double margin_percent(double weight, double sum_of_squared_weights);
 
+/* Whether one table by function has more to say: metrics, or several exact counts. */
+bool profile_has_function_rows(const struct profile *profile);
 /* Makes the functions' rows anew, from their sums and the result's formulas. */
 void profile_compute_metrics(struct profile *profile);
 

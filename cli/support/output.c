@@ -18,20 +18,44 @@ struct extension {
 static const struct extension *find_extension(const char *path)
 {
     /* FORMAT_TEXT marks formats that Tally does not write, whose readers a table would confuse. */
-    static const struct extension known[] = {
-        {".json", FORMAT_JSON},         {".jsonl", FORMAT_JSON},       {".ndjson", FORMAT_JSON},
-        {".csv", FORMAT_CSV},           {".tsv", FORMAT_CSV},          {".md", FORMAT_MARKDOWN},
-        {".markdown", FORMAT_MARKDOWN}, {".html", FORMAT_HTML},        {".htm", FORMAT_HTML},
-        {".folded", FORMAT_FOLDED},     {".collapsed", FORMAT_FOLDED}, {".pprof", FORMAT_PPROF},
-        {".pb.gz", FORMAT_PPROF},       {".pprof.gz", FORMAT_PPROF},   {".callgrind", FORMAT_TEXT},
-        {".regions", FORMAT_TEXT},      {".tally", FORMAT_TEXT},       {".prom", FORMAT_TEXT},
-        {".pb", FORMAT_TEXT},           {"perf.data", FORMAT_TEXT},    {".svg", FORMAT_TEXT},
-        {".png", FORMAT_TEXT},          {".jpg", FORMAT_TEXT},         {".pdf", FORMAT_TEXT},
-        {".xls", FORMAT_TEXT},          {".xlsx", FORMAT_TEXT},        {".ods", FORMAT_TEXT},
-        {".parquet", FORMAT_TEXT},      {".sqlite", FORMAT_TEXT},      {".xml", FORMAT_TEXT},
-        {".yaml", FORMAT_TEXT},         {".yml", FORMAT_TEXT},         {".toml", FORMAT_TEXT},
-        {".gz", FORMAT_TEXT},           {".bz2", FORMAT_TEXT},         {".xz", FORMAT_TEXT},
-        {".zst", FORMAT_TEXT},          {".zip", FORMAT_TEXT}};
+    static const struct extension known[] = {{".json", FORMAT_JSON},
+                                             {".jsonl", FORMAT_JSON},
+                                             {".ndjson", FORMAT_JSON},
+                                             {".csv", FORMAT_CSV},
+                                             {".tsv", FORMAT_CSV},
+                                             {".md", FORMAT_MARKDOWN},
+                                             {".markdown", FORMAT_MARKDOWN},
+                                             {".html", FORMAT_HTML},
+                                             {".htm", FORMAT_HTML},
+                                             {".folded", FORMAT_FOLDED},
+                                             {".collapsed", FORMAT_FOLDED},
+                                             {".pprof", FORMAT_PPROF},
+                                             {".pb.gz", FORMAT_PPROF},
+                                             {".pprof.gz", FORMAT_PPROF},
+                                             {".callgrind", FORMAT_CALLGRIND},
+                                             {".regions", FORMAT_TEXT},
+                                             {".tally", FORMAT_TEXT},
+                                             {".prom", FORMAT_TEXT},
+                                             {".pb", FORMAT_TEXT},
+                                             {"perf.data", FORMAT_TEXT},
+                                             {".svg", FORMAT_TEXT},
+                                             {".png", FORMAT_TEXT},
+                                             {".jpg", FORMAT_TEXT},
+                                             {".pdf", FORMAT_TEXT},
+                                             {".xls", FORMAT_TEXT},
+                                             {".xlsx", FORMAT_TEXT},
+                                             {".ods", FORMAT_TEXT},
+                                             {".parquet", FORMAT_TEXT},
+                                             {".sqlite", FORMAT_TEXT},
+                                             {".xml", FORMAT_TEXT},
+                                             {".yaml", FORMAT_TEXT},
+                                             {".yml", FORMAT_TEXT},
+                                             {".toml", FORMAT_TEXT},
+                                             {".gz", FORMAT_TEXT},
+                                             {".bz2", FORMAT_TEXT},
+                                             {".xz", FORMAT_TEXT},
+                                             {".zst", FORMAT_TEXT},
+                                             {".zip", FORMAT_TEXT}};
     struct text name = text_of(path ? path : "");
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (text_take_suffix(&name, known[i].suffix))
@@ -42,7 +66,7 @@ static const struct extension *find_extension(const char *path)
 static int check_extension(const struct extension *named, const struct output_options *options,
                            tally_error *error)
 {
-    bool is_profile = named->format == FORMAT_FOLDED || named->format == FORMAT_PPROF;
+    bool is_profile = named->format >= FORMAT_FOLDED;
     if (is_profile && !options->writes_profiles)
         return FAIL(error, EINVAL,
                     "%s names a profile, which 'tally profile' writes; here use .json, .csv, .md, "
@@ -58,7 +82,7 @@ static int check_extension(const struct extension *named, const struct output_op
                 named->suffix,
                 strcmp(named->suffix, ".prom") == 0 ? "use 'tally stat --prometheus FILE'"
                 : options->writes_profiles ? "use .html for a page with the flame graph, or .json, "
-                                             ".csv, .md, .folded, .pb.gz or .txt"
+                                             ".csv, .md, .folded, .pb.gz, .callgrind or .txt"
                                            : "use .json, .csv, .md, .html or .txt");
 }
 

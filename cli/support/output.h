@@ -13,15 +13,17 @@ enum output_format {
     FORMAT_CSV,
     FORMAT_MARKDOWN,
     FORMAT_HTML,
+    /* The rest hold a profile's stacks. */
     FORMAT_FOLDED,
-    FORMAT_PPROF
+    FORMAT_PPROF,
+    FORMAT_CALLGRIND
 };
 
 struct output_options {
     const char *path, *separator;
     bool json, csv;
     enum output_format format; /* unless FORMAT_TEXT, it overrides the path's extension */
-    bool writes_profiles;      /* so the extension may ask for FORMAT_FOLDED or FORMAT_PPROF */
+    bool writes_profiles;      /* so the extension may ask for a format of stacks */
 };
 
 /* The rows of a command's option table for --json, --csv, -x and -o. */

@@ -5,8 +5,12 @@
 #include "symbols/perf_map.h"
 #include "symbols/source_lines.h"
 
+#include <dwarf.h>
 #include <inttypes.h>
 #include <stdlib.h>
+
+#define LARGEST_ADDRESS (UINT64_C(1) << 48) /* that JSON and CSV hold exactly */
+#define SYSTEM_DEBUG_FILES "/usr/lib/debug/"
 
 /* The C++ run-time library's; its header is for C++ alone. */
 char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
@@ -20,25 +24,93 @@ struct naming {
     struct source_lines lines;
 };
 
-static uint32_t function_named(struct naming *naming, const char *name)
+static uint32_t add_function(struct naming *naming, struct function function)
 {
-    struct function function = {.name = name, .kind = naming->image->kind};
+    function.kind = naming->image->kind;
     function.path = function_is_code(&function) ? naming->image->path : "";
     return profile_function(naming->profile, function);
 }
 
-static const char *readable_name(struct naming *naming, const struct symbol *symbol)
+static const char *demangled(struct naming *naming, const char *name)
 {
-    const char *name = symbol->name;
-    if (!name[0])
-        return arena_format(&naming->scratch, "%s+0x%" PRIx64, naming->image->name, symbol->start);
-    if (naming->image->elf)
-        name = arena_copy(&naming->scratch, name, strcspn(name, "@")); /* drops the version */
-    char *demangled = strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
-    if (demangled)
-        name = arena_string(&naming->scratch, demangled);
-    free(demangled);
+    char *plain = strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
+    if (plain)
+        name = arena_string(&naming->scratch, plain);
+    free(plain);
     return name;
+}
+
+/* `scope` is the one that debug information gives the symbol's function, or NULL. */
+static uint32_t symbol_function(struct naming *naming, struct symbol *symbol,
+                                struct code_scope *scope)
+{
+    if (symbol->owner != NO_INDEX)
+        return (uint32_t)symbol->owner;
+    struct function function = {.name = symbol->name};
+    if (!*symbol->name)
+        function.name =
+            arena_format(&naming->scratch, "%s+0x%" PRIx64, naming->image->name, symbol->start);
+    else if (naming->image->elf) /* drops the version */
+        function.name = arena_copy(&naming->scratch, symbol->name, strcspn(symbol->name, "@"));
+    function.name = demangled(naming, function.name);
+    if (scope)
+        function.definition = source_lines_definition(&naming->lines, scope);
+    if (naming->image->elf && !function.definition.file && strcmp(symbol->name, STUBS_NAME) != 0)
+        function.address = symbol->start % LARGEST_ADDRESS;
+    return (uint32_t)(symbol->owner = add_function(naming, function));
+}
+
+static uint32_t inlined_function(struct naming *naming, struct code_scope *scope)
+{
+    static const unsigned names[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
+    if (scope->function != NO_ITEM)
+        return scope->function;
+    const char *name = NULL;
+    Dwarf_Attribute attribute;
+    for (size_t i = 0; i < COUNT_OF(names) && !name; i++)
+        name = dwarf_formstring(dwarf_attr_integrate(&scope->die, names[i], &attribute));
+    return scope->function = add_function(
+               naming,
+               (struct function){.name = name ? demangled(naming, name) : "[inlined]",
+                                 .definition = source_lines_definition(&naming->lines, scope),
+                                 .is_inlined = true});
+}
+
+/* A location in a scope of the function `outermost`, which the addresses of a scope all share. */
+static struct location location_in(struct naming *naming, struct code_scope *scopes, uint32_t index,
+                                   uint32_t outermost, struct source_line line)
+{
+    struct profile *profile = naming->profile;
+    struct code_scope *scope = &scopes[index];
+    if (scope->outer == NO_ITEM)
+        return (struct location){.function = outermost, .inlined_at = NO_ITEM, .line = line};
+    /* The cold part of a function shares its scopes, but has a symbol of its own. */
+    if (scope->call_location == NO_ITEM ||
+        outermost_at(profile, scope->call_location)->function != outermost) {
+        struct location call = location_in(naming, scopes, scope->outer, outermost,
+                                           source_lines_call(&naming->lines, scope));
+        scope->call_location = (uint32_t)profile->locations.count;
+        VECTOR_PUSH(profile->result->arena, &profile->locations, call);
+    }
+    return (struct location){.function = inlined_function(naming, scope),
+                             .inlined_at = scope->call_location,
+                             .line = line};
+}
+
+static struct location location_of_symbol(struct naming *naming, struct symbol *symbol,
+                                          uint64_t address)
+{
+    struct compilation_unit *unit = source_lines_unit(&naming->lines, address);
+    struct source_line line =
+        unit ? source_lines_find(&naming->lines, unit, address) : (struct source_line){0};
+    uint32_t scope = unit ? inlines_find(&unit->scopes, address) : NO_ITEM;
+    struct code_scope *outermost = scope == NO_ITEM ? NULL : &unit->scopes.scopes.items[scope];
+    while (outermost && outermost->outer != NO_ITEM)
+        outermost = &unit->scopes.scopes.items[outermost->outer];
+    uint32_t function = symbol_function(naming, symbol, outermost);
+    if (!outermost || naming->profile->hides_inlining)
+        return (struct location){.function = function, .inlined_at = NO_ITEM, .line = line};
+    return location_in(naming, unit->scopes.scopes.items, scope, function, line);
 }
 
 static struct location location_of(struct naming *naming, uint64_t offset)
@@ -47,15 +119,24 @@ static struct location location_of(struct naming *naming, uint64_t offset)
     uint64_t address = offset;
     bool has_address = !image->elf || image_address(image, offset, &address);
     struct symbol *symbol = has_address ? symbols_find(&naming->symbols, address) : NULL;
-    if (symbol && symbol->owner == NO_INDEX)
-        symbol->owner = function_named(naming, readable_name(naming, symbol));
+    struct location location =
+        symbol ? location_of_symbol(naming, symbol, address)
+               : (struct location){.function =
+                                       add_function(naming, (struct function){.name = image->name}),
+                                   .inlined_at = NO_ITEM};
+    location.is_entry = symbol && symbol->start == address && strcmp(symbol->name, STUBS_NAME) != 0;
     /* An address in the kernel or in generated code would give away where that was loaded. */
-    return (struct location){
-        .function = symbol ? (uint32_t)symbol->owner : function_named(naming, image->name),
-        .inlined_at = NO_ITEM,
-        .offset = image->kind == CODE_PROGRAM || image->kind == CODE_LIBRARY ? offset : 0,
-        .line = symbol ? source_lines_find(&naming->lines, naming->profile->result->arena, address)
-                       : (struct source_line){0}};
+    location.offset = image->kind == CODE_PROGRAM || image->kind == CODE_LIBRARY ? offset : 0;
+    return location;
+}
+
+/* Every program uses some of these, and inflating their debug files takes longer than many run. */
+static bool is_system_library(const struct image *image)
+{
+    const char *debug_file = NULL;
+    dwfl_module_info(image->module, NULL, NULL, NULL, NULL, NULL, NULL, &debug_file);
+    return image->kind == CODE_LIBRARY && debug_file &&
+           text_starts_with(text_of(debug_file), text_of(SYSTEM_DEBUG_FILES));
 }
 
 /* Each of these three returns why it found no names, or NULL. */
@@ -71,8 +152,9 @@ static const char *load_file(struct naming *naming)
     if (!naming->image->elf)
         return "the file is gone, unreadable or not ELF";
     elf_symbols_add(&naming->symbols, naming->image);
-    if (naming->profile->has_lines)
-        source_lines_open(&naming->lines, &naming->scratch, naming->image);
+    if (naming->profile->has_lines || !is_system_library(naming->image))
+        source_lines_open(&naming->lines, &naming->scratch, naming->profile->result->arena,
+                          naming->image);
     return NULL;
 }
 
@@ -128,8 +210,10 @@ void names_resolve(struct profile *profile, const struct images *images,
             continue;
         struct naming naming = {.profile = profile, .image = *image};
         load_symbols(&naming);
-        VECTOR_EACH (index, own)
-            profile->locations.items[*index] = location_of(&naming, addresses[*index].offset);
+        VECTOR_EACH (index, own) {
+            struct location location = location_of(&naming, addresses[*index].offset);
+            profile->locations.items[*index] = location; /* only now, since they may have moved */
+        }
         arena_free(&naming.scratch);
         image_close(*image);
     }

@@ -48,7 +48,7 @@ async function frameShare(name) {
 }
 
 await test("the flame graph zooms and searches", async () => {
-  await show("faults", ["profile", "-e", "page-faults", "--every", "25", "--stack", "2", "--lines", "quarters", "faults", "8000"]);
+  await show("faults", ["profile", "--no-inline", "-e", "page-faults", "--every", "25", "--stack", "2", "--lines", "quarters", "faults", "8000"]);
   assert.ok(Math.abs((await frameShare("heavy_part")) - 0.75) < 0.03);
   await browser.click(".frame", "light_part");
   assert.equal(await frameShare("light_part"), 1);
@@ -76,7 +76,7 @@ await test("a function named as markup stays text", async () => {
 });
 
 await test("a profile of two events offers both, and the metric by function", async () => {
-  await show("metric", ["profile", "-M", "minor_share=100*minor\\-faults/page\\-faults", "--every", "10", "--stack", "2", "quarters", "faults", "1600"]);
+  await show("metric", ["profile", "--no-inline", "-M", "minor_share=100*minor\\-faults/page\\-faults", "--every", "10", "--stack", "2", "quarters", "faults", "1600"]);
   await assertText("#function-metrics tbody tr", /heavy_part.*estimated/);
   await browser.call(() => document.querySelector("select[aria-label='Sampled event']").focus());
   await browser.send("Input.dispatchKeyEvent", { type: "keyDown", key: "ArrowDown", windowsVirtualKeyCode: 40 });

@@ -2,7 +2,7 @@
 # Profiles beside perf's, and in Google's pprof.
 
 test_pprof_reads_the_profile() {
-    tally profile -e page-faults --every 25 --stack 1 --lines --pprof faults.pb.gz -o result.json \
+    tally profile -e page-faults --every 25 --stack 1 --lines --no-inline --pprof faults.pb.gz -o result.json \
         -- quarters faults 8000
     pprof() { HOME=$PWD GOTOOLCHAIN=local go tool pprof -symbolize=none "$@" faults.pb.gz; }
     pprof -top -sample_index=samples >top

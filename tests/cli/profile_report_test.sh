@@ -9,7 +9,7 @@ same() {
 
 record() {
     need_perf_event
-    tally profile -M "$minor_share" --every 20 --stack 1 --lines "$@" -- quarters faults 2000 2>err
+    tally profile -M "$minor_share" --every 20 --stack 1 --lines --no-inline "$@" -- quarters faults 2000 2>err
 }
 
 test_gives_the_bytes_that_profile_gave() {
@@ -102,7 +102,7 @@ test_carries_inlined_frames_threads_time_and_status() {
     expect_equal "$(jq -cS "$parts" again.json)" "$(jq -cS "$parts" "$SOURCE/tests/profile/inlined.json")"
     gzip -dc again.pb.gz | grep -aF worker >/dev/null
     tally report again.json >shown
-    expect_text shown "instructions: simulated"
+    expect_text shown ", simulated"
     expect_no_text shown estimates
 }
 

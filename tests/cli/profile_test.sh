@@ -11,7 +11,7 @@ need_kernel_samples() {
 # profile OPTION... -- COMMAND...: leaves result.json and stacks.
 profile() {
     need_perf_event
-    expect_exit 0 tally profile -o result.json --folded stacks "$@"
+    expect_exit 0 tally profile --no-inline -o result.json --folded stacks "$@"
 }
 
 # of_function NAME KEY

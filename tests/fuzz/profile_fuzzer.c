@@ -44,6 +44,7 @@ static void write_all(struct profile *profile)
     output.format = FORMAT_TEXT;
     profile_write_tables(profile, 20, &output);
     profile_write_folded(profile, &output);
+    profile_write_callgrind(profile, &output);
     profile_write_pprof(profile, &output);
 }
 

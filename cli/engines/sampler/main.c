@@ -1,6 +1,8 @@
 /* tally profile: options in, a run of the sampler, files out. */
+#include "engines/engines.h"
 #include "engines/sampler/engine.h"
 #include "engines/sampler/sampler.h"
+#include "engines/sampler/simulated.h"
 #include "run/rank.h"
 #include "support/options.h"
 #include "support/program.h"
@@ -8,11 +10,15 @@
 
 #include <unistd.h>
 
+enum {
+    DEFAULT_STACK_KILOBYTES = 32
+};
+
 struct profile_options {
     struct run_request request;
     const char *every;
     uint64_t stack_kilobytes;
-    bool debuginfod;
+    bool debuginfod, no_inline;
     struct profile_outputs outputs;
 };
 
@@ -29,10 +35,13 @@ static void parse(struct profile_options *options, struct arena *arena, int argc
         {'t', "tid", "TIDS", "sample running threads", .ids = &request->scope.threads},
         {'a', "all-cpus", NULL, "sample every CPU", .flag = &request->scope.all_cpus},
         {'C', "cpus", "CPUS", "sample these CPUs", .ids = &request->scope.cpus},
+        {0, "no-inline", NULL, "count inlined functions as their callers",
+         .flag = &options->no_inline},
         {0, "stack", "KB", "copy this much stack with each sample (32)",
          .integer = &options->stack_kilobytes, .minimum = 1, .maximum = 63},
         {0, "debuginfod", NULL, "download missing debug files from DEBUGINFOD_URLS",
          .flag = &options->debuginfod},
+        SIM_OPTIONS(request),
         PROFILE_OUTPUT_OPTIONS(&options->outputs),
         {0},
     };
@@ -44,6 +53,7 @@ static void parse(struct profile_options *options, struct arena *arena, int argc
         .examples = "tally profile -- ./solver input.txt\n"
                     "tally profile --every 1ms -o flame.html -- make\n"
                     "tally profile -e page-faults --every 100 --lines -- ./solver\n"
+                    "tally profile --sim -e instructions -o solver.callgrind -- ./solver\n"
                     "tally profile -M ipc -p 1234 -- sleep 10\n",
         .options = rows,
         .runs_command = true,
@@ -51,27 +61,48 @@ static void parse(struct profile_options *options, struct arena *arena, int argc
     request->launch.command = options_parse(&line, arena, argc, argv);
 }
 
+static int check(const struct profile_options *options, tally_error *error)
+{
+    const struct run_request *request = &options->request;
+    if (!request->simulate && (request->sim_cpu || request->geometry))
+        return FAIL(error, EINVAL, "--sim-cpu and --sim-cache go with --sim");
+    if (request->simulate && (options->every || options->stack_kilobytes))
+        return FAIL(error, EINVAL,
+                    "--sim counts every event, with whole stacks; leave out --every and --stack");
+    if (request->simulate && (!scope_is_empty(&request->scope) || !request->launch.command.count))
+        return FAIL(error, EINVAL,
+                    "--sim counts inside a command; give one, and no -p, -t, -a or -C");
+    return 0;
+}
+
 static int profile_command(struct arena *arena, int argc, char **argv)
 {
-    struct profile_options options = {.stack_kilobytes = 32};
+    struct profile_options options = {0};
     parse(&options, arena, argc, argv);
     struct profile_outputs *outputs = &options.outputs;
     struct result result = {.arena = arena};
-    struct profile profile = {.result = &result, .has_lines = outputs->with_lines};
-    struct sampler sampler = {.profile = &profile,
-                              .stack_bytes = (uint32_t)options.stack_kilobytes << 10,
-                              .downloads_debug_files = options.debuginfod};
+    struct profile profile = {
+        .result = &result, .has_lines = outputs->with_lines, .hides_inlining = options.no_inline};
+    struct sampler sampler = {
+        .profile = &profile,
+        .stack_bytes =
+            (uint32_t)(options.stack_kilobytes ? options.stack_kilobytes : DEFAULT_STACK_KILOBYTES)
+            << 10,
+        .downloads_debug_files = options.debuginfod};
     struct rank rank = rank_detect();
     rank_label(&rank, &result);
     for (enum profile_destination to = 0; to < DESTINATION_COUNT; to++)
         outputs->options[to].path = rank_own_path(&rank, arena, outputs->options[to].path);
 
     tally_error error;
-    if ((options.every && pace_parse(&sampler.pace, options.every, &error)) ||
+    if (check(&options, &error) ||
+        (options.every && pace_parse(&sampler.pace, options.every, &error)) ||
         profile_outputs_open(outputs, arena, &options.request.launch.command, STDERR_FILENO,
                              &error)) {
         result.exit_status = program_fail(&error);
-    } else if (job_run(&sampler_engine, &sampler, &options.request, &result, &error)) {
+    } else if (options.request.simulate
+                   ? simulated_profile_run(&profile, &options.request, options.debuginfod, &error)
+                   : job_run(&sampler_engine, &sampler, &options.request, &result, &error)) {
         program_fail(&error);
     } else if (profile_outputs_write(outputs, &profile)) {
         result.exit_status = EXIT_TALLY;

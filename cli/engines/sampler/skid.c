@@ -44,7 +44,7 @@ void skid_find_callees(struct stacks *stacks)
 
 static uint32_t function_of(const struct call_graph *graph, uint32_t location)
 {
-    return graph->stacks->profile->locations.items[location].function;
+    return outermost_at(graph->stacks->profile, location)->function;
 }
 
 /* NO_ITEM unless the call is direct, and not through a stub. */

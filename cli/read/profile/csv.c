@@ -8,6 +8,10 @@ enum profile_column {
     COLUMN_SAMPLES,
     COLUMN_FILE,
     COLUMN_LINE,
+    COLUMN_DEFINED_IN,
+    COLUMN_INLINED,
+    COLUMN_CALLS,
+    COLUMN_ADDRESS,
     COLUMN_COUNT
 };
 
@@ -30,7 +34,8 @@ struct profile_csv {
 
 static size_t find_title(const struct csv_reader *csv, enum profile_column column)
 {
-    static const char *const titles[] = {"function", "module", "samples", "file", "line"};
+    static const char *const titles[] = {"function",   "module",  "samples", "file",   "line",
+                                         "defined_in", "inlined", "calls",   "address"};
     for (size_t i = 0; i < csv->fields.cells.count; i++)
         if (text_is(fields_at(&csv->fields, i), titles[column]))
             return i;
@@ -63,6 +68,11 @@ static uint32_t function_in(const struct profile_csv *reader)
 {
     struct function function = {.name = string_in(reader, reader->position[COLUMN_FUNCTION]),
                                 .path = string_in(reader, reader->position[COLUMN_MODULE])};
+    const char *file = string_in(reader, reader->position[COLUMN_DEFINED_IN]);
+    function.definition.file = *file ? file : NULL;
+    function.is_inlined = tally_csv_text(reader->csv, reader->position[COLUMN_INLINED]).length;
+    (void)read_whole(reader, reader->position[COLUMN_CALLS], &function.calls);
+    (void)read_whole(reader, reader->position[COLUMN_ADDRESS], &function.address);
     if (!*function.path)
         function.kind = strcmp(function.name, GAP_NAME) == 0 ? CODE_GAP : CODE_PROCESS;
     else if (strstr(function.path, ".so") || strcmp(function.path, "[vdso]") == 0)
@@ -96,8 +106,10 @@ static int read_share(struct profile_csv *reader, struct profile_event *event, s
     struct value percent;
     struct amount amount;
     uint64_t line = 0;
+    uint64_t calls = 0;
     if (tally_csv_value(reader->csv, &percent, reader->error) ||
         read_whole(reader, reader->position[COLUMN_SAMPLES], &amount.samples) ||
+        read_whole(reader, reader->position[COLUMN_CALLS], &calls) ||
         read_whole(reader, reader->position[COLUMN_LINE], &line))
         return -1;
     amount.weight = larger_of(0, smaller_of(percent.number, 100));

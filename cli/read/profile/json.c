@@ -99,6 +99,8 @@ static struct function function_in(const struct json_reader *reader, const json_
         .kind = (enum code_kind)stored_choice(kind, code_kind_names, CODE_KIND_COUNT),
         .path = string_at(reader, object, json_object_get(object, "path") ? "path" : "module"),
         .definition = line_in(reader, object),
+        .address = whole_at(object, "address", MOST_SAMPLES),
+        .calls = whole_at(object, "calls", MOST_SAMPLES),
         .is_inlined = json_is_true(json_object_get(object, "inlined"))};
 }
 
@@ -108,22 +110,22 @@ static int read_locations(const struct json_reader *reader, const json_t *record
     const json_t *files = json_object_get(record, "files");
     struct json_table table =
         open_table(record, "locations", "function inlined_at offset file line");
-    uint16_t *depths = ARENA_NEW(reader->stored->arena, uint16_t, table.row_count);
     for (; has_row(&table); table.row++) {
         const char *file = json_string_value(
             json_array_get(files, optional_cell(&table, 3, json_array_size(files))));
-        struct location location = {index_cell(&table, 0, profile->functions.count),
-                                    optional_cell(&table, 1, table.row_count),
-                                    (uint64_t)cell(&table, 2, 0, LARGEST_WEIGHT),
-                                    {file ? stored_string(reader->stored, text_of(file)) : NULL,
-                                     index_cell(&table, 4, (size_t)UINT32_MAX + 1)}};
-        VECTOR_PUSH(reader->arena, &profile->locations, location);
-        if (location.inlined_at == NO_ITEM)
-            continue;
-        table.is_damaged |=
-            location.inlined_at <= table.row || depths[table.row] == DEEPEST_INLINING;
-        if (depths[location.inlined_at] <= depths[table.row])
-            depths[location.inlined_at] = (uint16_t)(depths[table.row] + 1);
+        VECTOR_PUSH(
+            reader->arena, &profile->locations,
+            (struct location){.function = index_cell(&table, 0, profile->functions.count),
+                              .inlined_at = optional_cell(&table, 1, table.row_count),
+                              .offset = (uint64_t)cell(&table, 2, 0, LARGEST_WEIGHT),
+                              .line = {file ? stored_string(reader->stored, text_of(file)) : NULL,
+                                       index_cell(&table, 4, (size_t)UINT32_MAX + 1)}});
+    }
+    VECTOR_EACH (location, &profile->locations) {
+        size_t depth = 0;
+        for (uint32_t at = location->inlined_at; at != NO_ITEM && !table.is_damaged;
+             at = profile->locations.items[at].inlined_at)
+            table.is_damaged = ++depth > DEEPEST_INLINING;
     }
     return close_table(reader, &table);
 }
@@ -170,9 +172,15 @@ static int read_record(const struct json_reader *reader, const json_t *record)
         VECTOR_PUSH(reader->arena, &profile->functions, function_in(reader, object));
     if (read_locations(reader, record))
         return -1;
-    struct json_table table = open_table(record, "stacks", "parent location");
-    for (; has_row(&table); table.row++)
+    bool has_calls = json_object_get(json_object_get(record, "stacks"), "calls");
+    struct json_table table =
+        open_table(record, "stacks", has_calls ? "parent location calls" : "parent location");
+    for (; has_row(&table); table.row++) {
         add_node(reader, &table, 0, index_cell(&table, 1, profile->locations.count));
+        if (has_calls)
+            VECTOR_PUSH(reader->arena, &profile->node_calls,
+                        (uint64_t)cell(&table, 2, 0, MOST_SAMPLES));
+    }
     if (close_table(reader, &table))
         return -1;
     table = open_table(record, "samples", "event stack thread slot samples weight");
@@ -253,7 +261,7 @@ static void read_shares(const struct json_reader *reader, const json_t *object,
                                             share_in(share, "total_samples", "total_percent")});
 }
 
-/* Outside the record, a function is known only by its name and its module's. */
+/* Outside the record, a function is known only by its name, and its module's or source file's. */
 static struct map_entry *entry_for(struct json_reader *reader, const char *name, const char *module)
 {
     const char *key = arena_format(reader->stored->arena, "%s/%s", module, name);
@@ -266,16 +274,26 @@ static void index_functions(struct json_reader *reader)
         const struct function *function = &reader->profile->functions.items[i];
         entry_for(reader, function->name, function_module(function))->index = i;
         entry_for(reader, function->name, ANY_MODULE)->index = i;
+        if (function->definition.file)
+            entry_for(reader, function->name, function->definition.file)->index = i;
     }
 }
 
 /* Older files' lines give no module. A function that is in no stack is added. */
 static uint32_t find_function(struct json_reader *reader, const json_t *object, const char *key)
 {
+    if (reader->profile->has_locations && json_object_get(object, "index") &&
+        whole_at(object, "index", UINT32_MAX) < reader->profile->functions.count)
+        return (uint32_t)whole_at(object, "index", UINT32_MAX);
     const char *module = json_string_value(json_object_get(object, "module"));
     struct function function = function_in(reader, object);
     function.name = string_at(reader, object, key);
-    size_t index = entry_for(reader, function.name, module ? module : ANY_MODULE)->index;
+    bool has_definition = function.definition.file && json_object_get(object, "name");
+    size_t index = entry_for(reader, function.name,
+                             has_definition ? function.definition.file
+                             : module       ? module
+                                            : ANY_MODULE)
+                       ->index;
     return index == NO_INDEX ? profile_function(reader->profile, function) : (uint32_t)index;
 }
 

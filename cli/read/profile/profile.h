@@ -6,11 +6,10 @@
 #include "read/tally/tally.h"
 
 enum {
-    MOST_PROFILE_EVENTS = 1024,
-    DEEPEST_INLINING = 256
+    MOST_PROFILE_EVENTS = 1024
 };
 
-#define MOST_SAMPLES 0x1p40 /* in one number, so that no sum overflows */
+#define MOST_SAMPLES 0x1p53 /* as many as a weight counts exactly */
 #define LARGEST_WEIGHT 0x1p62
 
 /* Reads a result's "profile", after its totals. */

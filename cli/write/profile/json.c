@@ -52,8 +52,12 @@ static json_t *function_to_json(const struct function *function)
                   json_text(function_module(function)), "kind", code_kind_names[function->kind]);
     if (function->definition.file)
         set_line(object, function->definition);
+    if (function->address)
+        set(object, "address", json_integer((json_int_t)function->address));
     if (function->is_inlined)
         set(object, "inlined", json_true());
+    if (function->calls)
+        set(object, "calls", json_integer((json_int_t)function->calls));
     return object;
 }
 
@@ -168,6 +172,10 @@ static json_t *record_to_json(const struct profile *profile)
     json_t *stacks = TABLE_OF("parent", "location");
     VECTOR_EACH (node, &profile->nodes)
         APPEND_ROW(stacks, index_or_minus_one(node->parent), node->location);
+    if (profile->node_calls.count)
+        set(stacks, "calls", json_array());
+    VECTOR_EACH (calls, &profile->node_calls)
+        json_array_append_new(json_object_get(stacks, "calls"), json_integer((json_int_t)*calls));
     set(record, "stacks", stacks);
     json_t *samples = TABLE_OF("event", "stack", "thread", "slot", "samples", "weight");
     VECTOR_EACH (sum, &profile->samples.all)
@@ -185,6 +193,8 @@ json_t *profile_to_json(const struct profile *profile, bool for_page)
     json_t *by_function = json_array();
     VECTOR_EACH (own, &profile->function_rows) {
         json_t *object = function_to_json(&profile->functions.items[own->function]);
+        if (profile->has_locations)
+            set(object, "index", json_integer(own->function));
         json_object_update_new(object, result_row_to_json(profile->result, own->row));
         json_array_append_new(by_function, object);
     }

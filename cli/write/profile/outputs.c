@@ -18,7 +18,7 @@ static bool is_wanted(const struct profile_outputs *outputs, enum profile_destin
 
 static bool holds_stacks(const struct output *file)
 {
-    return file->format == FORMAT_FOLDED || file->format == FORMAT_PPROF;
+    return file->format >= FORMAT_FOLDED;
 }
 
 int profile_outputs_open(struct profile_outputs *outputs, struct arena *arena,
@@ -58,7 +58,7 @@ int profile_outputs_check(const struct profile_outputs *outputs, const struct pr
                     "'tally profile -o FILE.json'");
     if (wants_stacks && !profile->has_stacks)
         return FAIL(error, EINVAL, "CSV keeps no stacks; save the profile with -o FILE.json");
-    if (outputs->with_lines && !profile->has_lines)
+    if (outputs->with_lines && !profile->has_lines && !profile->has_locations)
         return FAIL(error, EINVAL, "this profile has no lines; record it with --lines");
     return 0;
 }
@@ -79,6 +79,8 @@ static int write_one(struct profile *profile, size_t row_limit, struct output *o
         profile_write_folded(profile, output);
     else if (output->format == FORMAT_PPROF)
         profile_write_pprof(profile, output);
+    else if (output->format == FORMAT_CALLGRIND)
+        profile_write_callgrind(profile, output);
     else
         profile_write_tables(profile, row_limit, output);
     return 0;
@@ -86,6 +88,8 @@ static int write_one(struct profile *profile, size_t row_limit, struct output *o
 
 int profile_outputs_write(struct profile_outputs *outputs, struct profile *profile)
 {
+    if (outputs->with_lines && !profile->has_lines)
+        profile_add_lines(profile);
     result_conclude(profile->result);
     if (profile->result->binding)
         profile_compute_metrics(profile);

@@ -232,8 +232,12 @@ void profile_write_pprof(const struct profile *profile, struct output *output)
     VECTOR_EACH (function, &profile->functions)
         if (function->kind == CODE_PROGRAM)
             mapping_id(&encoder, function);
+    bool *is_used = ARENA_NEW(&encoder.arena, bool, profile->locations.count);
+    VECTOR_EACH (node, &profile->nodes)
+        is_used[node->location] = true;
     for (uint32_t i = 0; i < profile->locations.count; i++)
-        add_location(&encoder, i);
+        if (is_used[i])
+            add_location(&encoder, i);
     double seconds = larger_of(0, smaller_of(profile->result->total->seconds, LONGEST_SECONDS));
     add_number(&encoder.whole, PROFILE_DURATION,
                nearest_whole(seconds * (double)NANOSECONDS_PER_SECOND));

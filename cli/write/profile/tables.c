@@ -1,7 +1,10 @@
+#include "profile/summary.h"
 #include "support/number.h"
 #include "support/table.h"
 #include "write/profile/writers.h"
 #include "write/summary.h"
+
+#include <inttypes.h>
 
 enum {
     FEW_SAMPLES = 50,
@@ -14,19 +17,66 @@ struct table_writer {
     const struct profile *profile;
     struct output *output;
     size_t row_limit;
+    const char **labels; /* for each function, what follows its name */
 };
 
-/* A C++ name can fill a screen. */
-static void add_name(const struct table_writer *writer, struct table *table, const char *name)
+static const char *with_its_folder(const char *path)
 {
+    const char *slash = memrchr(path, '/', (size_t)(basename(path) - path));
+    slash = slash ? memrchr(path, '/', (size_t)(slash - path)) : NULL;
+    return slash ? slash + 1 : path;
+}
+
+/* Marks inlined functions, and gives the source files of namesakes in one module. */
+static const char **labels_of(const struct profile *profile)
+{
+    struct arena *arena = profile->result->arena;
+    struct arena scratch = {0};
+    struct map first_by_name = {0};
+    const char **labels = ARENA_NEW(arena, const char *, profile->functions.count);
+    bool *has_namesake = ARENA_NEW(&scratch, bool, profile->functions.count);
+    VECTOR_EACH (event, &profile->events)
+        VECTOR_EACH (share, &event->functions) {
+            const struct function *function = &profile->functions.items[share->function];
+            const char *key =
+                arena_format(&scratch, "%s/%s", function_module(function), function->name);
+            struct map_entry *entry = map_add(&first_by_name, &scratch, key, strlen(key));
+            if (entry->index == NO_INDEX)
+                entry->index = share->function;
+            if (entry->index != share->function)
+                has_namesake[entry->index] = has_namesake[share->function] = true;
+        }
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const struct function *function = &profile->functions.items[i];
+        labels[i] = function->is_inlined ? " (inlined)" : "";
+        if (has_namesake[i] && function->definition.file)
+            labels[i] = arena_format(arena, " in %s%s", with_its_folder(function->definition.file),
+                                     labels[i]);
+        else if (has_namesake[i] && function->address)
+            labels[i] = arena_format(arena, " at %#" PRIx64, function->address);
+    }
+    arena_free(&scratch);
+    return labels;
+}
+
+static const char *count_title(const struct profile_event *event)
+{
+    return event->status == TALLY_ESTIMATED ? "Samples" : "Count";
+}
+
+/* A C++ name can fill a screen. */
+static void add_name(const struct table_writer *writer, struct table *table, uint32_t function)
+{
+    const char *name = writer->profile->functions.items[function].name;
+    const char *label = writer->labels[function];
     size_t width = writer->output->width;
     size_t room =
         width > WIDTH_BESIDE_NAME + SHORTEST_NAME ? width - WIDTH_BESIDE_NAME : SHORTEST_NAME;
     if (width && text_width(text_of(name)) > room)
-        table_cell(table, STYLE_PLAIN, "%.*s...", (int)text_line_length(text_of(name), room - 3),
-                   name);
+        table_cell(table, STYLE_PLAIN, "%.*s...%s", (int)text_line_length(text_of(name), room - 3),
+                   name, label);
     else
-        table_text(table, STYLE_PLAIN, name);
+        table_cell(table, STYLE_PLAIN, "%s%s", name, label);
 }
 
 static void add_share(struct table *table, enum style style, struct amount part,
@@ -50,9 +100,11 @@ static void write_functions(const struct table_writer *writer, const struct prof
     struct amount whole = event->amount;
     struct table table = {.arena = writer->profile->result->arena};
     table_column(&table, "Self", ALIGN_RIGHT);
-    table_column(&table, "Samples", ALIGN_RIGHT);
+    table_column(&table, count_title(event), ALIGN_RIGHT);
     table_column(&table, "Total", ALIGN_RIGHT);
-    table_column(&table, "Samples", ALIGN_RIGHT);
+    table_column(&table, count_title(event), ALIGN_RIGHT);
+    if (event->status != TALLY_ESTIMATED)
+        table_column(&table, "Calls", ALIGN_RIGHT);
     table_column(&table, "Module", ALIGN_LEFT);
     table_column(&table, "Function", ALIGN_LEFT);
     size_t rows = 0;
@@ -64,8 +116,13 @@ static void write_functions(const struct table_writer *writer, const struct prof
             continue;
         add_share(&table, STYLE_BOLD, share->self, whole);
         add_share(&table, STYLE_PLAIN, share->total, whole);
+        if (event->status != TALLY_ESTIMATED)
+            table_text(&table, STYLE_PLAIN,
+                       function->calls
+                           ? arena_string(table.arena, number_grouped(function->calls).digits)
+                           : NULL);
         table_text(&table, STYLE_DIM, function_module(function));
-        add_name(writer, &table, function->name);
+        add_name(writer, &table, share->function);
     }
     write_spaced(writer, &table);
 }
@@ -74,7 +131,7 @@ static void write_lines(const struct table_writer *writer, const struct profile_
 {
     struct table table = {.arena = writer->profile->result->arena};
     table_column(&table, "Self", ALIGN_RIGHT);
-    table_column(&table, "Samples", ALIGN_RIGHT);
+    table_column(&table, count_title(event), ALIGN_RIGHT);
     table_column(&table, "Line", ALIGN_LEFT);
     table_column(&table, "Function", ALIGN_LEFT);
     for (size_t i = 0; i < event->lines.count && i < writer->row_limit; i++) {
@@ -85,7 +142,7 @@ static void write_lines(const struct table_writer *writer, const struct profile_
                        share->line.number);
         else
             table_text(&table, STYLE_DIM, "no line information");
-        add_name(writer, &table, writer->profile->functions.items[share->function].name);
+        add_name(writer, &table, share->function);
     }
     write_spaced(writer, &table);
 }
@@ -101,8 +158,8 @@ static void write_event(const struct table_writer *writer, const struct profile_
                          samples == 1 ? "" : "s", number_grouped(event->lost).digits,
                          number_grouped(event->throttled).digits);
     else
-        output_paragraph(writer->output, STYLE_BOLD, "%s: %s", event->name,
-                         status_name(event->status));
+        output_paragraph(writer->output, STYLE_BOLD, "%s: %s, %s", event->name,
+                         number_grouped(samples).digits, status_name(event->status));
     if (samples == 0)
         return;
     if (is_sampled)
@@ -118,8 +175,7 @@ static void write_event(const struct table_writer *writer, const struct profile_
 }
 
 static void add_metric_row(const struct table_writer *writer, struct table *table,
-                           const index_list *columns, const struct result_row *row,
-                           const char *name)
+                           const index_list *columns, const struct result_row *row)
 {
     const struct result *result = writer->profile->result;
     for (size_t i = 0; i < result->metrics.metrics.count; i++)
@@ -128,7 +184,6 @@ static void add_metric_row(const struct table_writer *writer, struct table *tabl
     VECTOR_EACH (column, columns)
         table_quantity(table, STYLE_PLAIN, row->counts[*column],
                        result->events.items[*column].unit);
-    add_name(writer, table, name);
 }
 
 static void add_titled_column(struct table *table, const char *name, const char *unit)
@@ -152,29 +207,35 @@ static void write_metrics(const struct table_writer *writer)
         add_titled_column(&table, event->name, result->events.items[column].unit);
     }
     table_column(&table, "Function", ALIGN_LEFT);
-    add_metric_row(writer, &table, &columns, result->total, "[the whole run]");
+    add_metric_row(writer, &table, &columns, result->total);
+    table_text(&table, STYLE_PLAIN, "[the whole run]");
     for (size_t i = 0; i < profile->function_rows.count && i < writer->row_limit; i++) {
         const struct function_row *own = &profile->function_rows.items[i];
-        add_metric_row(writer, &table, &columns, own->row,
-                       profile->functions.items[own->function].name);
+        add_metric_row(writer, &table, &columns, own->row);
+        add_name(writer, &table, own->function);
     }
-    output_paragraph(writer->output, STYLE_BOLD,
-                     "Metrics by function, without callees (~ marks an estimate)");
+    output_paragraph(writer->output, STYLE_BOLD, "%s by function, without callees%s",
+                     result->metrics.metrics.count ? "Metrics" : "Counts",
+                     profile->events.items->status == TALLY_ESTIMATED ? " (~ marks an estimate)"
+                                                                      : "");
     write_spaced(writer, &table);
 }
 
 void profile_write_tables(const struct profile *profile, size_t row_limit, struct output *output)
 {
     const struct result *result = profile->result;
-    struct table_writer writer = {profile, output, row_limit};
+    struct table_writer writer = {profile, output, row_limit, labels_of(profile)};
     if (result->total->seconds > 0)
         output_paragraph(output, STYLE_ACCENT, "Profile of %s, %s s", result->subject,
                          number_rounded(result->total->seconds).digits);
     else
         output_paragraph(output, STYLE_ACCENT, "Profile of %s", result->subject);
+    /* Exact counts fit in one table, so only the first event gets its own, unless for its lines. */
     VECTOR_EACH (event, &profile->events)
-        write_event(&writer, event);
-    if (result->metrics.metrics.count)
+        if (event == profile->events.items || event->status == TALLY_ESTIMATED ||
+            profile->has_lines)
+            write_event(&writer, event);
+    if (profile_has_function_rows(profile))
         write_metrics(&writer);
     summary_write_exit_status(output, result);
     VECTOR_EACH (warning, &result->findings.warnings)

@@ -15,5 +15,6 @@ json_t *profile_to_json(const struct profile *profile, bool for_page);
 void profile_write_folded(const struct profile *profile, struct output *output);
 /* A compressed profile.proto, as pprof reads it. */
 void profile_write_pprof(const struct profile *profile, struct output *output);
+void profile_write_callgrind(const struct profile *profile, struct output *output);
 
 #endif

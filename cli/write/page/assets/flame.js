@@ -52,9 +52,14 @@ function withoutParameters(name) {
   return start < 0 ? name : name.slice(0, start);
 }
 
+function frameTitle({ name, inlined, file, line }) {
+  return `${name}${inlined ? " (inlined)" : ""}${file ? `, ${file}:${line}` : ""}`;
+}
+
 class FlameGraph {
   constructor(sampled) {
     this.root = buildTree(sampled);
+    this.unit = sampled.status === "estimated" ? "samples" : sampled.event;
     this.focus = this.root;
     this.matches = null;
     this.graph = element("div", { class: "flame", mouseleave: () => this.describe(this.focus) });
@@ -98,8 +103,8 @@ class FlameGraph {
   describe(node) {
     this.detail.replaceChildren(
       element("b", {}, this.share(node.weight)),
-      element("span", { class: "muted" }, `  ${formatNumber(node.samples)} samples  `),
-      node.frame.name,
+      element("span", { class: "muted" }, `  ${formatNumber(node.samples)} ${this.unit}  `),
+      frameTitle(node.frame),
       element("span", { class: "muted" }, `  ${node.frame.module}`));
   }
 
@@ -107,7 +112,7 @@ class FlameGraph {
     const { name, kind } = node.frame;
     const box = element("div", {
       class: "frame",
-      title: name,
+      title: frameTitle(node.frame),
       style: {
         left: `${100 * left}%`,
         width: `${100 * width}%`,

@@ -2,6 +2,8 @@
 
 const MODULE_COLUMN = { title: "Module", kind: "muted tight", cell: (row) => row.module };
 
+const countTitle = (sampled) => (sampled.status === "estimated" ? "Samples" : "Count");
+
 function samplingFacts(sampled) {
   if (sampled.status !== "estimated") return facts([["Shares", statusBadge(sampled)]]);
   return facts([
@@ -22,13 +24,14 @@ function functionsSection(sampled, flame) {
   }
   const columns = [
     { title: "Self", kind: "number", cell: (row) => shareBar(row.self_percent) },
-    { title: "Samples", kind: "number", cell: (row) => formatNumber(row.self_samples) },
+    { title: countTitle(sampled), kind: "number", cell: (row) => formatNumber(row.self_samples) },
     { title: "Total", kind: "number", cell: (row) => shareBar(row.total_percent) },
-    { title: "Samples", kind: "number", cell: (row) => formatNumber(row.total_samples) },
+    { title: countTitle(sampled), kind: "number", cell: (row) => formatNumber(row.total_samples) },
+    ...(sampled.status === "estimated" ? [] : [{ title: "Calls", kind: "number", cell: (row) => (row.calls ? formatNumber(row.calls) : "") }]),
     {
       title: "Function",
       kind: "name wide",
-      cell: (row) => element("button", { class: "link", title: row.name, click: () => highlight(row) }, row.name),
+      cell: (row) => element("button", { class: "link", title: frameTitle(row), click: () => highlight(row) }, row.inlined ? `${row.name} (inlined)` : row.name),
     },
     MODULE_COLUMN,
   ];
@@ -42,10 +45,10 @@ function functionsSection(sampled, flame) {
   return section("functions", "Hottest functions", chooser("Order", ["By self", "By total"], order), body);
 }
 
-function linesSection(lines) {
+function linesSection(sampled) {
   return section("lines", "Hottest lines", null, table([
     { title: "Self", kind: "number", cell: (row) => shareBar(row.self_percent) },
-    { title: "Samples", kind: "number", cell: (row) => formatNumber(row.self_samples) },
+    { title: countTitle(sampled), kind: "number", cell: (row) => formatNumber(row.self_samples) },
     {
       title: "Line",
       kind: "name",
@@ -53,13 +56,13 @@ function linesSection(lines) {
       attributes: (row) => ({ title: row.file }),
     },
     { title: "Function", kind: "name wide", cell: (row) => row.function },
-  ], lines, 15));
+  ], sampled.lines, 15));
 }
 
 function sampledSections(sampled) {
   if (!sampled.samples) return null;
   const flame = sampled.tree && new FlameGraph(sampled); // CSV keeps no stacks
-  return [flame?.element, functionsSection(sampled, flame), sampled.lines && linesSection(sampled.lines)];
+  return [flame?.element, functionsSection(sampled, flame), sampled.lines && linesSection(sampled)];
 }
 
 // The facts of the chosen event join the page's own, in `pageFacts`.
@@ -71,7 +74,7 @@ function profileSections(profile, pageFacts) {
     pageFacts.lastChild.replaceWith(samplingFacts(sampled));
     body.replaceChildren(element("div", {}, sampledSections(sampled)));
   }
-  pageFacts.append(facts([["Sampled event", chooser("Sampled event", names, show) ?? names[0]]]), facts([]));
+  pageFacts.append(facts([[profile.events[0].every ? "Sampled event" : "Event", chooser("Sampled event", names, show) ?? names[0]]]), facts([]));
   show(0);
   const functionColumn = { title: "Function", kind: "name wide", cell: (row) => row.name };
   return [

@@ -1,0 +1,12 @@
+/* `profile --sim`: the simulator's exact counts, by address and call stack, as a profile. */
+#ifndef ENGINES_SAMPLER_SIMULATED_H
+#define ENGINES_SAMPLER_SIMULATED_H
+
+#include "profile/profile.h"
+#include "run/request.h"
+
+/* As job_run. Each event is one sample, of weight 1. */
+int simulated_profile_run(struct profile *profile, const struct run_request *request,
+                          bool downloads_debug_files, tally_error *error);
+
+#endif

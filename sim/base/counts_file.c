@@ -2,6 +2,7 @@
 
 #include "x86/machine.h"
 
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -13,6 +14,7 @@ enum {
 struct sim_header *counts_header;
 struct sim_settings settings;
 char program_name[SIM_NAME_SIZE];
+long address_space_owner;
 
 static long map_part(int descriptor, uint64_t offset, size_t size)
 {
@@ -26,6 +28,7 @@ bool counts_file_open(int descriptor)
         return false;
     counts_header = (struct sim_header *)start;
     counts_header->simulator_version = SIM_FILE_VERSION;
+    address_space_owner = KERNEL(getpid);
     settings = counts_header->settings;
     return counts_header->version == SIM_FILE_VERSION;
 }
@@ -67,6 +70,9 @@ void refuse(const char *format, ...)
         vsnprintf(message + length, (size_t)(SIM_MESSAGE_SIZE - length), format, arguments);
         va_end(arguments);
     }
+    /* A parent that shares the memory may be waiting for a change in it. */
+    if (KERNEL(getppid) == address_space_owner && KERNEL(getpid) != address_space_owner)
+        KERNEL(kill, address_space_owner, SIGKILL);
     for (;;)
         KERNEL(exit_group, EXIT_REFUSED);
 }

@@ -9,6 +9,8 @@ extern struct sim_header *counts_header;
 extern struct sim_settings settings;
 /* Of the program that this address space runs. */
 extern char program_name[SIM_NAME_SIZE];
+/* The process that made this address space, by a fork or an exec. */
+extern long address_space_owner;
 
 static inline bool is_wanted(enum sim_event event)
 {

@@ -7,7 +7,7 @@
 
 /* Below 2 GB, an address fits an instruction, and translated code can reach the program's data. */
 #define LOW_LIMIT 0x80000000UL
-#define IMAGE_ZONE 0x08000000UL
+#define IMAGE_ZONE 0x11a00000UL     /* programs that fix an address choose rounder ones */
 #define IMAGE_ZONE_END 0x40000000UL /* where MAP_32BIT starts */
 #define LOW_CODE_ZONE 0x60000000UL
 #define CODE_ZONE_SIZE 0x18000000UL

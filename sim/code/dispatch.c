@@ -81,12 +81,11 @@ static struct arrival leave_code(struct thread *thread)
     atomic_store_explicit(&thread->is_in_code, false, memory_order_release);
     if (thread->counting.unrun_instructions)
         counting_settle(&thread->counting);
+    if (link.kind == LEAVE_STALE || link.kind == ENTRY_CALL ||
+        (link.kind == LEAVE_TO_EMULATE && emulate_may_change(&link)))
+        discard(link.address, link.length ? link.length : 1);
     if (link.kind == LEAVE_TO_EMULATE)
         emulate(thread, &link);
-    else if (link.kind == LEAVE_STALE)
-        discard(link.address, link.length);
-    else if (link.kind == ENTRY_CALL)
-        discard(link.address, 1);
     return arrival;
 }
 

@@ -19,6 +19,7 @@ enum {
 #define STACK_ROOM (FIRST_STACK_POINTER - MAPPING_ZONE_END)
 
 static uint64_t program_break = BREAK_ZONE;
+static bool all_code_may_change;
 
 static bool overlaps(uint64_t start, uint64_t size, uint64_t zone, uint64_t zone_end)
 {
@@ -99,7 +100,7 @@ long address_space_unmap(uint64_t start, uint64_t size)
     return result;
 }
 
-/* The kernel stops at the first hole. */
+/* At a hole the kernel stops and fails, and keeps what it has changed. */
 static void record_protection(uint64_t start, uint64_t end, uint64_t protection)
 {
     const struct guest_mapping *old = mappings_from(start);
@@ -122,7 +123,7 @@ long address_space_protect(long number, const uint64_t *arguments)
     lock_take();
     long result = kernel_enter(
         number, (const uint64_t[6]){start, arguments[1], readable(arguments[2]), arguments[3]});
-    if (result == 0)
+    if (result == 0 || (result == -ENOMEM && KERNEL(msync, start, size, MS_ASYNC) == -ENOMEM))
         record_protection(start, start + size, arguments[2]);
     lock_release();
     return result;
@@ -247,9 +248,18 @@ void address_space_make_code_zone(void)
     store_create(is_free ? LOW_CODE_ZONE : HIGH_CODE_ZONE);
 }
 
+void address_space_check_all_code(void)
+{
+    lock_take();
+    if (!all_code_may_change)
+        store_discard(0, UINT64_MAX);
+    all_code_may_change = true;
+    lock_release();
+}
+
 static bool may_change(const struct guest_mapping *mapping)
 {
-    return mapping->protection & PROT_WRITE || mapping->is_shared;
+    return mapping->protection & PROT_WRITE || mapping->is_shared || all_code_may_change;
 }
 
 bool address_space_find_code(uint64_t address, struct code_range *range)

@@ -26,6 +26,9 @@ long address_space_map_stack(uint64_t end, uint64_t size, bool is_executable);
 /* Call once the program itself, which may have a fixed address, is mapped. */
 void address_space_make_code_zone(void);
 
+/* From now on, any code may change with no system call. */
+void address_space_check_all_code(void);
+
 /* Executable memory, no further than FRAGMENT_SPAN from the address that it was asked for. */
 struct code_range {
     uint64_t start, end;

@@ -63,18 +63,22 @@ static struct image map_image(const struct elf_file *file)
     const Elf64_Phdr *end = file->segments + file->header.e_phnum;
     uint64_t low = UINT64_MAX;
     uint64_t high = 0;
+    uint64_t alignment = PAGE;
     for (const Elf64_Phdr *segment = file->segments; segment < end; segment++) {
         if (segment->p_type == PT_LOAD) {
+            if (segment->p_align > alignment && !(segment->p_align & (segment->p_align - 1)))
+                alignment = segment->p_align;
             low = segment->p_vaddr < low ? page_below(segment->p_vaddr) : low;
             high = segment->p_vaddr + segment->p_memsz > high ? segment->p_vaddr + segment->p_memsz
                                                               : high;
         }
     }
     struct image image = {.header_count = file->header.e_phnum};
-    if (file->header.e_type == ET_DYN)
-        image.bias = must_map((struct map_request){0, high - low, PROT_NONE,
-                                                   ANONYMOUS | MAP_DENYWRITE, 0, 0}) -
-                     low;
+    if (file->header.e_type == ET_DYN) {
+        uint64_t room = must_map((struct map_request){0, high - low + alignment - PAGE, PROT_NONE,
+                                                      ANONYMOUS | MAP_DENYWRITE, 0, 0});
+        image.bias = (room - low + alignment - 1) & -alignment;
+    }
     image.entry = image.bias + file->header.e_entry;
     for (const Elf64_Phdr *segment = file->segments; segment < end; segment++) {
         if (segment->p_type == PT_GNU_STACK)

@@ -7,6 +7,11 @@
 
 static struct area area;
 
+/* The last search. Until something is unmapped, one like it need not look below its answer. */
+static struct {
+    uint64_t start, size, alignment, answer;
+} searched;
+
 #define all ((struct guest_mapping *)area.start)
 
 static size_t mapping_count(void)
@@ -68,11 +73,18 @@ void mappings_discard_code(uint64_t start, uint64_t end)
                           all[i].end < end ? all[i].end : end);
 }
 
-void mappings_remove(uint64_t start, uint64_t end)
+static void clear(uint64_t start, uint64_t end)
 {
     mappings_discard_code(start, end);
     size_t first = split_at(start);
     erase(first, split_at(end));
+}
+
+void mappings_remove(uint64_t start, uint64_t end)
+{
+    clear(start, end);
+    if (end > searched.start && start < searched.answer)
+        searched.answer = 0;
 }
 
 /* Code is kept apart, since each mapping of it may be of another file. */
@@ -89,7 +101,7 @@ static void join_with_next(size_t index)
 
 void mappings_add(struct guest_mapping mapping)
 {
-    mappings_remove(mapping.start, mapping.end);
+    clear(mapping.start, mapping.end);
     size_t index = index_from(mapping.start);
     insert(index, mapping);
     join_with_next(index);
@@ -99,12 +111,20 @@ void mappings_add(struct guest_mapping mapping)
 
 uint64_t mappings_find_room(uint64_t start, uint64_t limit, uint64_t size, uint64_t alignment)
 {
+    uint64_t asked = start;
+    if (searched.answer && searched.start == start && searched.size <= size &&
+        searched.alignment <= alignment)
+        start = searched.answer;
     for (size_t i = index_from(start);; i++) {
         start = (start + alignment - 1) & -alignment;
         if (start >= limit || size > limit - start)
             return 0;
-        if (i == mapping_count() || all[i].start >= start + size)
-            return start;
+        if (i == mapping_count() || all[i].start >= start + size) {
+            searched.start = asked;
+            searched.size = size;
+            searched.alignment = alignment;
+            return searched.answer = start;
+        }
         start = all[i].end > start ? all[i].end : start;
     }
 }

@@ -1,13 +1,16 @@
 #include "linux/own_files.h"
 
 #include "base/guest.h"
+#include "linux/address_space.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 enum {
     /* A higher number would make the kernel's table of descriptors, which forks copy, larger. */
@@ -31,6 +34,11 @@ int own_files_put_aside(int descriptor)
             return (int)moved;
         }
     }
+    long above = KERNEL(fcntl, descriptor, F_DUPFD, DESCRIPTOR_LIMIT);
+    if (!is_failure(above)) {
+        KERNEL(close, descriptor);
+        return (int)above;
+    }
     refuse("left the simulator no file descriptor; raise the limit (ulimit -n)");
 }
 
@@ -41,17 +49,21 @@ void own_files_name_program(int descriptor)
     KERNEL(readlinkat, AT_FDCWD, link, program_path, sizeof program_path - 1);
 }
 
-const char *own_files_resolve(const char *path)
+/* `file` starts with a slash. */
+static bool is_own_in_proc(const char *path, const char *file)
 {
     static const char proc[] = "/proc/";
-    if (strncmp(path, proc, strlen(proc)) != 0 || !*program_path)
-        return path;
-    const char *rest = path + strlen(proc);
-    char *after_number = NULL;
-    long number = strtol(rest, &after_number, 10);
-    bool is_own = strcmp(rest, "self/exe") == 0 || strcmp(rest, "thread-self/exe") == 0 ||
-                  (strcmp(after_number, "/exe") == 0 && number == KERNEL(getpid));
-    return is_own ? program_path : path;
+    const char *task = path + strlen(proc);
+    const char *slash = strncmp(path, proc, strlen(proc)) == 0 ? strchr(task, '/') : NULL;
+    return slash && strcmp(slash, file) == 0 &&
+           (strncmp(task, "self/", strlen("self/")) == 0 ||
+            strncmp(task, "thread-self/", strlen("thread-self/")) == 0 ||
+            strtol(task, NULL, 10) == KERNEL(getpid));
+}
+
+const char *own_files_resolve(const char *path)
+{
+    return *program_path && is_own_in_proc(path, "/exe") ? program_path : path;
 }
 
 static bool names_program(uint64_t guest_path)
@@ -76,6 +88,40 @@ static void redirect(uint64_t *path, bool follows_links)
         *path = (uint64_t)program_path;
 }
 
+static void prepare_open(uint64_t *guest_path, uint64_t flags)
+{
+    char path[LINK_PATH_SIZE];
+    /* Writes to this file change code with no regard for its protection. */
+    if (flags & O_ACCMODE && guest_read_string(path, *guest_path, sizeof path) == 0 &&
+        is_own_in_proc(path, "/mem"))
+        address_space_check_all_code();
+    redirect(guest_path, !(flags & O_NOFOLLOW));
+}
+
+static bool is_counts_file(const struct process *process, uint64_t folder, const char *name)
+{
+    struct stat listed;
+    struct stat own;
+    return strtol(name, NULL, 10) == process->counts_file &&
+           KERNEL(newfstatat, folder, name, &listed) == 0 &&
+           KERNEL(fstat, process->counts_file, &own) == 0 && listed.st_dev == own.st_dev &&
+           listed.st_ino == own.st_ino;
+}
+
+long own_files_hide_in_listing(const struct process *process, const uint64_t *arguments, long size)
+{
+    char *start = (char *)arguments[1];
+    for (long offset = 0, length = 0; offset < size; offset += length) {
+        const struct dirent64 *entry = (const void *)(start + offset);
+        length = entry->d_reclen;
+        if (entry->d_type != DT_LNK || !is_counts_file(process, arguments[0], entry->d_name))
+            continue;
+        memmove(start + offset, start + offset + length, (size_t)(size - offset - length));
+        return size > length ? size - length : kernel_enter(SYS_getdents64, arguments);
+    }
+    return size;
+}
+
 static long close_around(unsigned own, const uint64_t *arguments)
 {
     unsigned first = (unsigned)arguments[0];
@@ -94,13 +140,13 @@ bool own_files_intercept(struct process *process, long number, uint64_t *argumen
     case SYS_readlinkat:
         return read_link(arguments + 1, result);
     case SYS_open:
-        redirect(&arguments[0], !(arguments[1] & O_NOFOLLOW));
+        prepare_open(&arguments[0], arguments[1]);
         return false;
     case SYS_stat:
         redirect(&arguments[0], true);
         return false;
     case SYS_openat:
-        redirect(&arguments[1], !(arguments[2] & O_NOFOLLOW));
+        prepare_open(&arguments[1], arguments[2]);
         return false;
     case SYS_newfstatat:
     case SYS_statx:

@@ -13,5 +13,7 @@ const char *own_files_resolve(const char *path);
 
 /* Gives true if it has made the call. Otherwise it may have changed the arguments. */
 bool own_files_intercept(struct process *process, long number, uint64_t *arguments, long *result);
+/* Takes the arguments and the result of getdents64, and gives its result. */
+long own_files_hide_in_listing(const struct process *process, const uint64_t *arguments, long size);
 
 #endif

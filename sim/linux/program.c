@@ -28,7 +28,7 @@ static long check_permission(int folder, const char *path, int flags)
 {
     /* Since Linux 6.8, an exec opens the file before it finds that its arguments are bad. */
     long result = KERNEL(execveat, folder, path, UINT64_MAX, 0, flags);
-    if (result != -EFAULT)
+    if (result != -EFAULT && result != -ENOSYS && result != -EPERM)
         return result;
     struct stat status;
     result = KERNEL(newfstatat, folder, path, &status, flags);

@@ -225,6 +225,8 @@ void signals_deliver(struct thread *thread)
             continue;
         struct caught_signal caught = *slot;
         slot->info.si_signo = 0;
+        if (caught.info.si_signo == SIGSYS && caught.info.si_code > 0)
+            caught.info.si_call_addr = (void *)thread->machine.address;
         deliver(thread, &caught);
     }
     thread->signals.has_wait_mask = false;

@@ -9,6 +9,7 @@
 
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 
 struct call {
     long number;
@@ -101,8 +102,13 @@ static long carry_out(struct thread *thread, struct call *call)
     case SYS_rseq: /* the kernel would look for its critical sections at the guest's addresses */
         return -ENOSYS;
     case SYS_ptrace:
-        refuse("uses ptrace, as debuggers and LeakSanitizer do, and would see the simulator in "
-               "place of the program; simulate the program without them");
+        /* LeakSanitizer only stops the threads whose memory it shares, and reads that itself. */
+        if (thread->process != &thread->own_process || arguments[0] == PTRACE_TRACEME)
+            refuse("uses ptrace, as debuggers do, and would see the simulator in place of the "
+                   "program; simulate the program by itself");
+        return pass_to_kernel(thread, call);
+    case SYS_getdents64:
+        return own_files_hide_in_listing(thread->process, arguments, pass_to_kernel(thread, call));
     case SYS_prctl:
         if ((int)arguments[0] == PR_SET_SYSCALL_USER_DISPATCH)
             refuse("intercepts its own system calls, which --sim cannot follow");

@@ -218,6 +218,7 @@ void process_enter_child(struct thread *thread)
     thread->process = &child;
     thread->own_process.entry = NULL;
     thread->id = (int)KERNEL(gettid);
+    address_space_owner = thread->id;
     /* The other threads' memory stays, since the fork may have caught it in the middle of a change.
      */
     thread->next = thread->previous = NULL;

@@ -223,6 +223,9 @@ static void take_access(const ZydisDecodedInstruction *decoded, const ZydisDecod
         access->operand.displacement = writes ? -access->size : 0;
         access->operand.is_address_32 = false;
     }
+    if (decoded->meta.category == ZYDIS_CATEGORY_BITBYTE && decoded->operand_count_visible == 2 &&
+        operand[1].type == ZYDIS_OPERAND_TYPE_REGISTER && decoded->operand_width >= 32)
+        instruction->bit_number_register = register_number(operand[1].reg.value);
     if (memory->type == ZYDIS_MEMOP_TYPE_VSIB)
         take_gather(decoded, operand, instruction);
 }
@@ -250,11 +253,11 @@ static void take_operands(const ZydisDecoder *decoder, const ZydisDecoderContext
     }
 }
 
-/* Opcodes of 32-bit code that give SIGILL in 64-bit code on every CPU. */
+/* If an instruction that starts with one of these cannot be decoded, no CPU has it. */
 static bool is_retired_opcode(uint8_t byte)
 {
-    static const uint8_t retired[] = {0x06, 0x07, 0x0e, 0x16, 0x17, 0x1e, 0x1f,
-                                      0x27, 0x2f, 0x37, 0x3f, 0x60, 0x61, 0xce};
+    static const uint8_t retired[] = {0x06, 0x07, 0x0e, 0x16, 0x17, 0x1e, 0x1f, 0x27, 0x2f, 0x37,
+                                      0x3f, 0x60, 0x61, 0x82, 0x9a, 0xce, 0xd4, 0xea, 0xfe, 0xff};
     return memchr(retired, byte, sizeof retired);
 }
 
@@ -265,6 +268,8 @@ static void take_undecodable(struct instruction *instruction, ZyanStatus status)
     instruction->kind = status == ZYDIS_STATUS_NO_MORE_DATA        ? KIND_CUT_SHORT
                         : is_retired_opcode(instruction->bytes[0]) ? KIND_PLAIN
                                                                    : KIND_UNKNOWN;
+    if (instruction->kind == KIND_PLAIN)
+        instruction->bytes[0] = 0x06; /* gives SIGILL by itself */
 }
 
 static void take_segment(const ZydisDecodedInstruction *decoded, struct instruction *instruction)
@@ -290,8 +295,10 @@ void decode(struct instruction *instruction, uint64_t address, const uint8_t *by
     static ZydisDecoder decoder;
     if (!decoder.stack_width)
         ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    *instruction = (struct instruction){
-        .address = address, .free_register = NO_REGISTER, .may_read_flags = true};
+    *instruction = (struct instruction){.address = address,
+                                        .free_register = NO_REGISTER,
+                                        .bit_number_register = NO_REGISTER,
+                                        .may_read_flags = true};
     size = size < LONGEST_INSTRUCTION ? size : LONGEST_INSTRUCTION;
     memcpy(instruction->bytes, bytes, size);
     ZydisDecoderContext context;

@@ -74,6 +74,7 @@ struct instruction {
     uint16_t registers, written_registers; /* a bit for each */
     uint8_t access_count;
     struct access accesses[MOST_OPERAND_ACCESSES];
+    uint8_t bit_number_register; /* of BT and its kind, which reach past their operand by it */
     /* A gather or scatter has one item in `accesses`, whose index is a vector register. */
     uint8_t gather_index_size, gather_vector_size;
 };

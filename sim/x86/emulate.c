@@ -40,6 +40,11 @@ static _Noreturn void refuse_instruction(const struct link *link)
             : "--sim cannot run: a far branch, a 32-bit system call or a rare use of GS");
 }
 
+bool emulate_may_change(const struct link *link)
+{
+    return link->instruction_kind == KIND_CUT_SHORT;
+}
+
 void emulate(struct thread *thread, const struct link *link)
 {
     struct machine *machine = &thread->machine;

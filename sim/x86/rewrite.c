@@ -233,6 +233,9 @@ void rewrite_branch(const struct instruction *instruction, struct point point)
         break;
     case KIND_CALL:
         links_emit_push(address_after(instruction));
+        /* A call that only finds its own address has no callee, and the red zone is in use. */
+        if (instruction->target == address_after(instruction))
+            break;
         add_point(point, instruction, NO_REGISTER, sizeof(uint64_t));
         links_emit_to(OP_CALL, instruction->target, ENTRY_CALLED);
         links_emit_landing(address_after(instruction), LANDING_OF_RETURN);

@@ -107,6 +107,26 @@ static void append_gather(struct tracing *tracing, const struct instruction *ins
     }
 }
 
+/* RORX divides with no change of the flags. The size's tag covers the bits that it brings round. */
+static bool append_bit_access(struct tracing *tracing, const struct instruction *instruction)
+{
+    struct operand operand = instruction->accesses[0].operand;
+    unsigned number = instruction->bit_number_register;
+    unsigned scratch = tracing->scratch;
+    if (number == NO_REGISTER || operand.segment || operand.is_address_32 ||
+        !fits_32(operand.displacement) || !__builtin_cpu_supports("bmi2"))
+        return false;
+    EMIT((uint8_t)(0x48 | scratch >> 3 << 2 | number >> 3),
+         instruction->is_wide ? OP_LOAD : OP_LOAD_SIGNED_32,
+         (uint8_t)(0xc0 | (scratch & 7) << 3 | (number & 7)));
+    EMIT(0xc4, scratch >> 3 ? 0x43 : 0xe3, 0xfb, 0xf0, (uint8_t)(0xc0 | (scratch & 7) * 9), 3);
+    if (operand.base != NO_REGISTER)
+        emit_memory(WIDE | OP_LEA, scratch, at_sum(operand.base, scratch, 1, 0));
+    operand.base = (uint8_t)scratch;
+    append_access(tracing, operand, 1);
+    return true;
+}
+
 static uint64_t line_of(uint64_t address)
 {
     return address & ~(uint64_t)(settings.geometry.line_size - 1);
@@ -165,8 +185,8 @@ static uint32_t find_covered(const struct block *block)
         if (instruction->access_count) {
             int64_t start = operand->displacement + (operand->base == RSP ? stack_offset : 0);
             struct place place = {operand->base, start, start + instruction->accesses[0].size};
-            if (instruction->access_count > 1 || operand->index != NO_REGISTER ||
-                operand->segment || operand->is_address_32)
+            if (instruction->access_count > 1 || instruction->bit_number_register != NO_REGISTER ||
+                operand->index != NO_REGISTER || operand->segment || operand->is_address_32)
                 place = nowhere;
             if (is_between(before, middle, place))
                 covered |= 1U << middle_index;
@@ -273,6 +293,8 @@ void trace_instruction(struct tracing *tracing, unsigned index)
         append_gather(tracing, instruction);
         return;
     }
+    if (append_bit_access(tracing, instruction))
+        return;
     /* Zydis lists a destination first, but it is written last. */
     for (unsigned i = instruction->access_count; i-- > 0;)
         append_access(tracing, instruction->accesses[i].operand,

@@ -14,6 +14,7 @@ enum {
     LOOP_COPIES = 4,
     LOOK_AHEAD = 8,
     FUNCTION_ALIGNMENT = 16,
+    REGISTER_MODE = 0xc0,
     COMPARE_STRINGS = 0xa6,
     SCAN_STRING = 0xae,
 };
@@ -80,6 +81,9 @@ static bool overwrites_flags_at(struct fragment_draft *draft, uint64_t address)
             depend_on(draft, address, address_after(&next));
             return true;
         }
+        /* The handler of a fault would see the flags. */
+        if (next.modrm_at && next.bytes[next.modrm_at] < REGISTER_MODE && next.opcode != OP_LEA)
+            return false;
     }
     return false;
 }
@@ -125,7 +129,8 @@ static void unroll(const struct block *block)
         block->count > SHORT_LOOP || needs.traces)
         return;
     for (int copy = 1; copy < LOOP_COPIES; copy++) {
-        store_add_point(instrument_block(block, false), last->address, emit_cursor);
+        struct point point = instrument_block(block, false);
+        store_add_point(point, last->address, emit_cursor);
         links_emit_to(OP_CONDITIONAL | ((last->opcode & CONDITION_MASK) ^ 1), address_after(last),
                       ENTRY_BLOCK);
     }

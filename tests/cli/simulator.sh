@@ -5,5 +5,5 @@ need_simulator() { [[ -x $BUILD/libexec/tally/tally-sim ]] || skip "built withou
 
 need_simulated_workloads() {
     need_simulator
-    [[ -z ${SANITIZE:-} ]] || skip "LeakSanitizer uses ptrace, which --sim refuses"
+    [[ -z ${SANITIZE:-} ]] || skip "a sanitizer's own work would spoil the known counts"
 }

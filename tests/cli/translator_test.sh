@@ -1,0 +1,171 @@
+# shellcheck shell=bash
+# The translator against the host's own CPU and kernel. tests/sim has the programs.
+# shellcheck source=simulator.sh
+. "$(dirname "${BASH_SOURCE[0]}")/simulator.sh"
+
+ALL_EVENTS=instructions,branches,memory-accesses,branch-misses,l1i-misses,l1d-misses
+ALL_EVENTS+=,cache-references,cache-misses,system-calls
+
+outcome() {
+    local status=0
+    "$@" || status=$?
+    echo "status $status"
+}
+
+# expect_native EVENTS COMMAND...: the same output and status with and without the simulator.
+expect_native() {
+    need_simulated_workloads
+    outcome "${@:2}" >native
+    expect_equal "$(tail -n 1 native)" 'status 0'
+    outcome tally stat --sim -e "$1" -o result.json -- "${@:2}" >simulated
+    diff -a native simulated || fail "${*:2} differs with $1"
+    expect_json result.json 'all(.counts[]; .status == "simulated")'
+}
+
+expect_native_in_each_mode() {
+    expect_native instructions,branches "$@"
+    expect_native "$ALL_EVENTS" "$@"
+    outcome "$BUILD/sim_addresses" addresses instructions "$@" >profiled
+    diff -a native profiled || fail "$* differs in a profile"
+}
+
+# by_address FILE PROCESS
+by_address() {
+    awk -v process="$2" '$1 == process { sum[$2 " " $3] += $4 }
+        END { for (place in sum) if (sum[place]) print place, sum[place] }' "$1" | sort
+}
+
+# expect_single_steps COMMAND...
+expect_single_steps() {
+    need_simulated_workloads
+    local child events
+    child=$(single_step steps "$@") || { (($? == 77)) && skip "needs ptrace"; fail "cannot step"; }
+    by_address steps "$child" >expected
+    expect_between "$(wc -l <expected)" 2000 100000
+    for events in instructions "$ALL_EVENTS"; do
+        child=$("$BUILD/sim_addresses" addresses "$events" "$@")
+        by_address addresses "$child" | diff expected - || fail "counts differ with $events"
+    done
+}
+
+test_a_static_program_counts_as_single_stepping_does_at_every_address() {
+    expect_single_steps winding_static exceptions jumps signals generated library
+}
+
+test_a_dynamic_program_counts_as_single_stepping_does_at_every_address() {
+    # Exceptions search the libraries by address, and so take another path.
+    expect_single_steps winding jumps signals generated library
+}
+
+test_totals_are_the_same_from_counters_from_traces_and_by_address() {
+    need_simulated_workloads
+    local command=("$(command -v random_code)" 7 10) events
+    for events in instructions,branches instructions,branches,memory-accesses "$ALL_EVENTS"; do
+        env -i "$BUILD/sim_addresses" addresses "$events" "${command[@]}" >/dev/null
+        env -i "$BUILD/tally" stat --sim-cpu host -e "$events" -o result.json -- "${command[@]}" >/dev/null
+        expect_equal "$(jq '.counts[].value' result.json | xargs)" \
+            "$(awk '$1 == "total" { print $3 }' addresses | xargs)"
+    done
+}
+
+test_timer_signals_change_neither_the_work_nor_its_counts() {
+    need_simulated_workloads
+    local events=instructions,branches,memory-accesses more calm
+    for more in '' ,l1d-misses,branch-misses; do
+        calm=$(tally stat --sim -e "$events$more" -o calm.json -- behave storm 0000)
+        expect_equal "$(tally stat --sim -e "$events$more" -o storm.json -- behave storm 0500)" "1${calm#0}"
+        expect_equal "$(jq -c '[.counts[:3][].value]' storm.json)" "$(jq -c '[.counts[:3][].value]' calm.json)"
+    done
+    "$BUILD/sim_addresses" calm "$events" behave storm 0000
+    "$BUILD/sim_addresses" storm "$events" behave storm 0500
+    expect_equal "$(grep total storm)" "$(grep total calm)"
+}
+
+test_random_code_does_what_it_does_natively() {
+    ! grep -qw avx512f /proc/cpuinfo || export HAS_AVX512=1
+    expect_native_in_each_mode random_code "${SEED:-1}" "${FUNCTIONS:-150}"
+    expect_equal "$(sort -u native | wc -l)" $((${FUNCTIONS:-150} + 1))
+}
+
+test_random_code_does_so_too_with_no_room_in_the_low_addresses() {
+    expect_native_in_each_mode random_code_large "${SEED:-2}" 50
+}
+
+test_mappings_and_the_break_work_as_natively() {
+    expect_native instructions behave memory
+}
+
+test_spawns_scripts_and_failed_execs_work_as_natively() {
+    expect_native_in_each_mode behave spawns
+    expect_text native './missing: No such file'
+    expect_text native 'by descriptor'
+}
+
+test_a_program_sees_itself_in_proc() {
+    expect_native instructions behave identity
+}
+
+test_signals_work_as_natively() {
+    ulimit -c 0 -s 1024
+    expect_native_in_each_mode behave signals
+    expect_text native 'no stack: exit -1, signal 11'
+}
+
+test_generated_and_unloaded_code_is_never_stale() {
+    need_simulated_workloads
+    "${CC:-cc}" -shared -o one.so -xc - <<<'int value(void) { return 1; }'
+    "${CC:-cc}" -shared -o two.so -xc - <<<'int value(void) { return 2; }'
+    expect_native_in_each_mode behave generated
+}
+
+test_a_thousand_threads_meet() {
+    expect_native_in_each_mode behave crowd 1200
+}
+
+test_a_thousand_execs_are_followed() {
+    expect_native system-calls behave execs 1000
+    expect_between "$(count_of result.json system-calls)" 10000 1000000
+}
+
+test_a_thread_that_still_runs_at_the_exit_is_counted() {
+    expect_native_in_each_mode behave spinning 300000
+    expect_between "$(count_of result.json branches)" 300000 1e12
+}
+
+test_a_limit_on_the_address_space_leaves_room() {
+    need_simulated_workloads
+    ulimit -v 60000
+    expect_native instructions sh -c 'seq 1000 | sort -r | tail -n 2'
+}
+
+test_what_cannot_be_run_is_named() {
+    need_simulated_workloads
+    local pair
+    for pair in 'unknown=0f 04' 'legacy=32-bit system call' 'traced=ptrace' 'intrude=0x68000000'; do
+        # The shell hides the failure, and Tally must not.
+        expect_exit 125 tally stat --sim -e instructions -- sh -c "behave ${pair%=*}; true"
+        expect_text err "${pair#*=}"
+    done
+    printf '\177ELF\1\1\1\0\0\0\0\0\0\0\0\0\2\0\3\0' >old
+    chmod +x old
+    expect_exit 125 tally stat --sim -- ./old
+    expect_text err 32-bit
+    chmod -x old
+    expect_exit 126 tally stat --sim -- ./old
+}
+
+test_a_program_with_address_sanitizer_runs() {
+    need_simulated_workloads
+    "${CC:-cc}" -fsanitize=address -o checked -xc - <<<'int main(void) { return 0; }' && ./checked ||
+        skip "needs AddressSanitizer"
+    expect_native instructions ./checked
+}
+
+test_a_set_user_id_program_is_refused() {
+    need_simulator
+    need_root
+    install -o 65533 -m 4755 "$(command -v id)" id
+    [[ $(./id -u) == 65533 ]] || skip "set-user-ID has no effect here"
+    expect_exit 125 tally stat --sim -- sh -c './id; true'
+    expect_text err set-user-ID
+}

@@ -1,0 +1,29 @@
+# Programs for tests/cli/translator_test.sh.
+if(NOT TARGET tally-sim OR TALLY_SANITIZE)
+  return()
+endif()
+enable_language(CXX)
+
+# sim_test_program(NAME SOURCE [LINK-OPTION]...)
+function(sim_test_program name source)
+  add_executable(${name} ${source})
+  target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
+  target_compile_options(${name} PRIVATE -Wall)
+  target_link_options(${name} PRIVATE ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs)
+endfunction()
+
+sim_test_program(behave behave.c)
+sim_test_program(random_code random_code.c)
+sim_test_program(single_step single_step.c)
+sim_test_program(winding winding.cpp)
+sim_test_program(winding_static winding.cpp -static)
+# Its data leaves no room for translations in the low 2 GB.
+sim_test_program(random_code_large random_code.c -no-pie)
+target_compile_definitions(random_code_large PRIVATE LARGE)
+
+# Beside tally, where it finds the simulator.
+add_executable(sim_addresses sim_addresses.c)
+tally_internal_target(sim_addresses)
+target_link_libraries(sim_addresses PRIVATE tally_cli)
+set_target_properties(sim_addresses PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

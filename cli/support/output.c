@@ -163,7 +163,7 @@ static bool runs_through_path(struct arena *arena, const char *name, const struc
     return false;
 }
 
-/* A word that is no path may hold some, as --input=FILE and a shell's script do. */
+/* A word that is no path may hold some, as --input=FILE, -fFILE, @FILE and a script do. */
 static bool names_file(struct arena *arena, const char *word, const struct stat *file)
 {
     if (access(word, F_OK) == 0)
@@ -172,7 +172,9 @@ static bool names_file(struct arena *arena, const char *word, const struct stat 
     for (size_t i = 0; i < COUNT_OF(separators); i++) {
         char *rest = arena_string(arena, word);
         for (const char *piece; (piece = strsep(&rest, separators[i]));)
-            if (leads_to(piece, file) || runs_through_path(arena, piece, file))
+            if (leads_to(piece, file) || runs_through_path(arena, piece, file) ||
+                (piece[0] == '@' && leads_to(piece + 1, file)) ||
+                (piece[0] == '-' && piece[1] && leads_to(piece + 2, file)))
                 return true;
     }
     return false;

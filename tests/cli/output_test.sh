@@ -30,6 +30,8 @@ test_a_commands_program_and_files_are_refused() {
     expect_exit 125 "${stat[@]}" -o bin/app -- bin/app
     PATH=$PWD/bin:$PATH expect_exit 125 "${stat[@]}" -o bin/app -- app
     expect_exit 125 "${stat[@]}" -o data -- dd if=data
+    expect_exit 125 "${stat[@]}" -o data -- grep -fdata /dev/null
+    expect_exit 125 "${stat[@]}" -o data -- true @data
     expect_exit 125 "${stat[@]}" -o data -- sh -c 'wc <data'
     expect_exit 125 "${stat[@]}" -o 'my data' -- sh -c 'wc "my data"'
     expect_exit 125 "${stat[@]}" --prometheus data -- cat data

@@ -11,6 +11,9 @@ foreach(target tangle tangle_plugin)
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs)
 endforeach()
 
+# The tests compile these in several ways. This target only lets the linter see them.
+add_library(inlining OBJECT EXCLUDE_FROM_ALL inlining/main.c inlining/a/util.c inlining/b/util.c)
+
 set(names dither record ring process)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   list(APPEND names skid)

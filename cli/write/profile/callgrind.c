@@ -77,7 +77,7 @@ static void sum_lines(struct callgrind_writer *writer)
 static void add_text(struct buffer *out, const char *text, char blank)
 {
     for (; *text; text++)
-        buffer_repeat(out, (unsigned char)*text <= ' ' ? blank : *text, 1);
+        buffer_add_text(out, (struct text){(unsigned char)*text <= ' ' ? &blank : text, 1});
 }
 
 /* A name is given once, and after that by its number. */

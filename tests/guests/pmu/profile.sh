@@ -56,7 +56,7 @@ migrating() {
     exits "one type's event" 0 tally profile -e L1-dcache-load-misses:u -- workload hops 100000 2
     contains "what it covers" cpu_core "$ERR"
 }
-if [ -e /sys/devices/cpu_atom ]; then
+if grep -qs '[0-9]' /sys/devices/cpu_atom/cpus; then
     in_each_setup migrating
     echo 0 >/sys/devices/system/cpu/cpu1/online
     in_setup nobody 1 shares

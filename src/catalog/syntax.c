@@ -8,7 +8,7 @@ static const char *const kinds[] = {
     "event",    "family",   "alias",    "metric",   "group",  "cpu",        "extend",
     "use",      "later",    "drop",     "counters", "field",  "set",        "revision",
     "register", "selector", "kernel",   "pmu",      "energy", "constraint", "prefer",
-    "extra",    "term",     "constant", "saved",    "mend",
+    "extra",    "term",     "constant", "saved",    "mend",   "certain",
 };
 
 static const char *next_line(const char *at, const char *end)

@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-/* What provoke() causes on any CPU. */
+/* What provoke() causes on any CPU. The catalog's `certain` records add the model's own. */
 static const char *const certain_events[] = {
     "instructions:u",     "cycles:u",       "ref-cycles:u",      "branches:u",  "branch-misses:u",
     "cache-references:u", "cache-misses:u", "memory-accesses:u", "l1d-misses:u"};
@@ -19,7 +19,7 @@ static const char *const certain_events[] = {
 #define EVICT(byte) (void)(byte)
 #endif
 
-/* Branches at random, and now and then loads a byte from memory past every cache. */
+/* Branches at random, adds doubles, and now and then loads a byte past every cache. */
 static void provoke(void)
 {
     enum {
@@ -27,13 +27,14 @@ static void provoke(void)
         ROUNDS_FOR_A_MISS = 64
     };
     volatile unsigned char lines[256] = {0};
+    volatile double sum = 0;
     uint32_t random = 1;
     for (unsigned round = 0; round < ROUNDS; round++) {
         random = random * 1664525 + 1013904223;
         if (round % ROUNDS_FOR_A_MISS == 0)
             EVICT(lines[128]);
         if (random >> 31)
-            lines[0] = lines[128];
+            sum = sum + lines[128];
     }
 }
 
@@ -63,21 +64,38 @@ static bool could_filter(struct machine *machine)
     return CAN_PROVOKE && host_is_virtual(machine->host);
 }
 
+static int probe(struct vm_filter *filter, struct arena *arena, const struct event *event,
+                 tally_error *error)
+{
+    VECTOR_EACH (part, &event->parts)
+        if (!stays_at_zero(part))
+            return 0;
+    return !event->parts.count || VECTOR_PUSH(arena, &filter->filtered, *event)
+               ? 0
+               : FAIL_NO_MEMORY(error);
+}
+
 int vm_filter_find(struct vm_filter *filter, struct machine *machine, struct arena *arena,
                    tally_error *error)
 {
     bool looks = !filter->is_known && could_filter(machine);
     filter->is_known = true;
-    for (size_t i = 0; looks && i < COUNT_OF(certain_events); i++) {
-        struct event event;
-        if (event_resolve(machine, arena, text_of(certain_events[i]), &event, error))
+    if (!looks)
+        return 0;
+    struct event event;
+    for (size_t i = 0; i < COUNT_OF(certain_events); i++)
+        if (event_resolve(machine, arena, text_of(certain_events[i]), &event, error) ||
+            probe(filter, arena, &event, error))
             return -1;
-        bool is_filtered = event.parts.count;
-        VECTOR_EACH (part, &event.parts)
-            is_filtered = is_filtered && stays_at_zero(part);
-        if (is_filtered && !VECTOR_PUSH(arena, &filter->filtered, event))
-            return FAIL_NO_MEMORY(error);
-    }
+    const core_type_list *cores = machine_core_types(machine, error);
+    record_list own = {0};
+    if (!cores || catalog_list(cores->items->cpu, "certain", arena, &own, error))
+        return -1;
+    /* A vendor's models share the list, and each has only some of the names. */
+    VECTOR_EACH (record, &own)
+        if (!event_resolve(machine, arena, record->name, &event, NULL) &&
+            probe(filter, arena, &event, error))
+            return -1;
     return 0;
 }
 

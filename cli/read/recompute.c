@@ -45,6 +45,19 @@ static void take_description(struct metric *metric, const struct metric *from)
     metric->advice = from->advice;
 }
 
+/* The catalog knows no core types of a hybrid CPU that it lacks. */
+static void describe_by_plain_name(struct arena *arena, const struct metric_context *context,
+                                   struct metric *metric)
+{
+    const struct metric *known =
+        catalog_metric(arena, context, &(struct metric){.name = metric_plain_name(metric->name)});
+    if (!known)
+        return;
+    take_description(metric, known);
+    if (known->parent && metric_name_prefix(metric->name).length)
+        metric->parent = arena_format(arena, "%s/%s", metric->pmu_name, known->parent);
+}
+
 /* CSV does not describe its metrics, and older JSON lacks their core types and tolerances. */
 static void describe_stored(struct result *result, const struct metric_context *context)
 {
@@ -52,6 +65,8 @@ static void describe_stored(struct result *result, const struct metric_context *
         const struct metric *known = catalog_metric(result->arena, context, metric);
         if (known && !metric->description)
             take_description(metric, known);
+        if (!metric->description && metric->pmu_name)
+            describe_by_plain_name(result->arena, context, metric);
         if (known && !metric->pmu_name)
             metric->pmu_name = known->pmu_name;
         if (known && metric->tolerance <= 0)

@@ -198,6 +198,8 @@ static void describe_findings(struct line line)
     for (size_t i = 0; i < result->metrics.metrics.count; i++) {
         const struct metric *metric = &result->metrics.metrics.items[i];
         const struct metric_formula *formula = result->total->metrics[i].formula;
+        write_text(line, "info", arena_format(&arena, "%s core_type", metric->name),
+                   metric->pmu_name);
         if (formula && formula != metric->formulas.items)
             write_text(line, "info", arena_format(&arena, "%s fallback", metric->name),
                        formula->text);

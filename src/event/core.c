@@ -218,10 +218,23 @@ static int resolve_generic(struct resolver *resolver, const struct core_type *co
     return use_kernel_code(resolver, &kernel, draft.part);
 }
 
+/* Linux gives the names of the slots counter's shares to ordinary events of E-cores. */
+static bool sysfs_overrides(struct host *host, const struct core_type *core, struct text name)
+{
+    struct record record;
+    struct text flag;
+    return core->pmu && core_is_stand_in(core) && catalog_find(core->cpu, "event", name, &record) &&
+           record_attribute(&record, "in-slots", &flag) &&
+           !pmu_event_name(host, core->pmu, text_of("slots")) &&
+           pmu_event_name(host, core->pmu, name);
+}
+
 int resolve_on_core(struct resolver *resolver, const struct core_type *core,
                     const struct spelling *spelling)
 {
-    int status = resolve_defined(resolver, core, spelling);
+    int status = sysfs_overrides(resolver->machine->host, core, spelling->head)
+                     ? NOT_FOUND
+                     : resolve_defined(resolver, core, spelling);
     if (status == NOT_FOUND)
         status = resolve_software(resolver, core->cpu, spelling);
     if (status == NOT_FOUND)

@@ -215,8 +215,12 @@ function unknown_intel(    names, i) {
     intel(); slots_level_1(0, 0); slots_level_2(0, 0)
     for (i = split("l1d_miss_rate l1d_mpki l1i_mpki itlb_mpki dtlb_mpki dtlb_miss_rate", names); i; i--)
         unavailable(names[i], "has no event")
-    for (i = split("retiring bad_speculation frontend_bound backend_bound", names); i; i--)
-        unavailable("cpu_atom/" names[i], "slots counter")
+}
+
+# The four events that Linux lists for these E-cores, each over their sum.
+function unknown_atom(    slots) {
+    intel(); slots = r("2c2") + r("73") + r("19c") + r("2a4")
+    level_1(r("2c2") / slots, r("73") / slots, r("19c") / slots, r("2a4") / slots)
 }
 
 function describe_cores() {
@@ -231,7 +235,7 @@ function describe_cores() {
     else fault("no formulas for the model " model)
     if (model == "alderlake") { on("atom"); gracemont() }
     if (model == "lunarlake") { on("atom"); skymont() }
-    if (model == "arrowlake") { on("atom"); intel() }
+    if (model == "arrowlake") { on("atom"); unknown_atom() }
 }
 
 function ratios(    i) {

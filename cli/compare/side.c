@@ -83,6 +83,16 @@ static struct statistics scaled(const struct statistics *runs, double scale)
                            scale * square_root(statistics_variance(runs)), NAN, NAN);
 }
 
+/* A name that stands for all of the work, though it is counted on one core type of several. */
+static struct value of_all_work(const struct result *result, struct value value, const char *name,
+                                const char *core_type)
+{
+    if (core_type && !text_is(metric_name_prefix(name), core_type) &&
+        result_time_share(result, core_type) < 1)
+        value_mark_partial(&value);
+    return value;
+}
+
 static void add_counts_and_metrics(struct sampled_row *from, bool is_mean)
 {
     const struct result *result = from->result;
@@ -95,7 +105,7 @@ static void add_counts_and_metrics(struct sampled_row *from, bool is_mean)
         /* perf gives clocks in milliseconds, and Tally in nanoseconds. */
         bool is_in_msec = strcmp(event->unit, "msec") == 0;
         double scale = is_in_msec ? 1e6 : 1;
-        struct value count = row->counts[i];
+        struct value count = of_all_work(result, row->counts[i], event->name, event->core_type);
         count.number *= scale;
         struct statistics spread = {0};
         if (is_mean && row->spread)
@@ -111,10 +121,13 @@ static void add_counts_and_metrics(struct sampled_row *from, bool is_mean)
         const struct metric *metric = &result->metrics.metrics.items[i];
         const struct metric_formula *formula =
             row->metrics[i].formula ? row->metrics[i].formula : metric->formulas.items;
+        /* On whole CPUs, a core type's top-down tree is complete in itself. */
+        const char *core_type =
+            metric->level && !result->core_times.count ? NULL : metric->pmu_name;
         add_sample(from,
                    (struct figure){metric->name, metric->unit, .better = metric->better,
                                    .formula = formula ? formula->text : NULL, .is_metric = true},
-                   row->metrics[i].value, NULL);
+                   of_all_work(result, row->metrics[i].value, metric->name, core_type), NULL);
     }
 }
 

@@ -31,6 +31,7 @@ void value_add(struct value *sum, const struct value *term)
     }
     if (sum->status == TALLY_ESTIMATED || term->status == TALLY_ESTIMATED)
         add_uncertainty(sum, term);
+    sum->nothing_ran &= term->nothing_ran;
     if (term->status > sum->status)
         sum->status = term->status;
     sum->is_integer = sum->is_integer && term->is_integer &&

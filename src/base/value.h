@@ -15,6 +15,7 @@ struct value {
     uint64_t integer;   /* the same number without rounding, if is_integer */
     bool is_integer;
     bool has_bounds;
+    bool nothing_ran; /* a count is 0 because no task ran where the event counts */
     double coverage;  /* when estimated: the share of the time that was counted */
     double low, high; /* a 95% interval, if has_bounds */
 };

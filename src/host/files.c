@@ -150,3 +150,18 @@ id_list host_id_list(struct host *host, const char *text)
         return (id_list){0};
     return list;
 }
+
+bool host_lists_more(struct host *host, const id_list *known, const char *path)
+{
+    struct arena scratch = {0};
+    struct text text;
+    id_list now = {0};
+    bool has_more = false;
+    const struct host_file *file = host->live ? host_file_entry(host, text_of(path)) : NULL;
+    if (file && !file->declared && !file_read(&scratch, path, FILE_LIMIT, &text) &&
+        !id_list_parse(&now, &scratch, text_trim(text), NULL))
+        VECTOR_EACH (id, &now)
+            has_more |= !id_list_has(known, *id);
+    arena_free(&scratch);
+    return has_more;
+}

@@ -43,6 +43,9 @@ struct cpu_place {
 const id_list *host_online_cpus(struct host *host);
 /* Forgets which CPUs are online and the PMUs' masks, which hotplug changes. */
 void host_refresh(struct host *host);
+/* Whether a CPU, or the first of a core type, has come online since they were read. */
+bool host_has_new_cpus(struct host *host);
+bool host_has_new_core_type(struct host *host);
 struct cpu_place host_cpu_place(struct host *host, int cpu);
 bool host_is_virtual(struct host *host);
 bool host_smt_active(struct host *host);

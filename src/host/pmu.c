@@ -1,6 +1,8 @@
 #include "host/state.h"
 
+#include <limits.h>
 #include <linux/perf_event.h>
+#include <stdio.h>
 
 /* The kernel fixes these types, so they need no sysfs. */
 static const struct pmu fixed_pmus[] = {
@@ -103,6 +105,19 @@ pmu_list host_core_pmus(struct host *host)
         if (host_read(host, PMU_FOLDER "/%s/cpus", *name))
             add_core_pmu(host, host_pmu(host, text_of(*name)));
     return host->core_pmus;
+}
+
+bool host_has_new_core_type(struct host *host)
+{
+    char path[sizeof PMU_FOLDER "//cpus" + NAME_MAX];
+    VECTOR_EACH (pmu, &host->known_pmus) {
+        if ((*pmu)->kind != PMU_CORE || !(*pmu)->lists_cpus || (*pmu)->cpus.count)
+            continue;
+        snprintf(path, sizeof path, PMU_FOLDER "/%s/cpus", (*pmu)->name);
+        if (host_lists_more(host, &(*pmu)->cpus, path))
+            return true;
+    }
+    return false;
 }
 
 struct text pmu_family(struct text name)

@@ -36,6 +36,8 @@ struct host {
 struct host_file *host_file_entry(struct host *host, struct text path);
 /* Makes the next read of `path` go to the machine again. */
 void host_forget(struct host *host, const char *path);
+/* Whether the file now lists an id that `known` lacks. It keeps nothing of what it reads. */
+bool host_lists_more(struct host *host, const id_list *known, const char *path);
 /* `fallback` if `text` is NULL or no number. */
 int host_number(const char *text, int fallback);
 /* Empty if `text` is NULL or no list. */

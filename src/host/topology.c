@@ -25,6 +25,11 @@ void host_refresh(struct host *host)
     host_refresh_pmus(host);
 }
 
+bool host_has_new_cpus(struct host *host)
+{
+    return host_lists_more(host, host_online_cpus(host), CPU_FOLDER "/online");
+}
+
 static int node_of(struct host *host, int cpu)
 {
     if (!host->has_nodes) {

@@ -45,10 +45,23 @@ static int note_scopes(struct measurement *measurement, tally_error *error)
                              event->name, part->sharing == SHARED_BY_CORE ? "core" : "socket"))
             return -1;
     }
+    return 0;
+}
+
+/* Turns on a core type where nothing ran cost nothing, unless they take runs of their own. */
+static int note_turns(struct measurement *measurement, tally_error *error)
+{
+    bool exact = measurement->request.exact;
+    bool took_turns = exact;
+    const struct reading *readings = measurement->totals[SPAN_RUN].readings;
+    VECTOR_EACH (live, &measurement->slices)
+        for (size_t place = 0; live->shares_counters && place < measurement->places.count; place++)
+            took_turns |= readings[place * measurement->slot_count + live->first_slot].running > 0;
     VECTOR_EACH (reason, &measurement->plan.reasons)
-        if (measurement_note(
-                measurement, error, "%s: %s",
-                request->exact ? "the command runs more than once" : "events take turns", *reason))
+        if (took_turns &&
+            measurement_note(measurement, error, "%s: %s",
+                             exact ? "the command runs more than once" : "events take turns",
+                             *reason))
             return -1;
     return 0;
 }
@@ -243,6 +256,21 @@ static void end_interval(struct measurement *measurement, uint64_t now)
     measurement->read_at = now;
 }
 
+/* Counters are opened only for the CPUs and the core types that are online at first. */
+static int look_for_new_cpus(struct measurement *measurement, tally_error *error)
+{
+    struct host *host = measurement->request.machine->host;
+    if (!measurement->has_new_cpus)
+        measurement->has_new_cpus =
+            measurement->request.all_cpus
+                ? host_has_new_cpus(host)
+                : measurement->core_pmus.count && host_has_new_core_type(host);
+    return measurement->has_new_cpus
+               ? measurement_note(measurement, error,
+                                  "a CPU came online after Tally had started, and was not counted")
+               : 0;
+}
+
 int measurement_read(struct measurement *measurement, tally_error *error)
 {
     uint64_t now = clock_nanoseconds();
@@ -251,7 +279,7 @@ int measurement_read(struct measurement *measurement, tally_error *error)
     if (read_running_slices(measurement, true, error))
         return -1;
     end_interval(measurement, now);
-    return 0;
+    return look_for_new_cpus(measurement, error);
 }
 
 int measurement_stop(struct measurement *measurement, tally_error *error)
@@ -269,7 +297,7 @@ int measurement_stop(struct measurement *measurement, tally_error *error)
     if (was_counting || (measurement->started && !measurement->slices.count))
         end_interval(measurement, now);
     close_slices(measurement);
-    return failed ? -1 : 0;
+    return failed || note_turns(measurement, error) ? -1 : look_for_new_cpus(measurement, error);
 }
 
 const struct selection *measurement_selection(const struct measurement *measurement)

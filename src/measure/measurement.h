@@ -20,6 +20,7 @@ struct measurement_request {
     id_list cpus;                   /* whole CPUs to count; empty to count threads */
     id_list cgroups;                /* descriptors of their folders, to count on those CPUs */
     uint64_t shortest_turn; /* nanoseconds; longer turns cost less, and give coarser estimates */
+    bool all_cpus;          /* `cpus` stands for the whole machine */
     bool exact;             /* count one turn in each pass, and refuse estimates */
 };
 

@@ -98,6 +98,7 @@ struct measurement {
     struct span_totals totals[TOTALS_COUNT];
     struct reading *fresh, *step; /* one for each slot, for the reading in progress */
     bool started, kernel_multiplexes, may_miss_threads;
+    bool has_new_cpus; /* some came online that should be counted, and have no counters */
     uint64_t started_at, read_at, turn_due, turn_cost, poll_due, poll_period;
     uint64_t seed, sum_number;
 };

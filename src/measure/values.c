@@ -364,8 +364,8 @@ static struct value vet(const struct measurement *measurement, const struct colu
     if (!measurement->started || !reached_its_pass(measurement, column))
         return not_counted("the run ended before counting began");
     bool is_partial = !ran && misses_core_types(measurement, column);
-    if (is_partial &&
-        (lost_time || measurement->selection.events.items[column->event].lacks_core_types))
+    if ((is_partial && lost_time) ||
+        (!ran && measurement->selection.events.items[column->event].lacks_core_types))
         return not_counted("nothing ran on the core type that has this event; use --pin");
     if (!ran && !is_partial && span == SPAN_RUN && measurement->pass.options.start_on_exec &&
         counts_threads(measurement))
@@ -375,7 +375,19 @@ static struct value vet(const struct measurement *measurement, const struct colu
             "it was counted for only part of the time, and --exact allows no estimate");
     /* Seeing none says nothing of how many came unseen. */
     value.has_bounds &= value.number > 0;
+    value.nothing_ran = !ran;
     return value;
+}
+
+/* A thread's counters follow it to a new CPU, unless that is of a new core type. */
+static bool misses_new_cpus(const struct measurement *measurement, const struct event *event,
+                            const index_list *places)
+{
+    if (!measurement->has_new_cpus)
+        return false;
+    if (counts_threads(measurement))
+        return event->parts.items->kind == PMU_CORE;
+    return !places || places->count >= measurement->request.cpus.count;
 }
 
 struct value measurement_value(struct measurement *measurement, size_t column, enum span span,
@@ -405,7 +417,8 @@ struct value measurement_value(struct measurement *measurement, size_t column, e
                                          event->parts.items[0].sharing == SHARED_BY_SOCKET
                                      ? "it is shared, and is counted on another CPU"
                                      : "this core type does not have it");
-    if (measurement->may_miss_threads && event->parts.items[0].kind != PMU_UNCORE)
+    if ((measurement->may_miss_threads && event->parts.items[0].kind != PMU_UNCORE) ||
+        misses_new_cpus(measurement, event, places))
         value_mark_partial(&total);
     return vet(measurement, own, span, total, ran, lost_time);
 }

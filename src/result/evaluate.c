@@ -168,6 +168,48 @@ static struct metric_input input_of(const struct result *result, const struct re
                                  .privilege = PRIVILEGE_IGNORED};
 }
 
+double result_time_share(const struct result *result, const char *core_type)
+{
+    double own = 0;
+    double all = 0;
+    VECTOR_EACH (time, &result->core_times) {
+        all += time->seconds;
+        own += core_type && strcmp(time->core_type, core_type) == 0 ? time->seconds : 0;
+    }
+    return all > 0 ? own / all : -1;
+}
+
+/* The zeros of a core type on which nothing ran say nothing about the work. */
+static bool saw_no_work(const struct result *result, const struct result_row *row,
+                        const struct metric *metric, const struct metric_input *inputs)
+{
+    if (!metric->pmu_name || !metric->formulas.count)
+        return false;
+    if (row == result->total && result_time_share(result, metric->pmu_name) == 0)
+        return true;
+    bool nothing_ran = false;
+    VECTOR_EACH (formula, &metric->formulas)
+        VECTOR_EACH (input, &formula->inputs)
+            nothing_ran |= inputs[*input].value.nothing_ran;
+    return nothing_ran;
+}
+
+static struct metric_outcome outcome_of(const struct result *result, const struct result_row *row,
+                                        const struct metric *metric,
+                                        const struct metric_input *inputs)
+{
+    struct metric_outcome outcome = metric_evaluate(metric, inputs);
+    bool has_inputs = value_known(&outcome.value) || outcome.value.cause == TALLY_CAUSE_UNDEFINED;
+    if (has_inputs && saw_no_work(result, row, metric, inputs))
+        return (struct metric_outcome){
+            value_unavailable(TALLY_CAUSE_NOT_COUNTED,
+                              metric->level
+                                  ? "nothing ran on that core type"
+                                  : "nothing ran on the core type that has its events; use --pin"),
+            NULL};
+    return outcome;
+}
+
 void result_compute_metrics(const struct result *result, struct result_row *row,
                             struct metric_input *inputs)
 {
@@ -183,7 +225,8 @@ void result_compute_metrics(const struct result *result, struct result_row *row,
             if (!result_count_is_blank(&row->counts[swaps[next].column]))
                 inputs[swaps[next].input].value =
                     scaled_count(row, swaps[next].column, sources[swaps[next].input].scale);
-        row->metrics[metric] = metric_evaluate(&result->metrics.metrics.items[metric], inputs);
+        row->metrics[metric] =
+            outcome_of(result, row, &result->metrics.metrics.items[metric], inputs);
         for (; first < next; first++)
             inputs[swaps[first].input] = input_of(result, row, &sources[swaps[first].input]);
     }

@@ -81,6 +81,8 @@ static const char *family_of(struct result *result, const struct metric *metric)
 {
     if (!metric->pmu_name)
         return is_in_tree(result, metric) ? "top-down" : NULL;
+    if (!is_in_tree(result, metric) && !metric_name_prefix(metric->name).length)
+        return NULL;
     return result_format(result, "%s %s",
                          is_in_tree(result, metric) ? "top-down on" : "the metrics of",
                          metric->pmu_name);
@@ -144,9 +146,12 @@ static void add_assumptions(struct result *result, remark_list *list, const stru
 {
     const char *first = metric->formulas.items->assumes;
     const char *own = formula->assumes ? formula->assumes : "";
-    for (struct text rest = text_of(own), clause; *own && text_split(&rest, ';', &clause);)
-        remark(result, list, metric->name,
-               result_format(result, "assumes %.*s", TEXT_ARGUMENT(text_trim(clause))));
+    for (struct text rest = text_of(own), clause; *own && text_split(&rest, ';', &clause);) {
+        const char *note = result_format(result, "assumes %.*s", TEXT_ARGUMENT(text_trim(clause)));
+        /* What one core type covers is said with its share of the time. */
+        if (!metric->pmu_name || !strstr(note, metric->pmu_name))
+            remark(result, list, metric->name, note);
+    }
     /* A fallback that assumes something of its own has explained itself. */
     if (formula != metric->formulas.items && strcmp(own, first ? first : "") == 0)
         remark(result, list, metric->name, "an input is missing, so a simpler formula was used");
@@ -178,9 +183,14 @@ static void warn_of_formulas(struct result *result, const struct result_row *row
 static void add_partial(struct result *result, remark_list *list, const char *name,
                         const char *core_type)
 {
-    if (core_type && !text_is(metric_name_prefix(name), core_type))
-        remark(result, list, name,
-               result_format(result, "counted only while on %s cores", core_type));
+    double share = result_time_share(result, core_type);
+    if (!core_type || share >= 1 || text_is(metric_name_prefix(name), core_type))
+        return;
+    const char *time =
+        share < 0 ? ""
+                  : result_format(result, " (%.3g%% of the time)", smaller_of(100 * share, 99.9));
+    remark(result, list, name,
+           result_format(result, "counted only while on %s cores%s", core_type, time));
 }
 
 static void warn_of_core_types(struct result *result, const struct result_row *row)
@@ -193,10 +203,7 @@ static void warn_of_core_types(struct result *result, const struct result_row *r
     }
     for (size_t i = 0; i < result->metrics.metrics.count; i++) {
         const struct metric *metric = &result->metrics.metrics.items[i];
-        const struct metric_formula *formula = row->metrics[i].formula;
-        bool is_said = (row == result->total && is_in_tree(result, metric)) ||
-                       (metric->pmu_name && formula && formula->assumes &&
-                        strstr(formula->assumes, metric->pmu_name));
+        bool is_said = row == result->total && is_in_tree(result, metric);
         if (!is_said && value_known(&row->metrics[i].value))
             add_partial(result, &list, metric->name, metric->pmu_name);
     }

@@ -66,6 +66,8 @@ bool result_check_fails(const struct result *result, size_t metric);
 struct text metric_name_prefix(const char *name);
 /* The rest: "ipc". */
 const char *metric_plain_name(const char *name);
+/* A core type's part of the time that the work ran, from 0 to 1. Negative if that is unknown. */
+double result_time_share(const struct result *result, const char *core_type);
 /* By how many percent the most exceeds the mean. Unavailable if all are 0. */
 struct value balance_imbalance(const struct balance *balance);
 

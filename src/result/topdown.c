@@ -228,23 +228,11 @@ static const char *choose_bottleneck(struct result *result, struct topdown_tree 
     return NULL;
 }
 
-/* Of the time on all core types; 0 if unknown. */
-static double time_share(const struct result *result, const struct topdown_tree *tree)
-{
-    double own = 0;
-    double all = 0;
-    VECTOR_EACH (time, &result->core_times) {
-        all += time->seconds;
-        own += tree->core_type && strcmp(time->core_type, tree->core_type) == 0 ? time->seconds : 0;
-    }
-    return all > 0 ? own / all : 0;
-}
-
 static void judge(struct result *result, struct topdown_tree *tree)
 {
     const char *doubt = choose_bottleneck(result, tree);
     const char *where = tree->core_type ? result_format(result, " on %s", tree->core_type) : "";
-    double time = time_share(result, tree);
+    double time = result_time_share(result, tree->core_type);
     if (time > 0 && time < 1)
         where =
             result_format(result, "%s (%.3g%% of the time)", where, smaller_of(100 * time, 99.9));
@@ -272,12 +260,18 @@ void topdown_find(struct result *result)
         return;
     VECTOR_EACH (tree, &result->findings.trees) {
         judge(result, tree);
-        if (time_share(result, tree) > time_share(result, first)) {
+        if (result_time_share(result, tree->core_type) >
+            result_time_share(result, first->core_type)) {
             struct topdown_tree longer = *tree;
             *tree = *first;
             *first = longer;
         }
     }
+    /* The core type that ran longest may have no tree. */
+    VECTOR_EACH (time, &result->core_times)
+        if (first->core_type && result_time_share(result, time->core_type) >
+                                    result_time_share(result, first->core_type))
+            return;
     if (first->bottleneck != NO_INDEX)
         result->findings.bottleneck = result->metrics.metrics.items[first->bottleneck].name;
 }

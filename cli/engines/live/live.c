@@ -90,6 +90,7 @@ static int prepare(struct job *job, tally_error *error)
     if (!counting->machine || descriptors_reserve(0, error) || choose_scope(live, error))
         return -1;
     counting->cpus = job->scope.cpus;
+    counting->all_cpus = job->scope.all_cpus;
     counting->cgroups = job->scope.cgroup_descriptors;
     counting->names = (struct selection_request){.events = request->events,
                                                  .metrics = request->metrics,

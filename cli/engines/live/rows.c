@@ -51,7 +51,13 @@ void rows_begin(struct rows *rows, struct result *result, struct measurement *me
     struct utsname system;
     if (!uname(&system))
         result->host_name = arena_string(result->arena, system.nodename);
-    result->cpu = arena_string(result->arena, machine_name(request->machine));
+    /* A hybrid model with one core type online must not be read back as having them all. */
+    const core_type_list *cores = selection_uses_core_pmu(measurement_selection(measurement))
+                                      ? machine_core_types(request->machine, NULL)
+                                      : NULL;
+    result->cpu =
+        arena_string(result->arena, cores && cores->count == 1 ? catalog_cpu_name(cores->items->cpu)
+                                                               : machine_name(request->machine));
     result->backend = request->backend->name;
 
     const bool *nested = cgroups_find_nested(result->arena, cgroups);

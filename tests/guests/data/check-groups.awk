@@ -51,7 +51,7 @@ function conclude(name, dividend, divisor) {
     if (covered && blocked)
         unavailable(name, blocked)
     else if (covered && !divisor)
-        unavailable(name, "divisor is zero")
+        unavailable(name, "divisor is zero|nothing ran")
     else if (covered)
         expect(name, dividend / divisor)
     blocked = ""

@@ -28,7 +28,7 @@ test_released_results_open_whole() {
         diff <(json_contents "$file") <(json_contents again.json)
     done
     for file in "$SOURCE"/tests/results/*.csv; do
-        tally report --csv "$file" | sed 's/,[^,]*$//' | grep -Ev '^info,(bottleneck|headline|warning),' |
+        tally report --csv "$file" | sed 's/,[^,]*$//' | grep -Ev '^info,(bottleneck|headline|warning|.* core_type),' |
             diff "$file" -
     done
 }

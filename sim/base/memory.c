@@ -10,7 +10,7 @@ enum {
     HUGE_PAGE = 2 << 20,
     HUGE_FROM = 512 << 10,
     ALIGNMENT = 16,
-    LARGEST_CHUNK_GROWTH = 8 << 20,
+    LARGEST_CHUNK_GROWTH = 1 << 20,
     PRIVATE = MAP_PRIVATE | MAP_ANONYMOUS,
 };
 
@@ -21,7 +21,7 @@ struct pool_chunk {
 
 static _Noreturn void refuse_without_memory(void)
 {
-    refuse("left the simulator no memory; raise the limit (ulimit -v)");
+    refuse("left the simulator no memory; raise ulimit -v or -d, and do not nest --sim");
 }
 
 static size_t round_up(size_t size, size_t step)

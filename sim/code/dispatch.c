@@ -4,6 +4,7 @@
 #include "linux/signals.h"
 #include "x86/emulate.h"
 #include "x86/interrupt.h"
+#include "x86/links.h"
 
 /* How the thread came to its address, so that the same way needs the simulator no more. */
 struct arrival {
@@ -108,7 +109,7 @@ void dispatch(struct thread *thread)
             continue;
         }
         machine->exit = EXIT_NONE;
-        machine_run(machine, code);
+        links_run(machine, code);
         arrival = leave_code(thread);
     }
 }

@@ -50,8 +50,9 @@ struct point {
     uint16_t code_offset, guest_offset; /* in the fragment */
     uint16_t borrowed;                  /* a bit for each register whose value is in `machine` */
     uint8_t cursor_register;
-    uint8_t stack_excess; /* bytes that the unfinished instruction has pushed */
-    bool can_stop;        /* for a signal, exactly here */
+    uint8_t stack_excess;     /* bytes that the unfinished instruction has pushed */
+    bool has_resident_cursor; /* whose value in `machine` is out of date */
+    bool can_stop;            /* for a signal, exactly here */
     /* To be added to the counters and the cursors. */
     int8_t instructions, branches, accesses;
     int16_t entries[2];

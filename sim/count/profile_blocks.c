@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum {
     BUCKET_COUNT = 1 << 16,
@@ -105,6 +106,12 @@ uint32_t profile_add_mapping(uint64_t address)
                -maps);
     find_in_maps(maps, address, &found);
     KERNEL(close, maps);
+    struct stat file;
+    if (found.inode && KERNEL(newfstatat, AT_FDCWD, found.path, &file) == 0 &&
+        file.st_ino == found.inode) {
+        found.modified_seconds = file.st_mtim.tv_sec;
+        found.modified_nanoseconds = file.st_mtim.tv_nsec;
+    }
     const struct sim_mapping *known = (const struct sim_mapping *)profile_mappings.start;
     uint32_t count = (uint32_t)(profile_mappings.used / sizeof found);
     for (uint32_t index = 0; index < count; index++)

@@ -50,7 +50,7 @@ struct cell *profile_table_search(struct profile_table *table, uint64_t key)
     struct cell *cell = place_for(table, key);
     if (cell->key)
         return cell;
-    if (++table->used > table->mask / 2) {
+    if (++table->used > table->mask / 4) {
         grow(table);
         cell = place_for(table, key);
     }

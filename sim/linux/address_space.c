@@ -72,6 +72,12 @@ static uint64_t choose_address(const struct map_request *request, uint64_t zone)
     return low ? low : find_room(zone, size);
 }
 
+static long map_at(uint64_t address, const struct map_request *request)
+{
+    return KERNEL(mmap, address, request->size, readable(request->protection), request->flags,
+                  request->descriptor, request->offset);
+}
+
 long address_space_map(struct map_request request, uint64_t zone)
 {
     if (request.flags & MAP_FIXED_NOREPLACE && is_simulators(request.address, request.size))
@@ -79,10 +85,11 @@ long address_space_map(struct map_request request, uint64_t zone)
     if (request.flags & MAP_FIXED)
         keep_off_simulator(request.address, request.size);
     lock_take();
-    if (!(request.flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)))
-        request.address = choose_address(&request, zone);
-    long start = KERNEL(mmap, request.address, request.size, readable(request.protection),
-                        request.flags, request.descriptor, request.offset);
+    bool is_fixed = request.flags & (MAP_FIXED | MAP_FIXED_NOREPLACE);
+    long start = map_at(is_fixed ? request.address : choose_address(&request, zone), &request);
+    /* Some files, such as io_uring's rings, take no address. */
+    if (is_failure(start) && !is_fixed && !request.address)
+        start = map_at(0, &request);
     if (!is_failure(start))
         record((uint64_t)start, request.size, request.protection, request.flags & MAP_SHARED);
     lock_release();

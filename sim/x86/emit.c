@@ -19,7 +19,10 @@ static unsigned high_bit(unsigned reg)
 
 static void emit_byte(unsigned byte)
 {
-    *emit_cursor++ = (uint8_t)byte;
+    /* In this order, the compiler need not load the cursor again for the next byte. */
+    uint8_t *place = emit_cursor;
+    *place = (uint8_t)byte;
+    emit_cursor = place + 1;
 }
 
 void emit_opcode(unsigned opcode)
@@ -29,7 +32,7 @@ void emit_opcode(unsigned opcode)
     emit_byte(opcode);
 }
 
-static void emit_start(unsigned opcode, unsigned reg, unsigned index, unsigned base)
+static inline void emit_start(unsigned opcode, unsigned reg, unsigned index, unsigned base)
 {
     unsigned extensions =
         (opcode & WIDE ? 8 : 0) | high_bit(reg) << 2 | high_bit(index) << 1 | high_bit(base);

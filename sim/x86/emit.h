@@ -51,8 +51,7 @@ extern uint8_t *emit_cursor;
 
 static inline void emit_bytes(const void *bytes, size_t size)
 {
-    memcpy(emit_cursor, bytes, size);
-    emit_cursor += size;
+    emit_cursor = (uint8_t *)memcpy(emit_cursor, bytes, size) + size;
 }
 
 static inline void emit_32(uint32_t value)

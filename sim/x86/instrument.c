@@ -1,7 +1,7 @@
 #include "x86/instrument.h"
 
 #include "count/counting.h"
-#include "x86/emit.h"
+#include "x86/resident.h"
 #include "x86/rewrite.h"
 #include "x86/trace.h"
 
@@ -77,8 +77,9 @@ static void emit_instruction(const struct block *block, const struct instruction
 
 struct point instrument_block(const struct block *block, bool flags_are_free)
 {
+    struct point point = point_between_blocks();
     /* The end of a `rep` instruction must not run it again. */
-    struct point point = {.can_stop = block->role != BLOCK_REPETITIONS_END};
+    point.can_stop = block->role != BLOCK_REPETITIONS_END;
     struct tracing tracing;
     trace_open(&tracing, block, &point);
     struct counting_place place = choose_place(block, flags_are_free);

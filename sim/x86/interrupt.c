@@ -2,6 +2,7 @@
 #include "x86/interrupt.h"
 
 #include "linux/signals.h"
+#include "x86/resident.h"
 #include "x86/signal_frame.h"
 #include "x86/switch.h"
 
@@ -29,6 +30,13 @@ void interrupt_rewind(struct thread *thread, const struct point *point, uint64_t
     counting_correct(&thread->counting, point);
 }
 
+static void save_cursor(struct thread *thread, const greg_t *context, const struct point *point)
+{
+    if (point->has_resident_cursor)
+        thread->machine.cursors[TRACE_ACCESSES] =
+            (uint64_t *)context[context_places[RESIDENT_CURSOR]];
+}
+
 static void stop_at(struct thread *thread, greg_t *context, const struct point *point,
                     uint64_t address)
 {
@@ -38,6 +46,7 @@ static void stop_at(struct thread *thread, greg_t *context, const struct point *
         if (!(point->borrowed >> i & 1))
             machine->registers[i] = (uint64_t)context[context_places[i]];
     machine->flags = (uint64_t)(context[REG_EFL] & ~FLAG_RESUME);
+    save_cursor(thread, context, point);
     interrupt_rewind(thread, point, address);
     context[REG_RIP] = (greg_t)switch_left;
 }
@@ -73,6 +82,7 @@ static bool take_fault(struct thread *thread, greg_t *context, struct caught_sig
         refuse("crashed the simulator (signal %d at %#lx, for address %p, after %#lx); either it "
                "wrote over the simulator's memory, or this is a fault in Tally",
                caught->info.si_signo, code, caught->info.si_addr, thread->machine.address);
+    save_cursor(thread, context, point);
     uint64_t *cursor = counting_make_room(&thread->counting, (uint64_t)caught->info.si_addr);
     if (cursor) {
         context[context_places[point->cursor_register]] = (greg_t)cursor;

@@ -1,7 +1,7 @@
 #include "x86/links.h"
 
 #include "base/layout.h"
-#include "x86/emit.h"
+#include "x86/resident.h"
 #include "x86/switch.h"
 
 enum {
@@ -11,7 +11,7 @@ enum {
     WORD = sizeof(uint64_t),
 };
 
-static const uint8_t *leave;
+static const uint8_t *enter, *leave;
 /* A slot holds a landing's distance from its kind's miss, so an empty one leads there. */
 static const uint8_t *misses[LANDING_KINDS];
 /* Landings of one kind start alike. This is the size of that start, up to its jump's end. */
@@ -52,7 +52,12 @@ void links_write_fixed_stubs(void)
 {
     uint64_t routine = add_literal((uint64_t)switch_from_guest);
     uint8_t *resume = begin_stub();
+    enter = emit_cursor;
+    emit_residents_return();
+    emit_memory(OP_GROUP_5, DO_JUMP, in_machine(FIELD(target)));
     leave = emit_cursor;
+    if (needs.traces)
+        emit_residents_leave();
     emit_relative(OP_GROUP_5, DO_JUMP, routine);
     for (uint32_t kind = 0; kind < LANDING_KINDS; kind++) {
         misses[kind] = emit_cursor;
@@ -66,6 +71,12 @@ void links_write_fixed_stubs(void)
         emit_exit(kind);
     }
     end_stub(resume);
+}
+
+void links_run(struct machine *machine, const uint8_t *code)
+{
+    machine->target = (uint64_t)code;
+    machine_run(machine, needs.traces ? enter : code);
 }
 
 void links_emit(unsigned opcode, struct link link)

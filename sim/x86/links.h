@@ -9,8 +9,11 @@
 #define SIM_X86_LINKS_H
 
 #include "code/store.h"
+#include "x86/machine.h"
 
 void links_write_fixed_stubs(void);
+/* As machine_run, for a block's entry. */
+void links_run(struct machine *machine, const uint8_t *code);
 
 /* A jump, conditional jump or call, which goes to the simulator until the link is connected. */
 void links_emit(unsigned opcode, struct link link);

@@ -1,7 +1,7 @@
 #include "x86/rewrite.h"
 
-#include "x86/emit.h"
 #include "x86/links.h"
+#include "x86/resident.h"
 
 enum {
     MODE_BITS = 0xc0,
@@ -199,6 +199,16 @@ static void rewrite_indirect(const struct instruction *instruction, struct point
     if (instruction->kind == KIND_RETURN) {
         emit_memory(WIDE | OP_LOAD, RCX, at(RSP, 0));
         emit_add(RSP, (int64_t)sizeof(uint64_t) + instruction->popped_bytes);
+    } else if (point.has_resident_cursor && instruction->registers & RESIDENTS) {
+        struct point loading = point;
+        loading.has_resident_cursor = false;
+        emit_residents_leave();
+        add_point(loading, instruction, RCX, 0);
+        rewrite_load_target(instruction, RCX);
+        emit_residents_return();
+        loading = point;
+        loading.can_stop = false;
+        add_point(loading, instruction, RCX, 0);
     } else {
         rewrite_load_target(instruction, RCX);
     }

@@ -4,7 +4,7 @@
 #include "count/profile_blocks.h"
 #include "models/caches.h"
 #include "models/predictor.h"
-#include "x86/emit.h"
+#include "x86/resident.h"
 #include "x86/rewrite.h"
 
 enum {
@@ -259,20 +259,42 @@ static bool appends_accesses(const struct block *block)
     return settings.wants_profile || needs.fetches || (needs.data && block->access_count);
 }
 
+static void borrow_others(struct tracing *tracing)
+{
+    const struct block *block = tracing->block;
+    struct point *point = tracing->point;
+    emit_residents_leave();
+    point->borrowed = 0;
+    point->has_resident_cursor = false;
+    tracing->cursor = borrow_unused(tracing);
+    point->cursor_register = (uint8_t)tracing->cursor;
+    if ((needs.data && block->access_count) || is_predicted(last_of(block)))
+        tracing->scratch = borrow_unused(tracing);
+    emit_memory(WIDE | OP_LOAD, tracing->cursor, cursor_of(TRACE_ACCESSES));
+}
+
+static void give_back_others(struct tracing *tracing)
+{
+    emit_give_back(tracing->cursor);
+    if (tracing->scratch != NO_REGISTER)
+        emit_give_back(tracing->scratch);
+    emit_residents_return();
+    tracing->point->borrowed = RESIDENTS;
+    tracing->point->has_resident_cursor = true;
+}
+
 void trace_open(struct tracing *tracing, const struct block *block, struct point *point)
 {
     *tracing = (struct tracing){
         .block = block, .point = point, .cursor = NO_REGISTER, .scratch = NO_REGISTER};
     const struct instruction *last = last_of(block);
     tracing->is_open = appends_accesses(block) || is_predicted(last);
-    if (!tracing->is_open)
-        return;
-    tracing->cursor = borrow_unused(tracing);
-    point->cursor_register = (uint8_t)tracing->cursor;
-    if ((needs.data && block->access_count) || (is_predicted(last) && last->modrm_at))
-        tracing->scratch = borrow_unused(tracing);
-    if (appends_accesses(block))
-        emit_memory(WIDE | OP_LOAD, tracing->cursor, cursor_of(TRACE_ACCESSES));
+    if (needs.traces && block->registers & RESIDENTS) {
+        borrow_others(tracing);
+    } else if (needs.traces) {
+        tracing->cursor = RESIDENT_CURSOR;
+        tracing->scratch = RESIDENT_SCRATCH;
+    }
     if (settings.wants_profile)
         open_for_profile(tracing);
     else if (needs.data)
@@ -310,12 +332,23 @@ void trace_pass_instruction(struct tracing *tracing)
 static void commit(struct tracing *tracing, enum trace trace)
 {
     emit_add(tracing->cursor, tracing->entries * ENTRY);
-    emit_memory(WIDE | OP_STORE, tracing->cursor, cursor_of(trace));
+    if (tracing->cursor != RESIDENT_CURSOR || !tracing->point->has_resident_cursor)
+        emit_memory(WIDE | OP_STORE, tracing->cursor, cursor_of(trace));
     tracing->entries = 0;
 }
 
 static void append_branch(struct tracing *tracing, const struct instruction *branch)
 {
+    unsigned own_cursor = tracing->cursor;
+    /* An indirect branch has its target in the scratch register. */
+    bool borrows = tracing->point->has_resident_cursor && branch->modrm_at;
+    if (borrows)
+        emit_borrow(RCX);
+    if (tracing->point->has_resident_cursor)
+        tracing->cursor = borrows ? RCX : tracing->scratch;
+    /* Only the guard page can stop what follows. */
+    store_add_point((struct point){.cursor_register = (uint8_t)tracing->cursor}, branch->address,
+                    emit_cursor);
     emit_memory(WIDE | OP_LOAD, tracing->cursor, cursor_of(TRACE_BRANCHES));
     if (branch->modrm_at) {
         emit_memory(WIDE | OP_STORE, tracing->scratch, in_next_entry(tracing, 0));
@@ -331,12 +364,15 @@ static void append_branch(struct tracing *tracing, const struct instruction *bra
     }
     tracing->entries++;
     commit(tracing, TRACE_BRANCHES);
+    if (borrows)
+        emit_give_back(RCX);
+    tracing->cursor = own_cursor;
     tracing->point->entries[TRACE_BRANCHES] = -1;
 }
 
 void trace_close(struct tracing *tracing)
 {
-    if (!tracing->is_open)
+    if (!needs.traces)
         return;
     const struct instruction *last = last_of(tracing->block);
     /* This may fault, so it comes while the last point still holds. */
@@ -348,8 +384,6 @@ void trace_close(struct tracing *tracing)
         commit(tracing, TRACE_ACCESSES);
     if (is_predicted(last))
         append_branch(tracing, last);
-    emit_give_back(tracing->cursor);
-    if (tracing->scratch != NO_REGISTER)
-        emit_give_back(tracing->scratch);
-    tracing->point->borrowed = 0;
+    if (!tracing->point->has_resident_cursor)
+        give_back_others(tracing);
 }

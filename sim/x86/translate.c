@@ -1,9 +1,9 @@
 #include "code/translate.h"
 
 #include "count/counting.h"
-#include "x86/emit.h"
 #include "x86/instrument.h"
 #include "x86/links.h"
+#include "x86/resident.h"
 #include "x86/rewrite.h"
 
 enum {
@@ -43,10 +43,14 @@ static void emit_check(const struct block *block)
     for (const struct instruction *next = block->instructions; next <= last_of(block); next++)
         memcpy(bytes + (next->address - address), next->bytes, next->length);
     emit_borrow(RCX);
-    store_add_point((struct point){.borrowed = 1U << RCX, .can_stop = true}, address, emit_cursor);
+    struct point point = point_between_blocks();
+    point.borrowed |= 1U << RCX;
+    store_add_point(point, address, emit_cursor);
     emit_borrow(RAX);
     EMIT(0x9f, 0x0f, 0x90, 0xc0); /* lahf; seto al */
-    store_add_point((struct point){.borrowed = 1U << RCX | 1U << RAX}, address, emit_cursor);
+    point.borrowed |= 1U << RAX;
+    point.can_stop = false;
+    store_add_point(point, address, emit_cursor);
     emit_constant(RCX, address);
     uint8_t *stale = links_add_stale_exit(address, size);
     for (size_t offset = 0, step = 0; offset < size; offset += step) {
@@ -103,7 +107,7 @@ static void emit_repetitions(struct block *block)
 {
     struct instruction *instruction = &block->instructions[0];
     uint8_t *again = emit_cursor;
-    store_add_point((struct point){.can_stop = true}, instruction->address, emit_cursor);
+    store_add_point(point_between_blocks(), instruction->address, emit_cursor);
     EMIT(OP_JRCXZ, 2, OP_SHORT_JUMP, 5, OP_JUMP, 0, 0, 0, 0);
     uint8_t *to_end = emit_cursor - sizeof(uint32_t);
     block->role = BLOCK_REPETITION;

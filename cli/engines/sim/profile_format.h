@@ -28,7 +28,8 @@ struct sim_profile_part {
 struct sim_mapping {
     uint64_t start, end, offset, inode;
     uint32_t device_major, device_minor;
-    char path[SIM_MAPPED_PATH_SIZE]; /* empty for generated code */
+    int64_t modified_seconds, modified_nanoseconds; /* of the file as its code first ran, or 0 */
+    char path[SIM_MAPPED_PATH_SIZE];                /* empty for generated code */
 };
 
 enum sim_block_kind {

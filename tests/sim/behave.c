@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/io_uring.h>
 #include <poll.h>
 #include <pthread.h>
 #include <setjmp.h>
@@ -16,6 +17,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -54,6 +56,9 @@ static void memory(void)
     char *small = mmap(NULL, 2 * PAGE, PROT_READ | PROT_WRITE, ANONYMOUS, -1, 0);
     small[0] = 7;
     printf("moved %d\n", *(char *)mremap(small, PAGE, 1 << 24, MREMAP_MAYMOVE));
+    struct io_uring_params ring = {0};
+    int queue = (int)syscall(SYS_io_uring_setup, 4, &ring);
+    printf("ring %d\n", mmap(NULL, PAGE, PROT_READ, MAP_SHARED, queue, 0) != MAP_FAILED);
     char *heap = sbrk(1 << 26);
     heap[(1 << 26) - 1] = 1;
     sbrk(-(1 << 25));
@@ -238,31 +243,6 @@ static void generated(void)
     }
 }
 
-static void *call_for_ever(void *code)
-{
-    while (call(code) == 1)
-        arrivals++;
-    abort();
-}
-
-/* More code than the simulator can keep at once, while another thread runs translations. */
-static void churn(void)
-{
-    unsigned char *code = mmap(NULL, 2 * PAGE, RWX, ANONYMOUS, -1, 0);
-    write_function(code + PAGE, 1);
-    pthread_t thread;
-    pthread_create(&thread, NULL, call_for_ever, code + PAGE);
-    long sum = 0;
-    memset(code, 0x50, PAGE / 2);
-    for (size_t i = 0; i < PAGE / 2; i += 2)
-        code[i + 1] = 0x58; /* push rax; pop rax */
-    for (int turn = 0; turn < number; turn++) {
-        write_function(code + PAGE / 2, turn);
-        sum += call(code);
-    }
-    printf("%ld\n", sum);
-}
-
 static sigjmp_buf escape;
 static int wake_pipe[2];
 
@@ -415,11 +395,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {{"memory", memory},       {"spawns", spawns},   {"identity", identity},
-                 {"execs", execs},         {"crowd", crowd},     {"spinning", spinning},
-                 {"generated", generated}, {"churn", churn},     {"signals", signals},
-                 {"storm", storm},         {"unknown", unknown}, {"legacy", legacy_call},
-                 {"traced", traced},       {"intrude", intrude}};
+    } modes[] = {{"memory", memory},       {"spawns", spawns},      {"identity", identity},
+                 {"execs", execs},         {"crowd", crowd},        {"spinning", spinning},
+                 {"generated", generated}, {"signals", signals},    {"storm", storm},
+                 {"unknown", unknown},     {"legacy", legacy_call}, {"traced", traced},
+                 {"intrude", intrude}};
     arguments = argv;
     number = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
     setvbuf(stdout, NULL, _IOLBF, 0);

@@ -2,7 +2,7 @@
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test guests test-guests test-sanitizers test-browser test-fuzz fuzz lint bench catalog deb test-packages clean
+.PHONY: all demo test guests test-guests test-sanitizers test-browser test-sim-programs test-fuzz fuzz lint bench catalog deb test-packages clean
 
 all:
 	cmake -S . -B build --log-level=WARNING
@@ -30,6 +30,11 @@ test-browser:
 	cmake -S . -B build --log-level=WARNING -DTALLY_TESTS=ON
 	cmake --build build -j $(JOBS)
 	tests/browser/run
+
+test-sim-programs:
+	@scripts/install-packages build sim-programs
+	@$(MAKE) all
+	tests/sim/real-programs
 
 test-fuzz:
 	@scripts/install-packages build 'test*' fuzz

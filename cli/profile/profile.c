@@ -68,17 +68,18 @@ static void index_node(struct profile *profile, uint32_t node)
     profile->node_index.count++;
 }
 
-/* Most nodes are only children, which are found through their parents and need no place. */
 static void grow_index(struct profile *profile)
 {
     size_t capacity = profile->node_index.capacity ? 4 * profile->node_index.capacity : 1024;
+    struct node_index old = profile->node_index;
     profile->node_index = (struct node_index){
         .places = ARENA_NEW(profile->result->arena, uint32_t, capacity), .capacity = capacity};
-    VECTOR_EACH (node, &profile->nodes)
-        if (node->parent == NO_ITEM || profile->nodes.items[node->parent].has_several_children)
-            index_node(profile, (uint32_t)(node - profile->nodes.items));
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.places[i])
+            index_node(profile, old.places[i] - 1);
 }
 
+/* Most nodes are only children, which are found through their parents and need no place. */
 uint32_t profile_node(struct profile *profile, uint32_t parent, uint32_t location)
 {
     struct stack_node *caller = parent == NO_ITEM ? NULL : &profile->nodes.items[parent];
@@ -153,6 +154,14 @@ uint32_t profile_slot(struct profile *profile, uint64_t nanoseconds)
 size_t profile_column(const struct profile *profile, const struct profile_event *event)
 {
     return result_find_event(profile->result, event->name);
+}
+
+tally_status profile_status(const struct profile *profile, const struct profile_event *event)
+{
+    size_t column = profile_column(profile, event);
+    return column != NO_INDEX && result_misses_work(&profile->result->total->counts[column])
+               ? TALLY_ESTIMATED
+               : event->status;
 }
 
 void profile_free(struct profile *profile)

@@ -108,7 +108,7 @@ struct line_share {
 
 struct profile_event {
     const char *name;
-    tally_status status; /* estimated if sampled */
+    tally_status status; /* estimated if sampled; see also profile_status */
     const char *every;   /* the period as the user gave it, or NULL */
     unsigned precision;
     bool is_weighted; /* the numbers of samples are not in proportion to their weights */
@@ -166,6 +166,9 @@ struct sample_table samples_merge_slots(const struct sample_table *table, uint32
 
 /* The result's column for an event, or NO_INDEX. */
 size_t profile_column(const struct profile *profile, const struct profile_event *event);
+
+/* The event's own status, or estimated if its total misses some of the work. */
+tally_status profile_status(const struct profile *profile, const struct profile_event *event);
 
 static inline const struct function *function_at(const struct profile *profile, uint32_t location)
 {

@@ -2,18 +2,30 @@
 
 #include <stdlib.h>
 
+struct frame_builder {
+    const struct profile *profile;
+    struct arena *arena;
+    call_tree calls;
+    uint32_t *last_frame; /* for each function; the lines of one call usually follow each other */
+};
+
 /* Gives a frame to each function at the location: first the outermost, then those inlined in it. */
-static uint32_t add_frames(const struct profile *profile, call_tree *calls, struct arena *arena,
-                           uint32_t parent, uint32_t location)
+static uint32_t add_frames(struct frame_builder *builder, uint32_t parent, uint32_t location)
 {
-    const struct location *place = &profile->locations.items[location];
+    const struct location *place = &builder->profile->locations.items[location];
     if (place->inlined_at != NO_ITEM)
-        parent = add_frames(profile, calls, arena, parent, place->inlined_at);
-    VECTOR_PUSH(arena, calls, (struct call_node){parent, place->function, {0}});
-    return (uint32_t)calls->count - 1;
+        parent = add_frames(builder, parent, place->inlined_at);
+    uint32_t *last = &builder->last_frame[place->function];
+    if (*last >= builder->calls.count || builder->calls.items[*last].parent != parent ||
+        builder->calls.items[*last].function != place->function) {
+        *last = (uint32_t)builder->calls.count;
+        VECTOR_PUSH(builder->arena, &builder->calls,
+                    (struct call_node){parent, place->function, {0}});
+    }
+    return *last;
 }
 
-/* As call_tree_of, but calls from different places in a function stay apart. */
+/* As call_tree_of, but equal calls are merged only where that is cheap. */
 static call_tree frames_of(const struct profile *profile, size_t event, struct arena *arena)
 {
     const struct stack_node *nodes = profile->nodes.items;
@@ -24,18 +36,18 @@ static call_tree frames_of(const struct profile *profile, size_t event, struct a
              node = nodes[node].parent)
             is_used[node] = true;
 
-    call_tree calls = {0};
+    struct frame_builder builder = {
+        profile, arena, {0}, ARENA_NEW(arena, uint32_t, profile->functions.count)};
     uint32_t *frame_of_node = ARENA_NEW(arena, uint32_t, profile->nodes.count);
     for (size_t i = 0; i < profile->nodes.count; i++)
         if (is_used[i])
-            frame_of_node[i] =
-                add_frames(profile, &calls, arena,
-                           nodes[i].parent == NO_ITEM ? NO_ITEM : frame_of_node[nodes[i].parent],
-                           nodes[i].location);
+            frame_of_node[i] = add_frames(
+                &builder, nodes[i].parent == NO_ITEM ? NO_ITEM : frame_of_node[nodes[i].parent],
+                nodes[i].location);
     VECTOR_EACH (sum, &profile->samples.all)
         if (sum->key.event == event)
-            amount_add(&calls.items[frame_of_node[sum->key.node]].self, sum->amount);
-    return calls;
+            amount_add(&builder.calls.items[frame_of_node[sum->key.node]].self, sum->amount);
+    return builder.calls;
 }
 
 call_tree call_tree_of(const struct profile *profile, size_t event, struct arena *arena)

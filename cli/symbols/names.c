@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #define LARGEST_ADDRESS (UINT64_C(1) << 48) /* that JSON and CSV hold exactly */
+#define AMBIGUOUS (NO_INDEX - 1)
 #define SYSTEM_DEBUG_FILES "/usr/lib/debug/"
 
 /* The C++ run-time library's; its header is for C++ alone. */
@@ -22,6 +23,7 @@ struct naming {
     struct image *image;
     struct symbols symbols;
     struct source_lines lines;
+    struct map symbol_by_name; /* made for the first cold part */
 };
 
 static uint32_t add_function(struct naming *naming, struct function function)
@@ -38,6 +40,22 @@ static const char *demangled(struct naming *naming, const char *name)
         name = arena_string(&naming->scratch, plain);
     free(plain);
     return name;
+}
+
+/* Compilers move a function's rare code to NAME.cold or NAME.cold.1, which is still NAME. */
+static struct symbol *whole_function(struct naming *naming, struct symbol *symbol)
+{
+    const char *cold = naming->image->elf ? strstr(symbol->name, ".cold") : NULL;
+    if (!cold || cold[strlen(".cold") + strspn(cold + strlen(".cold"), ".0123456789")])
+        return symbol;
+    for (size_t i = naming->symbol_by_name.count ? 0 : naming->symbols.all.count; i-- > 0;) {
+        const char *name = naming->symbols.all.items[i].name;
+        struct map_entry *entry =
+            map_add(&naming->symbol_by_name, &naming->scratch, name, strcspn(name, "@"));
+        entry->index = entry->index == NO_INDEX ? i : AMBIGUOUS;
+    }
+    size_t index = map_find(&naming->symbol_by_name, symbol->name, (size_t)(cold - symbol->name));
+    return index >= AMBIGUOUS ? symbol : &naming->symbols.all.items[index];
 }
 
 /* `scope` is the one that debug information gives the symbol's function, or NULL. */
@@ -84,7 +102,7 @@ static struct location location_in(struct naming *naming, struct code_scope *sco
     struct code_scope *scope = &scopes[index];
     if (scope->outer == NO_ITEM)
         return (struct location){.function = outermost, .inlined_at = NO_ITEM, .line = line};
-    /* The cold part of a function shares its scopes, but has a symbol of its own. */
+    /* A part of a function may share its scopes, and yet have a symbol of its own. */
     if (scope->call_location == NO_ITEM ||
         outermost_at(profile, scope->call_location)->function != outermost) {
         struct location call = location_in(naming, scopes, scope->outer, outermost,
@@ -119,6 +137,7 @@ static struct location location_of(struct naming *naming, uint64_t offset)
     uint64_t address = offset;
     bool has_address = !image->elf || image_address(image, offset, &address);
     struct symbol *symbol = has_address ? symbols_find(&naming->symbols, address) : NULL;
+    symbol = symbol ? whole_function(naming, symbol) : NULL;
     struct location location =
         symbol ? location_of_symbol(naming, symbol, address)
                : (struct location){.function =

@@ -65,8 +65,10 @@ looping: dec %edi; jnz looping; ret
     .type recursive, @function
 recursive: dec %edi; jz 1f; call recursive
 1:  ret
+    .type reached.cold, @function
+reached.cold: nop; ret
     .type reached, @function
-reached: ret
+reached: jmp reached.cold
     .type tail, @function
 tail: jmp reached
     .section .note.GNU-stack, "", @progbits
@@ -76,7 +78,10 @@ END
     simulate -e instructions -- ./calls
     expect_equal "$(for name in looping recursive tail reached; do
         echo "$(of_function $name calls)/$(of_function $name total)"
-    done | xargs)" "1/101 7/27 1/1 1/1"
+    done | xargs)" "1/101 7/27 1/1 1/3"
+    command -v callgrind_annotate >/dev/null || skip "needs valgrind"
+    tally report result.json -o calls.callgrind 2>err
+    expect_equal "$(annotated calls.callgrind recursive --inclusive=yes)" 27
 }
 
 # annotated FILE FUNCTION [OPTION]: the function's first cost, over all its source files.
@@ -120,11 +125,18 @@ test_every_output_reopens() {
     expect_text page.html '"calls":10'
 }
 
-test_puts_a_killed_process_under_unknown() {
+test_marks_a_profile_that_misses_a_killed_process() {
     need_simulated_workloads
     expect_exit 137 tally profile --sim -e instructions -o result.json -- sh -c 'chains 10 10; kill -9 $$'
     expect_json result.json '([.profile.events[0].functions[].self] | add) == .counts[0].value'
     expect_equal "$(of_function left_inner calls)" 10
+    expect_json result.json '.profile.events[0].status == "estimated"'
+    tally report result.json -o result.csv
+    for saved in result.json result.csv; do
+        tally report $saved >shown
+        expect_text shown "part of the work missing"
+        expect_text shown Calls
+    done
 }
 
 test_refuses_what_only_sampling_has() {

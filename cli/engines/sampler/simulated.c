@@ -28,6 +28,12 @@ struct part_view {
     uint32_t process_name;
 };
 
+struct line_counts {
+    uint64_t of[SIM_EVENT_COUNT];
+    int64_t calls;
+    bool is_touched;
+};
+
 struct sim_reader {
     struct profile *profile;
     struct arena arena;
@@ -42,9 +48,9 @@ struct sim_reader {
     uint32_t *location_of;
     bool *is_entry;
 
-    /* The counts of the part in hand, for the nodes in `touched`. */
-    VECTOR(uint32_t) touched, row_of_node; /* rows count from 1 */
-    VECTOR(struct sim_counts) rows;
+    /* What happened under the stack in hand, for each location, and the locations where it did. */
+    struct line_counts *counts;
+    VECTOR(uint32_t) touched;
 };
 
 /* False if the arrays do not fit, as when the program wrote over the simulator's memory. */
@@ -180,49 +186,41 @@ static uint32_t node_at(struct sim_reader *reader, uint32_t parent, uint32_t add
 {
     struct profile *profile = reader->profile;
     uint32_t node = profile_node(profile, parent, reader->location_of[address]);
-    if (node == reader->row_of_node.count) {
-        VECTOR_PUSH(&reader->arena, &reader->row_of_node, 0);
+    if (node == profile->node_calls.count)
         VECTOR_PUSH(profile->result->arena, &profile->node_calls, 0);
-    }
     return node;
 }
 
-static uint64_t *counts_at(struct sim_reader *reader, uint32_t node)
+static struct line_counts *counts_at(struct sim_reader *reader, uint32_t address)
 {
-    if (!reader->row_of_node.items[node]) {
-        VECTOR_PUSH(&reader->arena, &reader->touched, node);
-        VECTOR_PUSH(&reader->arena, &reader->rows, (struct sim_counts){0});
-        reader->row_of_node.items[node] = (uint32_t)reader->rows.count;
-    }
-    return reader->rows.items[reader->row_of_node.items[node] - 1].of;
+    struct line_counts *counts = &reader->counts[reader->location_of[address]];
+    if (!counts->is_touched)
+        VECTOR_PUSH(&reader->arena, &reader->touched, reader->location_of[address]);
+    counts->is_touched = true;
+    return counts;
 }
 
 static void add_run(struct sim_reader *reader, const struct part_view *part,
-                    const struct sim_run *run, uint32_t callers)
+                    const struct sim_run *run)
 {
-    struct profile *profile = reader->profile;
     const struct sim_block *block = &part->blocks[run->block];
     uint32_t first = part->first_of_block[run->block];
-    uint64_t executions = block->kind == SIM_BLOCK_REPETITION ? 0 : run->executions;
-    for (uint32_t i = 0; i < block->instruction_count && run->executions; i++) {
-        uint32_t node = node_at(reader, callers, first + i);
-        uint64_t *counts = counts_at(reader, node);
-        bool is_last = i + 1 == block->instruction_count;
-        counts[SIM_INSTRUCTIONS] += executions;
-        counts[SIM_MEMORY_ACCESSES] += run->executions * block->accesses[i];
-        counts[SIM_BRANCHES] += is_last && block->kind == SIM_BLOCK_BRANCH ? executions : 0;
-        counts[SIM_SYSTEM_CALLS] +=
-            is_last && block->kind == SIM_BLOCK_SYSTEM_CALL ? executions : 0;
-        profile->node_calls.items[node] += reader->is_entry[first + i] ? executions : 0;
-    }
-    /* A loop that starts at a function's first instruction does not call the function. */
     uint32_t target = first + block->instruction_count;
-    if (run->jumps && reader->is_entry[target] &&
-        outermost_at(profile, reader->location_of[target])->function ==
-            outermost_at(profile, reader->location_of[target - 1])->function) {
-        uint32_t node = node_at(reader, callers, target);
-        profile->node_calls.items[node] -= run->jumps;
+    uint64_t executions = block->kind == SIM_BLOCK_REPETITION ? 0 : run->executions;
+    for (uint32_t i = 0; i < block->instruction_count; i++) {
+        struct line_counts *counts = counts_at(reader, first + i);
+        counts->of[SIM_INSTRUCTIONS] += executions;
+        counts->of[SIM_MEMORY_ACCESSES] += run->executions * block->accesses[i];
+        counts->calls += reader->is_entry[first + i] ? (int64_t)executions : 0;
     }
+    if (block->kind == SIM_BLOCK_BRANCH || block->kind == SIM_BLOCK_SYSTEM_CALL)
+        counts_at(reader, target - 1)
+            ->of[block->kind == SIM_BLOCK_BRANCH ? SIM_BRANCHES : SIM_SYSTEM_CALLS] += executions;
+    /* A loop that starts at a function's first instruction does not call the function. */
+    if (run->jumps && reader->is_entry[target] &&
+        outermost_at(reader->profile, reader->location_of[target])->function ==
+            outermost_at(reader->profile, reader->location_of[target - 1])->function)
+        counts_at(reader, target)->calls -= (int64_t)run->jumps;
 }
 
 static void add_sample(struct profile *profile, struct sample_key key, uint64_t count)
@@ -232,42 +230,71 @@ static void add_sample(struct profile *profile, struct sample_key key, uint64_t 
                     (struct sample_sum){key, {count, (double)count}});
 }
 
+/* Leaves are by far the most nodes. They are not looked up, since an equal one does no harm. */
+static void add_leaves(struct sim_reader *reader, uint32_t parent, uint32_t thread)
+{
+    struct profile *profile = reader->profile;
+    VECTOR_EACH (location, &reader->touched) {
+        struct line_counts *counts = &reader->counts[*location];
+        size_t before = profile->samples.all.count;
+        for (uint32_t event = 0; event < reader->sim_event_of.count; event++)
+            add_sample(profile,
+                       (struct sample_key){event, (uint32_t)profile->nodes.count, thread, 0},
+                       counts->of[reader->sim_event_of.items[event]]);
+        if (profile->samples.all.count > before || counts->calls > 0) {
+            VECTOR_PUSH(profile->result->arena, &profile->nodes,
+                        (struct stack_node){
+                            .parent = parent, .location = *location, .last_child = NO_ITEM});
+            VECTOR_PUSH(profile->result->arena, &profile->node_calls,
+                        counts->calls > 0 ? (uint64_t)counts->calls : 0);
+        }
+        *counts = (struct line_counts){0};
+    }
+    reader->touched.count = 0;
+}
+
+/* Runs are taken stack by stack. The lists that group them count from 1. */
 static void add_part(struct sim_reader *reader, const struct part_view *part)
 {
     const struct sim_profile_part *header = part->header;
-    uint32_t *node_of_stack = ARENA_NEW(&reader->arena, uint32_t, header->stack_count);
-    node_of_stack[0] = node_at(reader, NO_ITEM, part->process_name);
-    for (size_t i = 1; i < header->stack_count; i++) {
-        uint32_t block = part->stacks[i].block;
-        node_of_stack[i] =
-            node_at(reader, node_of_stack[part->stacks[i].parent],
-                    part->first_of_block[block] + part->blocks[block].instruction_count - 1);
+    struct arena scratch = {0};
+    uint32_t *first_run = ARENA_NEW(&scratch, uint32_t, header->stack_count);
+    uint32_t *next_run = ARENA_NEW(&scratch, uint32_t, header->run_count);
+    uint32_t *first_miss = ARENA_NEW(&scratch, uint32_t, header->run_count);
+    uint32_t *next_miss = ARENA_NEW(&scratch, uint32_t, header->miss_count);
+    for (uint32_t i = 0; i < header->run_count; i++) {
+        next_run[i] = first_run[part->runs[i].stack];
+        first_run[part->runs[i].stack] = i + 1;
     }
-    for (size_t i = 0; i < header->run_count; i++)
-        add_run(reader, part, &part->runs[i], node_of_stack[part->runs[i].stack]);
-    for (const struct sim_miss *miss = part->misses; miss < part->misses + header->miss_count;
-         miss++) {
-        const struct sim_run *run = &part->runs[miss->run];
-        uint32_t node = node_at(reader, node_of_stack[run->stack],
-                                part->first_of_block[run->block] + miss->instruction);
-        counts_at(reader, node)[miss->event] += miss->count;
+    for (uint32_t i = 0; i < header->miss_count; i++) {
+        next_miss[i] = first_miss[part->misses[i].run];
+        first_miss[part->misses[i].run] = i + 1;
     }
-
     uint32_t thread = profile_thread(
         reader->profile,
-        (struct profile_thread){STRING_IN(&reader->arena, header->thread_name),
-                                (uint32_t)header->process, (uint32_t)header->thread});
-    for (size_t row = 0; row < reader->touched.count; row++) {
-        uint32_t node = reader->touched.items[row];
-        for (uint32_t event = 0; event < reader->sim_event_of.count; event++)
-            add_sample(reader->profile, (struct sample_key){event, node, thread, 0},
-                       reader->rows.items[row].of[reader->sim_event_of.items[event]]);
-        reader->row_of_node.items[node] = 0;
+        (struct profile_thread){STRING_IN(&scratch, header->thread_name), (uint32_t)header->process,
+                                (uint32_t)header->thread});
+    uint32_t *node_of_stack = ARENA_NEW(&scratch, uint32_t, header->stack_count);
+    for (size_t i = 0; i < header->stack_count; i++) {
+        const struct sim_stack *stack = &part->stacks[i];
+        node_of_stack[i] = i == 0 ? node_at(reader, NO_ITEM, part->process_name)
+                                  : node_at(reader, node_of_stack[stack->parent],
+                                            part->first_of_block[stack->block] +
+                                                part->blocks[stack->block].instruction_count - 1);
+        for (uint32_t run = first_run[i]; run; run = next_run[run - 1]) {
+            uint32_t first = part->first_of_block[part->runs[run - 1].block];
+            add_run(reader, part, &part->runs[run - 1]);
+            for (uint32_t at = first_miss[run - 1]; at; at = next_miss[at - 1]) {
+                const struct sim_miss *miss = &part->misses[at - 1];
+                counts_at(reader, first + miss->instruction)->of[miss->event] += miss->count;
+            }
+        }
+        add_leaves(reader, node_of_stack[i], thread);
     }
-    reader->touched.count = reader->rows.count = 0;
+    arena_free(&scratch);
 }
 
-/* A process that was killed leaves its totals, but not where they happened. */
+/* A part that is damaged has still added to the totals. */
 static void add_remainders(struct sim_reader *reader, uint32_t unknown)
 {
     struct profile *profile = reader->profile;
@@ -302,11 +329,11 @@ static void take_parts(void *context, struct text bytes, uint32_t wanted_events)
     names_resolve(reader->profile, &reader->images, reader->addresses.items,
                   reader->addresses.count);
     merge_locations(reader);
+    reader->counts =
+        ARENA_NEW(&reader->arena, struct line_counts, reader->profile->locations.count);
     VECTOR_EACH (part, &reader->parts)
         add_part(reader, part);
     add_remainders(reader, unknown);
-    VECTOR_EACH (calls, &reader->profile->node_calls)
-        *calls = *calls > INT64_MAX ? 0 : *calls; /* a forked child repeats its parent's loop */
 }
 
 /* The engine will choose the same columns. */

@@ -328,7 +328,11 @@ static int read_event(const struct json_reader *reader, const json_t *object)
     event->throttled = whole_at(object, "throttled", MOST_SAMPLES);
     event->margin_percent = tally_json_number(object, "margin_percent");
     profile->has_lines |= json_is_array(json_object_get(object, "lines"));
-    return stored_status(tally_json_text(object, "status"), &event->status, reader->error);
+    if (stored_status(tally_json_text(object, "status"), &event->status, reader->error))
+        return -1;
+    if (profile->result->simulated) /* even if its total misses work */
+        event->status = TALLY_SIMULATED;
+    return 0;
 }
 
 /* Its counts and metrics are in the order of the total's. */

@@ -22,13 +22,17 @@ struct callgrind_writer {
     struct arena arena;
     VECTOR(struct cost_line) lines;
     struct map line_index, objects, files;
-    bool *is_named; /* for each function */
+    bool *is_named;    /* for each function */
+    size_t *last_line; /* for each location, from 1; most of its look-ups repeat the one before */
 };
 
 static struct cost_line *cost_line_at(struct callgrind_writer *writer, uint32_t location,
                                       uint32_t callee)
 {
     const struct profile *profile = writer->profile;
+    size_t *last = &writer->last_line[location];
+    if (*last && writer->lines.items[*last - 1].callee == callee)
+        return &writer->lines.items[*last - 1];
     struct cost_line line = {outermost_at(profile, location)->function, callee,
                              profile->locations.items[location].line, 0, NULL};
     const char *file = line.line.file ? line.line.file : "";
@@ -40,7 +44,39 @@ static struct cost_line *cost_line_at(struct callgrind_writer *writer, uint32_t 
         line.costs = ARENA_NEW(&writer->arena, double, profile->events.count);
         VECTOR_PUSH(&writer->arena, &writer->lines, line);
     }
+    *last = entry->index + 1;
     return &writer->lines.items[entry->index];
+}
+
+/* For each node, whether its function is also further out on its stack. Goes depth first. */
+static const bool *find_recursions(struct callgrind_writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    const struct stack_node *nodes = profile->nodes.items;
+    uint32_t count = (uint32_t)profile->nodes.count;
+    uint32_t *next_child = ARENA_NEW(&writer->arena, uint32_t, count); /* 0 for none */
+    uint32_t *next_sibling = ARENA_NEW(&writer->arena, uint32_t, count);
+    uint32_t *depths = ARENA_NEW(&writer->arena, uint32_t, profile->functions.count);
+    bool *recurses = ARENA_NEW(&writer->arena, bool, count);
+    for (uint32_t i = 0; i < count; i++) {
+        if (nodes[i].parent == NO_ITEM)
+            continue;
+        next_sibling[i] = next_child[nodes[i].parent];
+        next_child[nodes[i].parent] = i;
+    }
+    for (uint32_t root = 0; root < count; root++) {
+        for (uint32_t at = nodes[root].parent == NO_ITEM ? root : NO_ITEM; at != NO_ITEM;) {
+            uint32_t child = next_child[at];
+            if (child) {
+                next_child[at] = next_sibling[child];
+                recurses[child] = depths[outermost_at(profile, nodes[child].location)->function]++;
+            } else if (at != root) {
+                depths[outermost_at(profile, nodes[at].location)->function]--;
+            }
+            at = child ? child : nodes[at].parent;
+        }
+    }
+    return recurses;
 }
 
 /* Children come after their parents, so one pass backwards gives each node its inclusive costs. */
@@ -50,6 +86,7 @@ static void sum_lines(struct callgrind_writer *writer)
     size_t events = profile->events.count;
     double *costs = ARENA_NEW(&writer->arena, double, profile->nodes.count *events);
     uint64_t *samples = ARENA_NEW(&writer->arena, uint64_t, profile->nodes.count);
+    const bool *recurses = find_recursions(writer);
     VECTOR_EACH (sum, &profile->samples.all) {
         uint32_t location = profile->nodes.items[sum->key.node].location;
         cost_line_at(writer, location, NO_ITEM)->costs[sum->key.event] += sum->amount.weight;
@@ -67,7 +104,8 @@ static void sum_lines(struct callgrind_writer *writer)
         call->calls += calls;
         samples[node->parent] += samples[i];
         for (size_t event = 0; event < events; event++) {
-            call->costs[event] += costs[i * events + event];
+            /* Readers add up the calls of a function, and the outer one has these costs already. */
+            call->costs[event] += recurses[i] ? 0 : costs[i * events + event];
             costs[node->parent * events + event] += costs[i * events + event];
         }
     }
@@ -149,6 +187,7 @@ void profile_write_callgrind(const struct profile *profile, struct output *outpu
     struct buffer *out = &output->pending;
     struct callgrind_writer writer = {.profile = profile, .out = out};
     double *totals = ARENA_NEW(&writer.arena, double, profile->events.count);
+    writer.last_line = ARENA_NEW(&writer.arena, size_t, profile->locations.count);
     writer.is_named = ARENA_NEW(&writer.arena, bool, profile->functions.count);
     buffer_add(out, "# callgrind format\nversion: 1\ncreator: tally " TALLY_RELEASE "\ncmd: ");
     add_text(out, profile->result->subject, ' ');

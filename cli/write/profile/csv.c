@@ -57,10 +57,10 @@ static void add_integer(struct table *table, const char *kind, const char *name,
     add_total(table, kind, name, value_integer(integer, TALLY_COUNTED));
 }
 
-static void add_share(struct table *table, const struct profile_event *event,
+static void add_share(struct table *table, const struct profile_event *event, tally_status status,
                       struct profile_line line)
 {
-    struct value percent = value_number(percent_of(*line.amount, event->amount), event->status);
+    struct value percent = value_number(percent_of(*line.amount, event->amount), status);
     line.name = event->name;
     line.value = &percent;
     add_line(table, line);
@@ -69,6 +69,7 @@ static void add_share(struct table *table, const struct profile_event *event,
 static void add_event(struct table *table, const struct profile *profile,
                       const struct profile_event *event)
 {
+    tally_status status = profile_status(profile, event);
     add_integer(table, "samples", event->name, event->amount.samples);
     add_integer(table, "lost", event->name, event->lost);
     add_integer(table, "throttled", event->name, event->throttled);
@@ -80,13 +81,13 @@ static void add_event(struct table *table, const struct profile *profile,
         const struct function *function = &profile->functions.items[share->function];
         if (!function_is_code(function) && !share->self.samples)
             continue;
-        add_share(table, event,
+        add_share(table, event, status,
                   (struct profile_line){"self", .function = function, .amount = &share->self});
-        add_share(table, event,
+        add_share(table, event, status,
                   (struct profile_line){"total", .function = function, .amount = &share->total});
     }
     VECTOR_EACH (share, &event->lines)
-        add_share(table, event,
+        add_share(table, event, status,
                   (struct profile_line){"line",
                                         .function = &profile->functions.items[share->function],
                                         .amount = &share->self, .line = share->line});

@@ -116,7 +116,7 @@ static json_t *event_to_json(const struct profile *profile, size_t index)
     /* clang-format off */
     return json_pack("{so ss so si sb sI sI sI sI sf so so* so*}",
         "event", json_text(event->name),
-        "status", status_name(event->status),
+        "status", status_name(profile_status(profile, event)),
         "every", json_text(event->every),
         "precision", (int)event->precision,
         "weighted", event->is_weighted,

@@ -157,6 +157,10 @@ static void write_event(const struct table_writer *writer, const struct profile_
                          event->every ? event->every : "", number_grouped(samples).digits,
                          samples == 1 ? "" : "s", number_grouped(event->lost).digits,
                          number_grouped(event->throttled).digits);
+    else if (profile_status(writer->profile, event) != event->status)
+        output_paragraph(writer->output, STYLE_WARNING,
+                         "%s: ~%s, estimated, with part of the work missing", event->name,
+                         number_grouped(samples).digits);
     else
         output_paragraph(writer->output, STYLE_BOLD, "%s: %s, %s", event->name,
                          number_grouped(samples).digits, status_name(event->status));

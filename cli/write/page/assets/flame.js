@@ -52,6 +52,9 @@ function withoutParameters(name) {
   return start < 0 ? name : name.slice(0, start);
 }
 
+// Counts that were not sampled have no margin.
+const isExact = (sampled) => sampled.margin_percent === 0;
+
 function frameTitle({ name, inlined, file, line }) {
   return `${name}${inlined ? " (inlined)" : ""}${file ? `, ${file}:${line}` : ""}`;
 }
@@ -59,7 +62,7 @@ function frameTitle({ name, inlined, file, line }) {
 class FlameGraph {
   constructor(sampled) {
     this.root = buildTree(sampled);
-    this.unit = sampled.status === "estimated" ? "samples" : sampled.event;
+    this.unit = isExact(sampled) ? sampled.event : "samples";
     this.focus = this.root;
     this.matches = null;
     this.graph = element("div", { class: "flame", mouseleave: () => this.describe(this.focus) });

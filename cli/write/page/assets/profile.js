@@ -2,10 +2,10 @@
 
 const MODULE_COLUMN = { title: "Module", kind: "muted tight", cell: (row) => row.module };
 
-const countTitle = (sampled) => (sampled.status === "estimated" ? "Samples" : "Count");
+const countTitle = (sampled) => (isExact(sampled) ? "Count" : "Samples");
 
 function samplingFacts(sampled) {
-  if (sampled.status !== "estimated") return facts([["Shares", statusBadge(sampled)]]);
+  if (isExact(sampled)) return facts([["Shares", statusBadge(sampled)]]);
   return facts([
     ["Every", sampled.every],
     ["Samples", formatNumber(sampled.samples)],
@@ -27,7 +27,7 @@ function functionsSection(sampled, flame) {
     { title: countTitle(sampled), kind: "number", cell: (row) => formatNumber(row.self_samples) },
     { title: "Total", kind: "number", cell: (row) => shareBar(row.total_percent) },
     { title: countTitle(sampled), kind: "number", cell: (row) => formatNumber(row.total_samples) },
-    ...(sampled.status === "estimated" ? [] : [{ title: "Calls", kind: "number", cell: (row) => (row.calls ? formatNumber(row.calls) : "") }]),
+    ...(!isExact(sampled) ? [] : [{ title: "Calls", kind: "number", cell: (row) => (row.calls ? formatNumber(row.calls) : "") }]),
     {
       title: "Function",
       kind: "name wide",

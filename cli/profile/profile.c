@@ -82,22 +82,21 @@ static void grow_index(struct profile *profile)
 /* Most nodes are only children, which are found through their parents and need no place. */
 uint32_t profile_node(struct profile *profile, uint32_t parent, uint32_t location)
 {
-    struct stack_node *caller = parent == NO_ITEM ? NULL : &profile->nodes.items[parent];
-    bool is_indexed = !caller || caller->last_child != NO_ITEM;
-    if (caller && is_indexed && caller->last_location == location)
+    struct stack_node above_roots = {.last_location = NO_ITEM, .has_several_children = true};
+    struct stack_node *caller = parent == NO_ITEM ? &above_roots : &profile->nodes.items[parent];
+    bool is_indexed = caller->last_child != NO_ITEM;
+    if (is_indexed && caller->last_location == location)
         return caller->last_child;
     while (3 * profile->node_index.count >= profile->node_index.capacity)
         grow_index(profile);
-    if (caller && is_indexed && !caller->has_several_children) {
+    if (is_indexed && !caller->has_several_children) {
         caller->has_several_children = true;
         index_node(profile, caller->last_child);
     }
     uint32_t found = is_indexed ? *find_place(profile, parent, location) : 0;
     uint32_t node = found ? found - 1 : (uint32_t)profile->nodes.count;
-    if (caller) {
-        caller->last_child = node;
-        caller->last_location = location;
-    }
+    caller->last_child = node;
+    caller->last_location = location;
     if (found)
         return node;
     VECTOR_PUSH(profile->result->arena, &profile->nodes,

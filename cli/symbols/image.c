@@ -151,9 +151,13 @@ struct image *images_mapped(struct images *images, uint32_t pid, const struct ma
                             VDSO_NAME);
     if (is_anonymous(pid, map))
         return NULL;
-    struct map_entry *entry = entry_for(images, map->inode ^ map->device << 40, map->path);
+    const int64_t identity[] = {(int64_t)map->inode, (int64_t)map->device, map->modified.tv_sec,
+                                map->modified.tv_nsec};
+    bool is_dated = map->modified.tv_sec || map->modified.tv_nsec;
+    struct map_entry *entry =
+        entry_for(images, hash_bytes(identity, sizeof identity, false), map->path);
     struct image *image = entry->index == NO_INDEX ? NULL : images->all.items[entry->index];
-    if (!image || image_changed(image)) {
+    if (!image || (!is_dated && image_changed(image))) {
         bool is_library = strstr(basename(map->path), ".so");
         image = add_image(images, is_library ? CODE_LIBRARY : CODE_PROGRAM, map->path);
         entry->index = image->index;
@@ -163,7 +167,7 @@ struct image *images_mapped(struct images *images, uint32_t pid, const struct ma
         image->map = *map;
         image->map.path = image->path;
         image->descriptor = open_mapped_file(pid, map);
-        image->modified = modification_time(image->descriptor);
+        image->modified = is_dated ? map->modified : modification_time(image->descriptor);
         image->is_put_aside = image->descriptor >= 0 && !can_keep(image->descriptor);
         if (image->is_put_aside)
             close_file(image);

@@ -11,6 +11,7 @@
 struct mapped_file {
     uint64_t start, length, file_offset, device, inode;
     const char *path;
+    struct timespec modified; /* when it ran; 0 if it is running now */
 };
 
 struct image {

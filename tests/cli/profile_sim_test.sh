@@ -139,6 +139,14 @@ test_marks_a_profile_that_misses_a_killed_process() {
     done
 }
 
+test_gives_no_wrong_names_for_an_overwritten_program() {
+    simulate -e instructions -- \
+        sh -c 'cp "$BUILD/programs/chains" app; ./app 1000 1000; cp "$BUILD/programs/quarters" app; ./app loops 16'
+    expect_json result.json '.profile.events[0].functions[0] | .name == "app" and .self > 8000000'
+    expect_json result.json 'any(.notes[]; contains("overwritten"))'
+    expect_equal "$(of_function heavy_part calls)" 4
+}
+
 test_refuses_what_only_sampling_has() {
     need_simulator
     local options

@@ -123,7 +123,7 @@ static void read_from_proc(struct processes *processes, struct process *process)
         process->name = images_named(processes->images, CODE_PROCESS,
                                      arena_copy(&arena, name.start, name.length));
     struct text rest = read_maps(&arena, process->pid);
-    struct mapped_file map;
+    struct mapped_file map = {0};
     for (struct text line; text_split(&rest, '\n', &line);)
         if (parse_executable_map(&arena, line, &map))
             add_map(processes, process, &map);

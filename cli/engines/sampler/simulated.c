@@ -106,10 +106,13 @@ static uint32_t add_address(struct sim_reader *reader, struct image *image, uint
 static struct code_address image_of(struct sim_reader *reader, const struct sim_mapping *mapping,
                                     uint32_t pid)
 {
-    struct mapped_file file = {
-        mapping->start,  mapping->end - mapping->start,
-        mapping->offset, makedev(mapping->device_major, mapping->device_minor),
-        mapping->inode,  STRING_IN(&reader->arena, mapping->path)};
+    struct mapped_file file = {mapping->start,
+                               mapping->end - mapping->start,
+                               mapping->offset,
+                               makedev(mapping->device_major, mapping->device_minor),
+                               mapping->inode,
+                               STRING_IN(&reader->arena, mapping->path),
+                               {mapping->modified_seconds, mapping->modified_nanoseconds}};
     struct image *image = images_mapped(&reader->images, pid, &file);
     if (image)
         return (struct code_address){image, mapping->offset - mapping->start};

@@ -106,7 +106,7 @@ uint32_t profile_add_mapping(uint64_t address)
                -maps);
     find_in_maps(maps, address, &found);
     KERNEL(close, maps);
-    struct stat file;
+    struct stat file = {0};
     if (found.inode && KERNEL(newfstatat, AT_FDCWD, found.path, &file) == 0 &&
         file.st_ino == found.inode) {
         found.modified_seconds = file.st_mtim.tv_sec;

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     /* A higher number would make the kernel's table of descriptors, which forks copy, larger. */
@@ -61,15 +62,28 @@ static bool is_own_in_proc(const char *path, const char *file)
             strtol(task, NULL, 10) == KERNEL(getpid));
 }
 
+static bool is_program_link(const char *path)
+{
+    return *program_path && is_own_in_proc(path, "/exe");
+}
+
+static const char *existing_program_path(void)
+{
+    if (KERNEL(faccessat, AT_FDCWD, program_path, F_OK) == -ENOENT)
+        refuse("uses /proc/self/exe, which --sim can follow only while the program has a file; run "
+               "it from one that stays in place");
+    return program_path;
+}
+
 const char *own_files_resolve(const char *path)
 {
-    return *program_path && is_own_in_proc(path, "/exe") ? program_path : path;
+    return is_program_link(path) ? existing_program_path() : path;
 }
 
 static bool names_program(uint64_t guest_path)
 {
     char path[LINK_PATH_SIZE];
-    return guest_read_string(path, guest_path, sizeof path) == 0 && own_files_resolve(path) != path;
+    return guest_read_string(path, guest_path, sizeof path) == 0 && is_program_link(path);
 }
 
 /* The arguments are readlink's. */
@@ -85,7 +99,7 @@ static bool read_link(const uint64_t *arguments, long *result)
 static void redirect(uint64_t *path, bool follows_links)
 {
     if (follows_links && names_program(*path))
-        *path = (uint64_t)program_path;
+        *path = (uint64_t)existing_program_path();
 }
 
 static void prepare_open(uint64_t *guest_path, uint64_t flags)
@@ -100,8 +114,8 @@ static void prepare_open(uint64_t *guest_path, uint64_t flags)
 
 static bool is_counts_file(const struct process *process, uint64_t folder, const char *name)
 {
-    struct stat listed;
-    struct stat own;
+    struct stat listed = {0};
+    struct stat own = {0};
     return strtol(name, NULL, 10) == process->counts_file &&
            KERNEL(newfstatat, folder, name, &listed) == 0 &&
            KERNEL(fstat, process->counts_file, &own) == 0 && listed.st_dev == own.st_dev &&

@@ -15,7 +15,7 @@ static bool gains_privilege(long descriptor, const struct stat *status)
 {
     const mode_t set_group = S_ISGID | S_IXGRP;
     long user = KERNEL(geteuid);
-    struct statfs system;
+    struct statfs system = {0};
     if (!(status->st_mode & S_ISUID && status->st_uid != user) &&
         !((status->st_mode & set_group) == set_group && status->st_gid != KERNEL(getegid)) &&
         !(user && KERNEL(fgetxattr, descriptor, "security.capability") > 0))
@@ -30,7 +30,7 @@ static long check_permission(int folder, const char *path, int flags)
     long result = KERNEL(execveat, folder, path, UINT64_MAX, 0, flags);
     if (result != -EFAULT && result != -ENOSYS && result != -EPERM)
         return result;
-    struct stat status;
+    struct stat status = {0};
     result = KERNEL(newfstatat, folder, path, &status, flags);
     if (result || !S_ISREG(status.st_mode))
         return result ? result : S_ISLNK(status.st_mode) ? -ELOOP : -EACCES;
@@ -59,6 +59,7 @@ long elf_read(struct elf_file *file, int descriptor)
 {
     const Elf64_Ehdr *header = &file->header;
     file->descriptor = descriptor;
+    file->header = (Elf64_Ehdr){0};
     file->interpreter[0] = '\0';
     if (KERNEL(pread64, descriptor, header, sizeof *header) != sizeof *header ||
         memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_machine != EM_X86_64 ||
@@ -66,6 +67,7 @@ long elf_read(struct elf_file *file, int descriptor)
         header->e_phentsize != sizeof *file->segments || header->e_phnum > MOST_SEGMENTS)
         return -ENOEXEC;
     long size = header->e_phnum * (long)sizeof *file->segments;
+    memset(file->segments, 0, (size_t)size);
     if (!size || KERNEL(pread64, descriptor, file->segments, size, header->e_phoff) != size)
         return -ENOEXEC;
     for (const Elf64_Phdr *segment = file->segments; segment < file->segments + header->e_phnum;
@@ -113,7 +115,7 @@ static long check_elf(int descriptor, const char *start, const char *path)
         if (!problem)
             KERNEL(close, interpreter.descriptor);
     }
-    struct stat status;
+    struct stat status = {0};
     if (!problem && KERNEL(fstat, descriptor, &status) == 0 && gains_privilege(descriptor, &status))
         refuse("tried to start %s, a set-user-ID or privileged program, which --sim cannot run; "
                "simulate the command without that part",

@@ -8,6 +8,7 @@
 #include "linux/signals.h"
 
 #include <fcntl.h>
+#include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 
@@ -109,6 +110,10 @@ static long carry_out(struct thread *thread, struct call *call)
         return pass_to_kernel(thread, call);
     case SYS_getdents64:
         return own_files_hide_in_listing(thread->process, arguments, pass_to_kernel(thread, call));
+    case SYS_personality:
+        if ((uint32_t)arguments[0] != UINT32_MAX && arguments[0] & READ_IMPLIES_EXEC)
+            refuse("makes all readable memory executable, which --sim cannot follow");
+        return pass_to_kernel(thread, call);
     case SYS_prctl:
         if ((int)arguments[0] == PR_SET_SYSCALL_USER_DISPATCH)
             refuse("intercepts its own system calls, which --sim cannot follow");

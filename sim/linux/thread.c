@@ -137,7 +137,7 @@ void thread_exit(struct thread *thread, int status)
     if (settings.wants_profile && is_last_of_process(thread))
         shared->owes_profile = false;
     thread->is_busy = false;
-    while (!frees_itself)
+    if (!frees_itself)
         KERNEL(exit, status);
     free_parts(thread);
     machine_unmap_and_exit(memory_of(thread), THREAD_SIZE, status);

@@ -130,7 +130,7 @@ static bool overwrites_flags(const ZydisDecodedInstruction *decoded)
     }
 }
 
-/* Only of instructions that cannot fault, since a handler would see the register. */
+/* Not of a load, since the handler of its fault would see the register. A pop does not fault. */
 static uint8_t free_register_of(const ZydisDecodedInstruction *decoded,
                                 const struct instruction *instruction)
 {
@@ -141,9 +141,10 @@ static uint8_t free_register_of(const ZydisDecodedInstruction *decoded,
     int named = raw->rex.R << 3 | raw->modrm.reg;
     int other = raw->rex.B << 3 | raw->modrm.rm;
     bool copies = raw->modrm.mod == 3 && named != other;
-    int number = (decoded->opcode & ~7) == 0xb8      ? raw->rex.B << 3 | (decoded->opcode & 7)
-                 : decoded->opcode == 0x89 && copies ? other
-                 : decoded->opcode == 0x8b && copies ? named
+    int number = (decoded->opcode & ~7) == 0xb8 || (decoded->opcode & ~7) == 0x58
+                     ? raw->rex.B << 3 | (decoded->opcode & 7)
+                 : decoded->opcode == 0x89 && copies                   ? other
+                 : decoded->opcode == 0x8b && copies                   ? named
                  : decoded->opcode == 0x8d && instruction->is_relative ? named
                                                                        : NO_REGISTER;
     return number == RSP ? NO_REGISTER : (uint8_t)number;

@@ -156,7 +156,7 @@ test_what_cannot_be_run_is_named() {
 
 test_a_program_with_address_sanitizer_runs() {
     need_simulated_workloads
-    "${CC:-cc}" -fsanitize=address -o checked -xc - <<<'int main(void) { return 0; }' && ./checked ||
+    { "${CC:-cc}" -fsanitize=address -o checked -xc - <<<'int main(void) { return 0; }' && ./checked; } ||
         skip "needs AddressSanitizer"
     expect_native instructions ./checked
 }

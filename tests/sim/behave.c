@@ -352,7 +352,7 @@ __asm__(".text; tick: incq ticks(%rip); ret");
  */
 static void storm(void)
 {
-    signal(SIGALRM, tick);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = tick, .sa_flags = SA_RESTART}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, number}, {0, number}}, NULL);
     static char text[64];
     uint64_t sum = 0;

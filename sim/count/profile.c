@@ -106,17 +106,19 @@ static void predict(struct thread_profile *profile, const struct profiled_block 
         add_events(profile, block, last, 1U << SIM_BRANCH_MISSES);
 }
 
-static inline void follow(struct thread_profile *profile, const struct profiled_block *block,
-                          uint64_t stack_pointer, uint64_t target)
+static inline __attribute__((always_inline)) void follow(struct thread_profile *profile,
+                                                         const struct profiled_block *block,
+                                                         enum block_flow flow,
+                                                         uint64_t stack_pointer, uint64_t target)
 {
-    if (block->flow == FLOW_RETURN) {
+    if (flow == FLOW_RETURN) {
         if (profile->depth && profile->frames[profile->depth - 1].return_address == target)
             profile->stack = profile->frames[--profile->depth].outer_stack;
         else
             drop_frames_below(profile, stack_pointer + 1);
-    } else if (block->flow == FLOW_INDIRECT_JUMP) {
+    } else if (flow == FLOW_INDIRECT_JUMP) {
         drop_frames_below(profile, stack_pointer);
-    } else if (flow_moves_stack(block->flow)) {
+    } else if (flow_moves_stack(flow)) {
         enter_call(profile, block, stack_pointer);
     } else if (block->jumps_back) {
         cell_of(profile, block->index, CELL_JUMPS)->value += target == block->described.jump_target;
@@ -129,7 +131,7 @@ static void arrive(struct thread_profile *profile, uint64_t address)
         return;
     if (profile->counting->predictor)
         predict(profile, profile->leaving, address);
-    follow(profile, profile->leaving, profile->stack_pointer, address);
+    follow(profile, profile->leaving, profile->leaving->flow, profile->stack_pointer, address);
     profile->leaving = NULL;
 }
 
@@ -177,13 +179,26 @@ static const uint64_t *count_blocks(struct thread_profile *profile, const uint64
                                     const uint64_t *end)
 {
     while (entry + 2 < end) {
-        uint64_t index = *entry >> BLOCK_ENTRY_SHIFT;
-        cell_of(profile, index, CELL_EXECUTIONS)->value++;
-        if (!(*entry++ & 1))
+        /* Until the stack changes, a block's cell is a sum away. */
+        struct cell *cells = profile->table.cells;
+        size_t mask = profile->table.mask;
+        uint64_t first_key = cell_key(profile->stack, 0, CELL_EXECUTIONS);
+        size_t first_place = first_place_of(first_key);
+        uint64_t index = 0;
+        enum block_flow flow = FLOW_STRAIGHT;
+        for (bool is_found = true; is_found && flow == FLOW_STRAIGHT && entry + 2 < end; entry++) {
+            index = *entry >> BLOCK_ENTRY_SHIFT;
+            flow = *entry % (1U << BLOCK_ENTRY_SHIFT);
+            struct cell *cell = &cells[(first_place + index) & mask];
+            is_found = cell->key == first_key + index;
+            if (__builtin_expect(!is_found, false))
+                cell = profile_table_search(&profile->table, first_key + index);
+            cell->value++;
+        }
+        if (flow == FLOW_STRAIGHT)
             continue;
-        const struct profiled_block *block = profile_block_at(index);
-        uint64_t stack_pointer = flow_moves_stack(block->flow) ? *entry++ : 0;
-        follow(profile, block, stack_pointer,
+        uint64_t stack_pointer = flow_moves_stack(flow) ? *entry++ : 0;
+        follow(profile, profile_block_at(index), flow, stack_pointer,
                profile_block_at(*entry >> BLOCK_ENTRY_SHIFT)->described.address);
     }
     return entry;

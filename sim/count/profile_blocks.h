@@ -17,8 +17,9 @@ enum block_flow {
 
 enum {
     BLOCK_INDEX_BITS = 24,
-    /* A block's entry in a trace is its index, and in these bits whether it ends in a plain way. */
-    BLOCK_ENTRY_SHIFT = 1,
+    /* A block's entry in a trace is its index, and in these bits its flow, if that needs work. */
+    BLOCK_ENTRY_SHIFT = 3,
+    ENTRY_JUMPS_BACK = FLOW_CONDITIONAL,
 };
 
 static inline bool flow_moves_stack(enum block_flow flow)
@@ -46,7 +47,9 @@ static inline const struct profiled_block *profile_block_at(uint64_t index)
 
 static inline uint64_t profile_entry_of(const struct profiled_block *block)
 {
-    return block->index << BLOCK_ENTRY_SHIFT | (flow_moves_stack(block->flow) || block->jumps_back);
+    return block->index << BLOCK_ENTRY_SHIFT | (flow_moves_stack(block->flow) ? block->flow
+                                                : block->jumps_back           ? ENTRY_JUMPS_BACK
+                                                                              : FLOW_STRAIGHT);
 }
 
 /* Gives the same for equal blocks. */

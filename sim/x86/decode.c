@@ -10,7 +10,8 @@
 
 static uint8_t register_number(ZydisRegister name)
 {
-    name = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
+    if (name >= ZYDIS_REGISTER_AL && name < ZYDIS_REGISTER_RAX)
+        name = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
     return name >= ZYDIS_REGISTER_RAX && name <= ZYDIS_REGISTER_R15
                ? (uint8_t)(name - ZYDIS_REGISTER_RAX)
                : NO_REGISTER;

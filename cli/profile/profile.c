@@ -64,6 +64,7 @@ static uint32_t *find_place(const struct profile *profile, uint32_t parent, uint
 static void index_node(struct profile *profile, uint32_t node)
 {
     const struct stack_node *at = &profile->nodes.items[node];
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only nodes that exist are indexed */
     *find_place(profile, at->parent, at->location) = node + 1;
     profile->node_index.count++;
 }

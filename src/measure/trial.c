@@ -250,7 +250,8 @@ static int make_plan(struct trial *trial, tally_error *error)
         return -1;
     const char **refusals = measurement->plan.refusals;
     int outcome = TRIAL_PASSED;
-    for (size_t i = 0; outcome != TRIAL_FAILED && i < trial->selection->events.count; i++)
+    for (size_t i = 0; refusals && outcome != TRIAL_FAILED && i < trial->selection->events.count;
+         i++)
         if (refusals[i])
             outcome = refuse(measurement, i, TALLY_CAUSE_UNSUPPORTED, refusals[i], error);
     return outcome;

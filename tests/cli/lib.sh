@@ -42,6 +42,9 @@ count_of() {
 }
 metric_of() { jq -r --arg name "$2" ".metrics[] | select(.name == \$name).${3:-value}" "$1"; }
 
+# LeakSanitizer fails under strace and set-user-ID, and its scan would lead a short profile.
+without_leak_check() { export ASAN_OPTIONS=detect_leaks=0; }
+
 need_root() { ((EUID == 0)) || skip "needs root"; }
 
 # as_nobody COMMAND...: runs copies of the built programs, since nobody may not reach the build.

@@ -2,6 +2,7 @@
 # An option that tally stat spells as perf does opens what perf opens, or is refused.
 
 need_perf_and_strace() {
+    without_leak_check
     need_root
     need_perf_event
     strace -o /dev/null perf stat -a -e page-faults -- true 2>probe || skip "needs perf and strace"

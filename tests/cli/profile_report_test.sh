@@ -27,6 +27,7 @@ test_gives_the_bytes_that_profile_gave() {
 }
 
 test_gives_the_table_that_profile_gave() {
+    without_leak_check
     need_perf_event
     expect_exit 3 tally profile -e page-faults --every 1 -o live.folded -- sh -c 'exit 3'
     expect_text err "ended with status 3"

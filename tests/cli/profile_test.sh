@@ -232,6 +232,7 @@ test_says_so_when_it_leaves_out_the_kernel() {
 }
 
 test_shrinks_its_rings_to_what_may_be_locked() {
+    without_leak_check
     (($(cat /proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "needs perf_event_paranoid<=2"
     need_root
     expect_exit 0 as_nobody prlimit --memlock=1000000 tally profile --every 200us -- quarters time 30

@@ -174,6 +174,7 @@ test_a_signal_at_any_moment_leaves_no_file() {
 }
 
 test_an_interrupt_before_the_start_keeps_the_command_from_running() {
+    without_leak_check
     need_perf_event
     strace -o /dev/null -e inject=brk:signal=CONT:when=1 true 2>err || skip "needs strace"
     expect_exit 143 strace -o trace -e inject=socketpair:signal=TERM tally stat -- touch ran

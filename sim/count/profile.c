@@ -93,15 +93,14 @@ static inline void enter_call(struct thread_profile *profile, const struct profi
 static void predict(struct thread_profile *profile, const struct profiled_block *block,
                     uint64_t target)
 {
+    if (block->flow != FLOW_CONDITIONAL && block->flow != FLOW_INDIRECT_CALL &&
+        block->flow != FLOW_INDIRECT_JUMP)
+        return;
     unsigned last = block->described.instruction_count - 1U;
     uint64_t branch = block->end - block->described.lengths[last];
-    uint64_t entry = 0;
-    if (block->flow == FLOW_CONDITIONAL)
-        entry = conditional_entry(branch, target != block->end);
-    else if (block->flow == FLOW_INDIRECT_CALL || block->flow == FLOW_INDIRECT_JUMP)
-        entry = (uint64_t)indirect_tag(branch) << INDIRECT_TAG_SHIFT | target;
-    else
-        return;
+    uint64_t entry = block->flow == FLOW_CONDITIONAL
+                         ? conditional_entry(branch, target != block->end)
+                         : (uint64_t)indirect_tag(branch) << INDIRECT_TAG_SHIFT | target;
     if (predictor_replay(profile->counting->predictor, &entry, &entry + 1))
         add_events(profile, block, last, 1U << SIM_BRANCH_MISSES);
 }
@@ -120,8 +119,6 @@ static inline __attribute__((always_inline)) void follow(struct thread_profile *
         drop_frames_below(profile, stack_pointer);
     } else if (flow_moves_stack(flow)) {
         enter_call(profile, block, stack_pointer);
-    } else if (block->jumps_back) {
-        cell_of(profile, block->index, CELL_JUMPS)->value += target == block->described.jump_target;
     }
 }
 

@@ -15,7 +15,7 @@ enum {
 
 struct area profile_blocks, profile_mappings;
 
-static uint32_t add_call_site(const struct sim_block *described, uint64_t end, enum block_flow flow)
+static uint32_t add_call_site(const struct sim_block *described, uint64_t end)
 {
     size_t last = described->instruction_count - 1U;
     struct sim_block site = {.address = end - described->lengths[last],
@@ -24,7 +24,17 @@ static uint32_t add_call_site(const struct sim_block *described, uint64_t end, e
                              .instruction_count = 1,
                              .lengths = {described->lengths[last]},
                              .accesses = {described->accesses[last]}};
-    return profile_add_block(&site, flow)->index;
+    return profile_add_block(&site, FLOW_STRAIGHT)->index;
+}
+
+static uint32_t add_loop_exit(const struct profiled_block *loop)
+{
+    struct profiled_block *exit = AREA_PUSH(&profile_blocks, struct profiled_block);
+    *exit = (struct profiled_block){.index = loop->index + 1,
+                                    .partner = loop->index,
+                                    .entry_count = 1,
+                                    .described = {.address = loop->end}};
+    return exit->index;
 }
 
 const struct profiled_block *profile_add_block(const struct sim_block *described,
@@ -40,7 +50,7 @@ const struct profiled_block *profile_add_block(const struct sim_block *described
     }
     struct profiled_block *block = AREA_PUSH(&profile_blocks, struct profiled_block);
     uint32_t index = (uint32_t)(block - profile_block_at(0));
-    if (index >> BLOCK_INDEX_BITS)
+    if ((index + 1) >> BLOCK_INDEX_BITS)
         refuse("ran more than the %d blocks of code that a profile keeps; profile a shorter run",
                1 << BLOCK_INDEX_BITS);
     *block = (struct profiled_block){.end = described->address,
@@ -57,8 +67,10 @@ const struct profiled_block *profile_add_block(const struct sim_block *described
             block->entry_count += described->accesses[i];
     }
     block->jumps_back = described->jump_target && described->jump_target < block->end;
-    if ((flow == FLOW_CALL || flow == FLOW_INDIRECT_CALL) && described->instruction_count > 1)
-        block->call_site = add_call_site(described, block->end, flow);
+    if (flow == FLOW_CALL || flow == FLOW_INDIRECT_CALL)
+        block->call_site = add_call_site(described, block->end);
+    if (has_loop_exit(block))
+        block->partner = add_loop_exit(block);
     return block;
 }
 

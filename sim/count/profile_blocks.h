@@ -19,7 +19,6 @@ enum {
     BLOCK_INDEX_BITS = 24,
     /* A block's entry in a trace is its index, and in these bits its flow, if that needs work. */
     BLOCK_ENTRY_SHIFT = 3,
-    ENTRY_JUMPS_BACK = FLOW_CONDITIONAL,
 };
 
 static inline bool flow_moves_stack(enum block_flow flow)
@@ -31,6 +30,11 @@ struct profiled_block {
     uint64_t end;
     uint32_t index, next_in_bucket;
     uint32_t call_site; /* a block of its last instruction alone, if that is a call */
+    /*
+     * A conditional jump back has a block of no instructions after it, which runs when the jump is
+     * not taken. Each of the two has the other's index here.
+     */
+    uint32_t partner;
     uint8_t flow;
     bool jumps_back;
     /* In a trace: its own, the stack pointer if its flow moves the stack, and its accesses. */
@@ -47,9 +51,13 @@ static inline const struct profiled_block *profile_block_at(uint64_t index)
 
 static inline uint64_t profile_entry_of(const struct profiled_block *block)
 {
-    return block->index << BLOCK_ENTRY_SHIFT | (flow_moves_stack(block->flow) ? block->flow
-                                                : block->jumps_back           ? ENTRY_JUMPS_BACK
-                                                                              : FLOW_STRAIGHT);
+    return block->index << BLOCK_ENTRY_SHIFT |
+           (flow_moves_stack(block->flow) ? block->flow : FLOW_STRAIGHT);
+}
+
+static inline bool has_loop_exit(const struct profiled_block *block)
+{
+    return block->jumps_back && block->flow == FLOW_CONDITIONAL;
 }
 
 /* Gives the same for equal blocks. */

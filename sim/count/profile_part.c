@@ -31,7 +31,8 @@ static void add_run(struct draft *draft, const struct cell *cell, struct sim_cou
 {
     uint32_t number = number_of_block(draft, block_of_key(cell->key));
     draft->runs[draft->header.run_count++] =
-        (struct sim_run){stack_of_key(cell->key), number, cell->value, 0};
+        (struct sim_run){stack_of_key(cell->key), number, cell->value,
+                         profile_block_at(block_of_key(cell->key))->jumps_back ? cell->value : 0};
     const struct sim_block *block = &draft->blocks[number];
     if (block->kind != SIM_BLOCK_REPETITION)
         totals->of[SIM_INSTRUCTIONS] += cell->value * block->instruction_count;
@@ -41,10 +42,23 @@ static void add_run(struct draft *draft, const struct cell *cell, struct sim_cou
         totals->of[SIM_MEMORY_ACCESSES] += cell->value * block->accesses[i];
 }
 
+static bool is_loop_exit(const struct cell *cell)
+{
+    return !profile_block_at(block_of_key(cell->key))->described.instruction_count;
+}
+
+static bool is_run(const struct cell *cell)
+{
+    return detail_of_key(cell->key) == CELL_EXECUTIONS && !is_loop_exit(cell);
+}
+
 static void add_detail(struct draft *draft, struct profile_table *table, const struct cell *cell,
                        struct sim_counts *totals)
 {
-    uint64_t run_key = cell_key(stack_of_key(cell->key), block_of_key(cell->key), CELL_EXECUTIONS);
+    const struct profiled_block *block = profile_block_at(block_of_key(cell->key));
+    uint64_t run_key =
+        cell_key(stack_of_key(cell->key), is_loop_exit(cell) ? block->partner : block->index,
+                 CELL_EXECUTIONS);
     uint32_t run = draft->run_numbers[profile_table_cell(table, run_key) - table->cells];
     unsigned detail = detail_of_key(cell->key);
     /* A block's outcome comes after it, so its run may have gone into the part before. */
@@ -52,8 +66,9 @@ static void add_detail(struct draft *draft, struct profile_table *table, const s
         add_run(draft, &(struct cell){run_key, 0}, totals);
         run = (uint32_t)draft->header.run_count;
     }
-    if (detail == CELL_JUMPS) {
-        draft->runs[run - 1].jumps = cell->value;
+    if (is_loop_exit(cell)) {
+        uint64_t *jumps = &draft->runs[run - 1].jumps;
+        *jumps -= cell->value < *jumps ? cell->value : *jumps;
         return;
     }
     uint16_t event = detail % (1U << CELL_KIND_BITS);
@@ -79,14 +94,14 @@ static void fill(struct draft *draft, struct profile_table *table, struct sim_co
         draft->stacks[i].block = number_of_block(draft, draft->stacks[i].block);
     }
     for (size_t i = 0; i <= table->mask; i++) {
-        if (table->cells[i].value && detail_of_key(table->cells[i].key) == CELL_EXECUTIONS) {
+        if (table->cells[i].value && is_run(&table->cells[i])) {
             add_run(draft, &table->cells[i], totals);
             draft->run_numbers[i] = (uint32_t)draft->header.run_count;
         }
     }
     for (size_t i = 0; i <= table->mask; i++) {
         unsigned detail = detail_of_key(table->cells[i].key);
-        if (table->cells[i].value && detail != CELL_EXECUTIONS && detail != CELL_INNER_STACK)
+        if (table->cells[i].value && !is_run(&table->cells[i]) && detail != CELL_INNER_STACK)
             add_detail(draft, table, &table->cells[i], totals);
     }
 }

@@ -8,7 +8,6 @@
  */
 enum cell_kind {
     CELL_EXECUTIONS,
-    CELL_JUMPS,
     CELL_INNER_STACK, /* that a call from the block leads to */
     CELL_KIND_BITS = 3,
     CELL_DETAIL_BITS = 8,
@@ -58,6 +57,9 @@ static inline unsigned detail_of_key(uint64_t key)
 /* Neighbouring blocks of one stack get neighbouring cells, which the host's caches like. */
 static inline size_t first_place_of(uint64_t key)
 {
+    /* A call site never runs as a block, so its inner stack takes that place. */
+    if (detail_of_key(key) == CELL_INNER_STACK)
+        key = cell_key(stack_of_key(key), block_of_key(key), CELL_EXECUTIONS);
     return ((key >> BLOCK_INDEX_BITS) * 0x9e3779b97f4a7c15 >> 32) + block_of_key(key);
 }
 

@@ -18,6 +18,7 @@ struct block {
     uint16_t registers; /* that it uses, if operands were decoded */
     enum block_role role;
     uint32_t mapping;
+    uint64_t fetched_line; /* by the only block that leads to it, or 0 */
 };
 
 static inline const struct instruction *last_of(const struct block *block)

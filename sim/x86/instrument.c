@@ -102,14 +102,3 @@ struct point instrument_block(const struct block *block, bool flags_are_free)
     trace_close(&tracing);
     return point;
 }
-
-void instrument_loop_not_taken(void)
-{
-    if (!needs.branch_trace)
-        return;
-    emit_borrow(RCX);
-    emit_memory(WIDE | OP_LOAD, RCX, in_machine(FIELD(cursors[TRACE_BRANCHES])));
-    emit_memory(OP_STORE_CONSTANT_8, 0, at(RCX, -(int64_t)sizeof(uint64_t)));
-    EMIT(false);
-    emit_give_back(RCX);
-}

@@ -15,7 +15,4 @@
  */
 struct point instrument_block(const struct block *block, bool flags_are_free);
 
-/* For where a KIND_COUNTED_LOOP falls through. */
-void instrument_loop_not_taken(void);
-
 #endif

@@ -11,6 +11,8 @@ enum {
     ENTRY = sizeof(uint64_t)
 };
 
+static const struct profiled_block *last_profiled;
+
 static struct operand cursor_of(enum trace trace)
 {
     return in_machine(FIELD(cursors) + trace * sizeof(uint64_t *));
@@ -239,6 +241,7 @@ static void open_for_profile(struct tracing *tracing)
         described.accesses[i] = block->instructions[i].access_count;
     }
     const struct profiled_block *profiled = profile_add_block(&described, flow_of(last));
+    last_profiled = profiled;
     store_add_point(*tracing->point, described.address, emit_cursor);
     append_constant(tracing, profile_entry_of(profiled));
     if (flow_moves_stack(profiled->flow))
@@ -285,8 +288,11 @@ static void give_back_others(struct tracing *tracing)
 
 void trace_open(struct tracing *tracing, const struct block *block, struct point *point)
 {
-    *tracing = (struct tracing){
-        .block = block, .point = point, .cursor = NO_REGISTER, .scratch = NO_REGISTER};
+    *tracing = (struct tracing){.block = block,
+                                .point = point,
+                                .fetched_line = block->fetched_line,
+                                .cursor = NO_REGISTER,
+                                .scratch = NO_REGISTER};
     const struct instruction *last = last_of(block);
     tracing->is_open = appends_accesses(block) || is_predicted(last);
     if (needs.traces && block->registers & RESIDENTS) {
@@ -386,4 +392,22 @@ void trace_close(struct tracing *tracing)
         append_branch(tracing, last);
     if (!tracing->point->has_resident_cursor)
         give_back_others(tracing);
+}
+
+void trace_fall_through(const struct instruction *branch)
+{
+    if (settings.wants_profile && has_loop_exit(last_profiled)) {
+        struct point point = point_between_blocks();
+        struct tracing tracing = {.point = &point, .cursor = RESIDENT_CURSOR};
+        point.can_stop = false;
+        store_add_point(point, branch->address, emit_cursor);
+        append_constant(&tracing, profile_entry_of(profile_block_at(last_profiled->partner)));
+        commit(&tracing, TRACE_ACCESSES);
+    }
+    /* No SETcc can tell the outcome of these, so their entries say "taken" until here. */
+    if (needs.branch_trace && branch->kind == KIND_COUNTED_LOOP) {
+        emit_memory(WIDE | OP_LOAD, RESIDENT_SCRATCH, cursor_of(TRACE_BRANCHES));
+        emit_memory(OP_STORE_CONSTANT_8, 0, at(RESIDENT_SCRATCH, -ENTRY));
+        EMIT(false);
+    }
 }

@@ -24,5 +24,7 @@ void trace_open(struct tracing *tracing, const struct block *block, struct point
 void trace_instruction(struct tracing *tracing, unsigned index);
 void trace_pass_instruction(struct tracing *tracing);
 void trace_close(struct tracing *tracing);
+/* For where the last block's conditional branch is not taken. */
+void trace_fall_through(const struct instruction *branch);
 
 #endif

@@ -5,6 +5,7 @@
 #include "x86/links.h"
 #include "x86/resident.h"
 #include "x86/rewrite.h"
+#include "x86/trace.h"
 
 enum {
     LONGEST_BLOCK = SIM_BLOCK_LIMIT * LONGEST_INSTRUCTION,
@@ -155,9 +156,10 @@ static bool emit_branch(const struct fragment_draft *draft, const struct instruc
         store_add_entry(branch->address, ENTRY_CALL, emit_cursor);
     }
     rewrite_branch(branch, point);
-    if (branch->kind == KIND_COUNTED_LOOP)
-        instrument_loop_not_taken();
-    return is_call || branch->kind == KIND_CONDITIONAL || branch->kind == KIND_COUNTED_LOOP;
+    if (branch->kind != KIND_CONDITIONAL && branch->kind != KIND_COUNTED_LOOP)
+        return is_call;
+    trace_fall_through(branch);
+    return true;
 }
 
 static bool emit_block(struct fragment_draft *draft, struct block *block)
@@ -187,6 +189,19 @@ static bool emit_block(struct fragment_draft *draft, struct block *block)
     return !last->ends_flow;
 }
 
+/*
+ * The line that a block has just fetched, if the next starts in it too, or 0. That next one then
+ * gets no entry, so it need not trace the fetch. Other ways to its address get a copy.
+ */
+static uint64_t line_shared_after(const struct block *block)
+{
+    const struct instruction *last = last_of(block);
+    uint64_t offset = address_after(last) % settings.geometry.line_size;
+    return needs.fetches && !settings.wants_profile && last->kind == KIND_CONDITIONAL && offset
+               ? address_after(last) - offset
+               : 0;
+}
+
 static void emit_blocks(struct fragment_draft *draft)
 {
     static struct block block;
@@ -200,7 +215,9 @@ static void emit_blocks(struct fragment_draft *draft)
             links_emit_to(OP_JUMP, address, ENTRY_BLOCK);
             return;
         }
-        store_add_entry(address, ENTRY_BLOCK, emit_cursor);
+        block.fetched_line = count ? line_shared_after(&block) : 0;
+        if (!block.fetched_line)
+            store_add_entry(address, ENTRY_BLOCK, emit_cursor);
         block_read(&block, address, &draft->range);
         if (!emit_block(draft, &block))
             return;

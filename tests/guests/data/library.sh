@@ -23,3 +23,9 @@ region() {
         return
     done <"$GUEST_TMP/rows"
 }
+
+# near_with_turn WHAT INSTRUCTIONS ACTUAL: two CPUs share the model's clock, so that one also counts
+# while the other has a turn of 250 us. That adds to counts, but keeps their ratios.
+near_with_turn() {
+    between "$1" $(($2 * 99 / 100)) $(($2 * 103 / 100 + 250000)) "$3"
+}

@@ -8,16 +8,15 @@
 counting() { run taskset 1 env EVENTS="$1" counting "$2" "$3"; }
 marked() { in_regions --all-user "$1" "$2" -- marked "$3" "$4"; }
 
-cycles=500 in_user_space=1 percent=1
+cycles=500 in_user_space=1 near_count=near
 case $GUEST_MODEL in
-# Two CPUs share the model's clock, which adds to their counts but keeps their ratios.
-alderlake | lunarlake) in_user_space=0 percent=3 ;;
+alderlake | lunarlake) in_user_space=0 near_count=near_with_turn ;;
 zen5) cycles=375 ;;
 esac
 
 # rates WHAT INSTRUCTIONS CYCLES BRANCH-MISSES
 rates() {
-    near "$1: instructions" 2400000 "$2" $percent
+    $near_count "$1: instructions" 2400000 "$2"
     near "$1: cycles" $(($2 * cycles / 1000)) "$3"
     near "$1: branch misses" $(($2 / 250)) "$4"
 }

@@ -9,7 +9,7 @@ atom=cpu_atom/event=0xc0/u
 migrates() {
     in_regions -e instructions:u,cycles:u,$atom -- marked migrates 500000
     first=$(region first instructions:u) second=$(region second instructions:u)
-    near "a region on both core types" 6000000 "$(region both instructions:u)" 3
+    near_with_turn "a region on both core types" 6000000 "$(region both instructions:u)"
     near "its cycles" $((first / 2 + second)) "$(region both cycles:u)"
     near "the cycles on the P-core" $((first / 2)) "$(region first cycles:u)"
     near "those on the E-core" "$second" "$(region second cycles:u)"
@@ -23,9 +23,9 @@ migrates() {
     between "top-down on the E-core" 24 26 "$(region second cpu_atom/retiring)"
 
     run env EVENTS=instructions:u,cycles:u,$atom counting migrates 500000
-    near "a set's instructions" 6000000 "$(said instructions:u 3)" 3
+    near_with_turn "a set's instructions" 6000000 "$(said instructions:u 3)"
     near "its cycles" "($(said instructions:u 3) + $(said $atom 3)) / 2" "$(said cycles:u 3)"
-    near "one type's event in it" 4500000 "$(said $atom 3)" 3
+    near_with_turn "one type's event in it" 4500000 "$(said $atom 3)"
     equal "all are exact" 0 "$(said read)"
 }
 in_each_setup migrates

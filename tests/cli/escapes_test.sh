@@ -83,7 +83,7 @@ test_children_that_tally_inherits_are_not_the_commands() {
 }
 
 test_a_hidden_child_marks_the_counts_however_little_it_does() {
-    without_leak_check
+    [[ -z ${SANITIZE:-} ]] || skip "LeakSanitizer cannot run set-user-ID"
     hidden_copy setuid -o 65533 -m 4755
     hidden_copy setgid -g 65533 -m 2755
     hidden_copy unreadable -m 711

@@ -42,7 +42,7 @@ count_of() {
 }
 metric_of() { jq -r --arg name "$2" ".metrics[] | select(.name == \$name).${3:-value}" "$1"; }
 
-# LeakSanitizer fails under strace and set-user-ID, and its scan would lead a short profile.
+# LeakSanitizer fails under strace, and its scan would lead a short profile.
 without_leak_check() { export ASAN_OPTIONS=detect_leaks=0; }
 
 need_root() { ((EUID == 0)) || skip "needs root"; }

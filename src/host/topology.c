@@ -27,7 +27,11 @@ void host_refresh(struct host *host)
 
 bool host_has_new_cpus(struct host *host)
 {
-    return host_lists_more(host, host_online_cpus(host), CPU_FOLDER "/online");
+    /* Each interval asks, and most machines have had every possible CPU online from the start. */
+    const char *possible = host_read(host, CPU_FOLDER "/possible");
+    const char *online = host_read(host, CPU_FOLDER "/online");
+    return !(possible && online && strcmp(possible, online) == 0) &&
+           host_lists_more(host, host_online_cpus(host), CPU_FOLDER "/online");
 }
 
 static int node_of(struct host *host, int cpu)

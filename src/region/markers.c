@@ -211,9 +211,9 @@ static void end(tally_site *site, uintptr_t frame);
 
 static NOINLINE void begin_without_thread(tally_site *site, uintptr_t frame)
 {
-    if (!threads_are_simulated && threads_enter()) {
+    if (!thread_is_simulated && threads_enter()) {
         begin(site, frame);
-    } else if (threads_are_simulated) {
+    } else if (thread_is_simulated) {
         const char *kept =
             simulator_region_begin(site->name, region_number(site) == SITE_BY_NAME, frame);
         /* The name of a scope need not last until its end. */
@@ -224,9 +224,9 @@ static NOINLINE void begin_without_thread(tally_site *site, uintptr_t frame)
 
 static NOINLINE void end_without_thread(tally_site *site, uintptr_t frame)
 {
-    if (!threads_are_simulated && threads_enter())
+    if (!thread_is_simulated && threads_enter())
         end(site, frame);
-    else if (threads_are_simulated)
+    else if (thread_is_simulated)
         simulator_region_end(site->name, region_number(site) == SITE_BY_NAME, frame);
 }
 

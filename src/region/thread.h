@@ -143,7 +143,7 @@ void calibrate_forget(void);
 
 /* threads.c: their life. */
 
-extern _Atomic bool threads_are_simulated;
+extern _Thread_local bool thread_is_simulated __attribute__((tls_model("initial-exec")));
 
 #ifdef __x86_64__
 #define LARGEST_PAGE 4096

@@ -12,7 +12,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-_Atomic bool threads_are_simulated;
+_Thread_local bool thread_is_simulated __attribute__((tls_model("initial-exec")));
 struct fork_mask fork_mask;
 
 static pthread_key_t exit_key;
@@ -235,7 +235,7 @@ static void start_process(void)
     if (mode == PROCESS_IDLE) {
         __atomic_store_n(&tally_regions_wanted, 0, __ATOMIC_RELAXED);
     } else if (mode == PROCESS_SIMULATED) {
-        threads_are_simulated = true;
+        thread_is_simulated = true;
         simulator_calibrate();
     } else {
         __atomic_store_n(&fork_mask.bits, UINTPTR_MAX, __ATOMIC_RELAXED);
@@ -256,6 +256,9 @@ struct region_thread *threads_enter(void)
         enter_child();
     struct guard guard = guard_enter();
     pthread_once(&once, start_process);
+    /* Each thread waits here first, since a call that ended before calibration would keep its
+     * overhead. */
+    thread_is_simulated = process_mode() == PROCESS_SIMULATED;
     guard.thread = NULL;
     if (fork_mask.bits) {
         guard.thread = start();
@@ -278,7 +281,7 @@ int tally_regions_check(tally_error *error)
         return thread_plan_check(process_plan(), false, error);
     if (process_mode() == PROCESS_IDLE)
         return FAIL(error, process_failure()->code, "%s", process_failure()->message);
-    if (threads_are_simulated)
+    if (thread_is_simulated)
         return 0;
     return fork_mask.bits ? FAIL_NO_MEMORY(error)
                           : FAIL(error, ENOTSUP,

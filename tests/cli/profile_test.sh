@@ -242,7 +242,7 @@ test_shrinks_its_rings_to_what_may_be_locked() {
 test_says_so_when_short_processes_escape() {
     # shellcheck disable=SC2016 # the inner shell expands it
     profile -e page-faults --every 1000 --stack 1 -- \
-        sh -c 'for i in $(seq 40); do dd if=/dev/zero of=/dev/null count=1 bs=2000K status=none; done'
+        sh -c 'for i in $(seq 80); do dd if=/dev/zero of=/dev/null count=1 bs=1000K status=none; done'
     expect_json result.json 'any(.notes[]; contains("The samples stand for only"))'
 }
 
